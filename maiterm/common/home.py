@@ -1,0 +1,138 @@
+"""The data folder, and how a command finds its server through it."""
+
+import fcntl
+import json
+import os
+import struct
+import sys
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from maiterm.common.errors import Refused
+
+
+@dataclass(frozen=True)
+class Connection:
+    """Where this machine's server is, and the credentials that its commands and its host use there."""
+
+    url: str
+    operator_token: str
+    host_token: str
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def find(cls) -> "Home":
+        if named := os.environ.get("MAITERM_HOME"):
+            return cls(Path(named).expanduser().resolve())
+        from platformdirs import user_data_path  # costs more than the rest of a quick command
+
+        return cls(user_data_path("maiterm").resolve())
+
+    @property
+    def database(self) -> Path:
+        return self.path / "maiterm.sqlite3"
+
+    @property
+    def secret_file(self) -> Path:
+        return self.path / "secret"
+
+    @property
+    def connection_file(self) -> Path:
+        return self.path / "connection.json"
+
+    @property
+    def server_lock(self) -> "ProcessLock":
+        return ProcessLock(self.path / "server.lock")
+
+    @property
+    def host_lock(self) -> "ProcessLock":
+        return ProcessLock(self.path / "host.lock")
+
+    def create(self) -> "Home":
+        """Make the folder if need be, and keep it private to this user."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if self.path.stat().st_mode & 0o077:
+                self.path.chmod(0o700)
+        except OSError as error:
+            raise Refused(
+                "bad_home",
+                f"Cannot use {self.path} as the data folder: {error.strerror}. Set MAITERM_HOME to a folder of yours.",
+            ) from error
+        return self
+
+    def folder(self, *names: str) -> Path:
+        """A subfolder, made on first use."""
+        folder = self.create().path.joinpath(*names)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+
+    def connection(self) -> Connection | None:
+        try:
+            stored = json.loads(self.connection_file.read_text())
+            return Connection(stored["url"], stored["operator_token"], stored["host_token"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def save_connection(self, connection: Connection) -> None:
+        self.create()
+        write_private(self.connection_file, json.dumps(asdict(connection)))
+
+
+@dataclass(frozen=True)
+class ProcessLock:
+    """A lock that the kernel drops when its holder dies, so that it can never be stale."""
+
+    path: Path
+
+    def acquire(self) -> bool:
+        """Hold the lock until this process ends. False if another process holds it."""
+        descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            # A record lock, unlike flock, is not inherited by children and can be asked about without taking it.
+            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            os.close(descriptor)
+            return False
+        return True
+
+    def holder(self) -> int | None:
+        """The id of the process that holds the lock. Never ask from that process: closing the file would free it."""
+        try:
+            descriptor = os.open(self.path, os.O_RDWR)
+        except OSError:
+            return None
+        try:
+            return _lock_holder(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _lock_holder(descriptor: int) -> int | None:
+    # struct flock orders its fields differently on Linux and on the BSDs.
+    if sys.platform == "darwin":
+        query = struct.pack("qqihh", 0, 0, 0, fcntl.F_WRLCK, os.SEEK_SET)
+        _, _, pid, kind, _ = struct.unpack("qqihh", fcntl.fcntl(descriptor, fcntl.F_GETLK, query))
+    else:
+        query = struct.pack("hhqqi4x", fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
+        kind, _, _, _, pid = struct.unpack("hhqqi4x", fcntl.fcntl(descriptor, fcntl.F_GETLK, query))
+    return None if kind == fcntl.F_UNLCK else int(pid)
+
+
+def write_private(path: Path, content: str) -> None:
+    """Replace a file whole, readable by this user alone. A crash or a full disk leaves the old content."""
+    descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        Path(scratch).replace(path)
+    except BaseException:
+        Path(scratch).unlink(missing_ok=True)
+        raise

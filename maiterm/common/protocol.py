@@ -1,0 +1,41 @@
+"""The words that the server and a terminal host share. docs/reference/host-protocol.md describes the frames."""
+
+import re
+from enum import StrEnum
+
+HOST_PATH = "/ws/v1/host/"
+CHANGES_PATH = "/ws/v1/changes/"
+MCP_PATH = "/mcp"
+DEFAULT_PORT = 8737
+
+PING_SECONDS = 10
+CLOSE_UNAUTHORIZED = 4401
+CLOSE_REPLACED = 4409
+
+# Set for the agent and all that it starts. Its presence is what makes an environment "an agent's".
+TAB_TOKEN_VARIABLE = "MAITERM_TAB_TOKEN"
+
+# Each message's frame holds one random reference. Finding it in a prompt hook's text is the proof of delivery.
+REFERENCE = re.compile(r"mt-[0-9a-f]{12}")
+
+
+class AgentState(StrEnum):
+    STARTING = "starting"
+    IDLE = "idle"
+    BUSY = "busy"
+    DIALOG = "dialog"
+    EXITED = "exited"
+
+
+class Hold(StrEnum):
+    """Why the host is not typing a message that is due."""
+
+    EXITED = "exited"
+    STARTING = "starting"
+    BUSY = "busy"
+    DIALOG = "dialog"
+    DRAFT = "draft"
+    TYPING = "typing"
+    COPY_MODE = "copy_mode"
+    UNRECOGNISED = "unrecognised"
+    TMUX_FAILED = "tmux_failed"
