@@ -1,0 +1,197 @@
+"""The interface between the terminal host and an agent CLI. docs/how-to/add-a-runtime.md walks through it."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict
+
+from maiterm.common.errors import Refused
+from maiterm.common.protocol import AgentState
+from maiterm.host.runtimes.screen import Screen
+
+Environment = Mapping[str, str]
+Payload = Mapping[str, Any]
+
+MCP_SERVER_NAME = "maiterm"
+_VERSION_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """What a restart needs of the user's arguments. The first prompt is not in it: it must never be sent twice."""
+
+    flags: tuple[str, ...] = ()
+    session_id: str = ""  # the session that they resume, if they name one and do not fork it
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One start of an agent. The tab's token is in the environment, under TAB_TOKEN_VARIABLE, and stays there."""
+
+    executable: str
+    arguments: Sequence[str]  # the first time, all that the user gave; after that, Arguments.flags
+    folder: Path
+    environment: Environment
+    mcp_url: str
+    hook_command: Sequence[str]  # the same for every tab; reads one JSON payload from standard input
+    files: Path  # a private folder of the tab, for configuration that has to be in a file
+    resume: str = ""  # the session to continue
+    fork: bool = False  # continue a copy of that session
+
+    def hook(self, *, interlock: bool = False, reply: bool = False) -> list[str]:
+        """The command for one kind of hook.
+
+        With `interlock` it waits out a delivery in progress: use it for the hook that runs before a dialog is drawn.
+        With `reply` it waits for the host and prints its answer: use it for events that have `takes_briefing`.
+        """
+        return [*self.hook_command, *["--interlock"] * interlock, *["--reply"] * reply]
+
+    def shell_hook(self, *, interlock: bool = False, reply: bool = False) -> str:
+        return shlex.join(self.hook(interlock=interlock, reply=reply))
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: list[str]
+    environment: dict[str, str] = field(default_factory=dict)  # added to the launch's
+
+
+class EventKind(StrEnum):
+    SESSION = "session"  # a session began, was resumed, cleared or compacted; says nothing of whether a turn runs
+    PROMPT = "prompt"  # a prompt was submitted
+    TOOL = "tool"  # a tool is about to run, or has run
+    DIALOG = "dialog"  # a dialog is about to be drawn
+    TURN_ENDED = "turn_ended"
+    TURN_FAILED = "turn_failed"  # the model's API refused; `detail` says how
+    SESSION_ENDED = "session_ended"
+
+
+class Todo(TypedDict):
+    """An item of the agent's own to-do list, or what changed in one."""
+
+    id: str
+    title: NotRequired[str]
+    detail: NotRequired[str]
+    status: NotRequired[str]  # pending, in_progress, completed or deleted
+
+
+@dataclass(frozen=True)
+class Todos:
+    items: list[Todo]
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class Event:
+    """A hook's payload, in words that all runtimes share."""
+
+    kind: EventKind
+    session_id: str = ""  # empty when the event does not say which session the terminal shows
+    prompt: str = ""
+    detail: str = ""
+    needs_briefing: bool = False  # the model's context is new, so a briefing is owed from here on
+    takes_briefing: bool = False  # what this hook prints reaches the model, so an owed briefing goes here
+    todos: Todos | None = None
+
+
+class Box(StrEnum):
+    """What would take a paste."""
+
+    EMPTY = "empty"
+    DRAFT = "draft"
+    DIALOG = "dialog"
+    STARTING = "starting"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Reading:
+    box: Box
+    busy: bool | None = None  # None when the screen does not say whether a turn is running
+
+
+class Runtime(ABC):
+    """One agent CLI. An instance holds no state, and may be asked from any thread."""
+
+    name: str  # as in `maiterm run NAME`
+    label: str
+    program: str
+    install_hint = ""
+    credential_variables: tuple[str, ...] = ()  # a restart holds if the launch had one of these and now none is set
+    config_variables: tuple[str, ...] = ()  # not secret; recorded with their values, to find the sessions again
+    session_pattern = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+    can_fork = False
+    interlock = False  # a hook with `interlock` precedes every mid-turn dialog; without that, only idle is safe
+    paste_by_line = False  # paste each line by itself, its line break included
+    enter_delay = 0.3  # seconds from the paste to the last look and Enter
+
+    def find(self, environment: Environment) -> str:
+        if found := shutil.which(self.program, path=environment.get("PATH", "")):
+            return str(Path(found).absolute())
+        advice = f"Install it with: {self.install_hint}" if self.install_hint else "Install it first."
+        raise Refused("runtime_missing", f"{self.label} is not installed: no `{self.program}` on PATH. {advice}")
+
+    def version(self, executable: str, environment: Environment) -> str:
+        """Starts the program, which may take seconds. Empty if it will not say."""
+        try:
+            answer = subprocess.run(
+                [executable, "--version"],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_VERSION_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return ""
+        found = re.search(rb"\d+(\.\d+)+", answer.stdout)
+        return found[0].decode() if found else ""
+
+    @abstractmethod
+    def split_arguments(self, arguments: Sequence[str]) -> Arguments: ...
+
+    @abstractmethod
+    def command(self, launch: Launch) -> Command:
+        """Write any files that the launch needs, and say what to run."""
+
+    def installed_files(self, environment: Environment) -> list[Path]:
+        """Files or folders of ours that exist beside the user's configuration, for `maiterm uninstall`."""
+        return []
+
+    def valid_session(self, session_id: str) -> bool:
+        return self.session_pattern.fullmatch(session_id) is not None
+
+    @abstractmethod
+    def resume_arguments(self, session_id: str) -> list[str]:
+        """What follows the program's name to continue a session without maiterm."""
+
+    @abstractmethod
+    def has_session(self, session_id: str, *, folder: Path, environment: Environment) -> bool:
+        """Whether a valid id can be resumed here. A session that was never prompted often cannot."""
+
+    def session_process(self, session_id: str, *, environment: Environment) -> int | None:
+        """The id of a live process that has this session open, where the CLI keeps a record of that."""
+        return None
+
+    @abstractmethod
+    def event(self, payload: Payload, *, environment: Environment) -> Event | None:
+        """None for a payload that means nothing to maiterm."""
+
+    def briefing_output(self, payload: Payload, briefing: str) -> str:
+        """What the hook that received `payload` prints, to put `briefing` before the model."""
+        context = {"hookEventName": payload["hook_event_name"], "additionalContext": briefing}
+        return json.dumps({"hookSpecificOutput": context})
+
+    @abstractmethod
+    def read(self, screen: Screen) -> Reading:
+        """Answer EMPTY only when sure: every other answer holds a message back."""
+
+    def status(self, *, pid: int, session_id: str, environment: Environment) -> AgentState | None:
+        """IDLE, BUSY or DIALOG from a source beyond hooks and screen, if the CLI has one. `pid` is the pane's."""
+        return None
