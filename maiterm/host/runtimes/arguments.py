@@ -1,0 +1,72 @@
+"""Reads another program's command line well enough to tell its flags from its first prompt."""
+
+from collections import deque
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An option with its values, or a bare word, which has no `name`. `words` is how it was written."""
+
+    name: str
+    values: tuple[str, ...]
+    words: tuple[str, ...]
+
+    @property
+    def value(self) -> str:
+        return self.values[0] if self.values else ""
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """A program's options by how many values they take, each a string of names with spaces between."""
+
+    switches: str = ""
+    one: str = ""
+    optional: str = ""
+    many: str = ""
+
+    def parse(self, words: Sequence[str]) -> list[Argument]:
+        rest = deque(words)
+        found = []
+        while rest:
+            word = rest.popleft()
+            if word == "--":
+                return [*found, Argument("", tuple(rest), (word, *rest))]
+            if not word.startswith("-"):
+                found.append(Argument("", (word,), (word,)))
+            elif attached := self._attached(word):
+                found.append(attached)
+            else:
+                values = self._take_values(word, rest)
+                found.append(Argument(word, values, (word, *values)))
+        return found
+
+    def _attached(self, word: str) -> Argument | None:
+        if not word.startswith("--") and len(word) > 2 and word[:2] in f"{self.one} {self.optional}".split():
+            return Argument(word[:2], (word[2:].removeprefix("="),), (word,))
+        name, equals, value = word.partition("=")
+        return Argument(name, (value,), (word,)) if equals else None
+
+    def _take_values(self, name: str, rest: deque[str]) -> tuple[str, ...]:
+        if not rest or name in self.switches.split():
+            return ()
+        if name in self.one.split():
+            return (rest.popleft(),)
+        values = []
+        while rest and not rest[0].startswith("-") and name in self.many.split():
+            values.append(rest.popleft())
+        if values or rest[0].startswith("-"):
+            return tuple(values)
+        # An option newer than these lists: a value seldom holds a space, and a prompt nearly always does.
+        return (rest.popleft(),) if name in self.optional.split() or len(rest[0].split()) == 1 else ()
+
+
+def flags(arguments: Iterable[Argument], *, without: Collection[str] = ()) -> tuple[str, ...]:
+    """The options as they were written, with no bare words."""
+    return tuple(word for each in arguments if each.name and each.name not in without for word in each.words)
+
+
+def last_value(arguments: Iterable[Argument], *names: str) -> str:
+    return next((each.value for each in reversed(list(arguments)) if each.name in names), "")

@@ -1,0 +1,92 @@
+"""The host's side of the demo agent."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from maiterm import __version__
+from maiterm.common.environment import python_module
+from maiterm.common.home import Home
+from maiterm.host.runtimes.arguments import Syntax, flags, last_value
+from maiterm.host.runtimes.base import (
+    Arguments,
+    Box,
+    Command,
+    Environment,
+    Event,
+    EventKind,
+    Launch,
+    Payload,
+    Reading,
+    Runtime,
+)
+from maiterm.host.runtimes.boxes import ruled_box
+from maiterm.host.runtimes.demo import view
+from maiterm.host.runtimes.demo.link import SETTINGS_VARIABLE
+from maiterm.host.runtimes.demo.session import session_file
+from maiterm.host.runtimes.screen import Screen
+
+_MODULE = "maiterm.host.runtimes.demo"
+_SYNTAX = Syntax(switches="--quiet --fork", one="--resume --play --transcript --slow-start")
+
+
+class Demo(Runtime):
+    name = "demo"
+    label = "Demo agent"
+    program = sys.executable
+    can_fork = True
+    interlock = True
+    enter_delay = 0.1
+
+    def find(self, environment: Environment) -> str:
+        return sys.executable
+
+    def version(self, executable: str, environment: Environment) -> str:
+        return __version__
+
+    def split_arguments(self, arguments: Sequence[str]) -> Arguments:
+        parsed = _SYNTAX.parse(arguments)
+        resumed = "" if "--fork" in arguments else last_value(parsed, "--resume")
+        return Arguments(flags(parsed, without=("--resume", "--fork")), resumed)
+
+    def command(self, launch: Launch) -> Command:
+        settings = {
+            "home": str(Home.find().path),
+            "mcp_url": launch.mcp_url,
+            "hooks": {
+                **dict.fromkeys((EventKind.SESSION, EventKind.PROMPT), launch.hook(reply=True)),
+                EventKind.DIALOG: launch.hook(interlock=True),
+                "other": launch.hook(),
+            },
+        }
+        resume = ["--resume", launch.resume, *["--fork"] * launch.fork] if launch.resume else []
+        return Command(python_module(_MODULE, *resume, *launch.arguments), {SETTINGS_VARIABLE: json.dumps(settings)})
+
+    def resume_arguments(self, session_id: str) -> list[str]:
+        return ["-m", _MODULE, "--resume", session_id]
+
+    def has_session(self, session_id: str, *, folder: Path, environment: Environment) -> bool:
+        return session_file(Home.find().path, session_id).exists()
+
+    def event(self, payload: Payload, *, environment: Environment) -> Event | None:
+        kind = EventKind(payload["hook_event_name"])
+        return Event(
+            kind,
+            session_id=payload["session_id"],
+            prompt=payload.get("prompt", ""),
+            detail=payload.get("detail", ""),
+            needs_briefing=kind is EventKind.SESSION,
+            takes_briefing=kind in (EventKind.SESSION, EventKind.PROMPT),
+        )
+
+    def briefing_output(self, payload: Payload, briefing: str) -> str:
+        return briefing
+
+    def read(self, screen: Screen) -> Reading:
+        if screen.title not in (view.TITLE_READY, view.TITLE_WORKING):
+            return Reading(Box.STARTING)
+        box = ruled_box(screen, marker=view.MARKER)
+        if box is Box.UNKNOWN and view.DIALOG_KEYS in screen.text:
+            box = Box.DIALOG
+        return Reading(box, busy=screen.title == view.TITLE_WORKING)
