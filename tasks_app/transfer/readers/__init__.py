@@ -1,0 +1,1 @@
+"""One module for each format. Each turns text into records, and none touches the database."""

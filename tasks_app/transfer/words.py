@@ -1,0 +1,56 @@
+"""Other boards' words for lanes and priorities."""
+
+import re
+from functools import lru_cache
+
+from maiterm.common.text import match_key
+
+_LANES = {
+    "backlog": "backlog, parked, deferred, pinned, draft, drafts, icebox, someday, later, ideas",
+    "todo": "todo, open, pending, new, ready, not started, planned, next, up next, reopened",
+    "active": "active, in progress, hooked, doing, started, wip, in development",
+    "blocked": "blocked, waiting, on hold, stuck",
+    "review": "review, in review, code review, needs review, under review",
+    "done": "done, closed, complete, completed, finished, resolved, fixed, shipped",
+    "dropped": "dropped, cancelled, canceled, won't do, won't fix, abandoned, rejected, duplicate, not planned",
+}
+_PRIORITIES = (
+    "highest, critical, urgent, blocker",
+    "high, major",
+    "medium, normal",
+    "low, minor",
+    "lowest, trivial",
+)
+_NUMBERED_PRIORITY = re.compile(r"p?0?([0-4])(?:[.,]0+)?")
+_POINT_ZERO = re.compile(r"(?<=\d)\.0+$")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_NO_VALUE = {"-", "–", "—", "n/a", "#n/a", "na", "none", "null", "nan", "no priority"}
+
+
+@lru_cache(maxsize=4096)
+def fold(word: str) -> str:
+    """`In Progress`, `in_progress` and `inProgress` are one word."""
+    return _NOT_A_LETTER.sub("", match_key(word))
+
+
+_LANE_OF = {fold(word): lane for lane, words in _LANES.items() for word in words.split(",")}
+_PRIORITY_OF = {fold(word): priority for priority, words in enumerate(_PRIORITIES) for word in words.split(",")}
+
+
+def lane_named(word: str) -> str | None:
+    return _LANE_OF.get(fold(word))
+
+
+def priority_named(word: str) -> int | None:
+    numbered = _NUMBERED_PRIORITY.fullmatch(word.lower())
+    return int(numbered[1]) if numbered else _PRIORITY_OF.get(fold(word))
+
+
+def plain_id(text: str) -> str:
+    """Spreadsheets and data frames write 12 as 12.0."""
+    return _POINT_ZERO.sub("", text)
+
+
+def means_nothing(word: str) -> bool:
+    """Whether this is what people and programs put in a cell that has no value."""
+    return not word or word.lower() in _NO_VALUE
