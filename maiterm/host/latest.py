@@ -1,0 +1,27 @@
+"""A value that several tasks follow."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Latest(Generic[T]):
+    """A slow follower skips to the newest value, and never misses the last one."""
+
+    def __init__(self) -> None:
+        self.value: T | None = None
+        self._replaced = asyncio.Event()
+
+    def set(self, value: T) -> None:
+        self.value = value
+        self._replaced.set()
+        self._replaced = asyncio.Event()
+
+    async def follow(self) -> AsyncIterator[T]:
+        while True:
+            replaced = self._replaced
+            if self.value is not None:
+                yield self.value
+            await replaced.wait()

@@ -1,0 +1,190 @@
+"""The host's one connection to the server. docs/reference/host-protocol.md describes the frames."""
+
+import asyncio
+import itertools
+import json
+import logging
+import socket
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+import tzlocal
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, WebSocketException
+
+from maiterm import __version__
+from maiterm.common.errors import Refused, Unavailable
+from maiterm.common.home import Home
+from maiterm.common.protocol import CLOSE_REPLACED, CLOSE_UNAUTHORIZED, HOST_PATH, PING_SECONDS
+from maiterm.host.latest import Latest
+from maiterm.host.spool import Spool
+
+logger = logging.getLogger(__name__)
+
+Row = dict[str, Any]
+
+ANSWER_SECONDS = 30
+FIRST_RETRY_SECONDS = 0.05
+LONGEST_RETRY_SECONDS = 1.0
+TURNED_AWAY_SECONDS = 5.0
+
+
+def _offline() -> Unavailable:
+    return Unavailable("offline", "The terminal host cannot reach the server. Start it with `maiterm up`.")
+
+
+class Link:
+    def __init__(self, home: Home) -> None:
+        self.online = asyncio.Event()
+        self.in_flight: Callable[[], Iterable[int]] = tuple
+        self._home = home
+        self._spool = Spool(home.folder("host", "spool"))
+        self._socket: ClientConnection | None = None
+        self._numbers = itertools.count(1)
+        self._answers: dict[int, asyncio.Future[Row]] = {}
+        self._sections: dict[str, Latest[list[Row]]] = defaultdict(Latest)
+        self._clock_offset = 0.0
+        self._retry_seconds = FIRST_RETRY_SECONDS
+
+    async def request(self, name: str, /, **args: Any) -> Row:
+        """Ask now. After `Unavailable` the server may or may not have acted."""
+        if not self.online.is_set():
+            raise _offline()
+        return await self._exchange(name, args)
+
+    def report(self, name: str, /, **args: Any) -> None:
+        """Tell the server sooner or later, in order and at least once."""
+        self._spool.add(name, args)
+
+    def unanswered(self, name: str) -> list[Row]:
+        """The arguments of the reports of this name that are still in the spool."""
+        return [report.args for report in self._spool.waiting if report.name == name]
+
+    def section(self, name: str) -> AsyncIterator[list[Row]]:
+        """The newest rows of a section, as soon as there are any and at each change."""
+        return self._sections[name].follow()
+
+    def rows(self, name: str) -> list[Row]:
+        return self._sections[name].value or []
+
+    def server_now(self) -> float:
+        return time.time() + self._clock_offset
+
+    async def run(self) -> None:
+        """Stay connected until cancelled."""
+        last_failure = ""
+        while True:
+            try:
+                await self._connect_once()
+            except* (OSError, WebSocketException, Refused) as failures:
+                failure = failures.exceptions[0]
+                if _turned_away(failure):
+                    self._retry_seconds = TURNED_AWAY_SECONDS
+                if str(failure) != last_failure:
+                    last_failure = str(failure)
+                    logger.info("No link to the server: %s", last_failure)
+            await asyncio.sleep(self._retry_seconds)
+            self._retry_seconds = min(self._retry_seconds * 2, LONGEST_RETRY_SECONDS)
+
+    async def _connect_once(self) -> None:
+        connection = self._home.connection()
+        if connection is None:
+            raise _offline()
+        async with connect(
+            connection.url.replace("http", "ws", 1).rstrip("/") + HOST_PATH,
+            additional_headers={"Authorization": f"Bearer {connection.host_token}"},
+            proxy=None,
+            compression=None,
+            ping_interval=None,
+            close_timeout=1,
+            max_size=None,
+        ) as self._socket:
+            try:
+                await self._converse(self._socket)
+            finally:
+                self.online.clear()
+                self._socket = None
+                for answer in self._answers.values():
+                    if not answer.done():
+                        answer.set_exception(_offline())
+
+    async def _converse(self, connection: ClientConnection) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._listen(connection))
+            await self._exchange("hello", self._greeting())
+            self._retry_seconds = FIRST_RETRY_SECONDS
+            self.online.set()
+            tasks.create_task(self._replay())
+            await self._ping()
+
+    def _greeting(self) -> Row:
+        # A message that was claimed and never typed goes back to due; left out here, it would become unconfirmed.
+        released = {args["id"] for args in self.unanswered("message.release")}
+        return {
+            "version": __version__,
+            "machine": socket.gethostname(),
+            "timezone": _timezone(),
+            "in_flight": sorted(released.union(self.in_flight())),
+        }
+
+    async def _listen(self, connection: ClientConnection) -> None:
+        while True:
+            frame = json.loads(await connection.recv())
+            if "section" in frame:
+                self._clock_offset = frame["now"] - time.time()
+                self._sections[frame["section"]].set(frame["rows"])
+            elif (answer := self._answers.get(frame.get("id"))) and not answer.done():
+                answer.set_result(frame)
+
+    async def _ping(self) -> None:
+        """Also ends the connection after the machine has slept: a new one brings fresh rows and a fresh clock."""
+        while True:
+            before = time.time()
+            await asyncio.sleep(PING_SECONDS)
+            if abs(time.time() - before) > 2 * PING_SECONDS:
+                raise Unavailable("slept", "This machine was asleep.")
+            await self._exchange("ping", {})
+
+    async def _replay(self) -> None:
+        while True:
+            report = await self._spool.first()
+            try:
+                await self._exchange(report.name, report.args)
+            except Unavailable:
+                await asyncio.sleep(LONGEST_RETRY_SECONDS)
+                continue
+            except Refused as refusal:
+                logger.info("The server refused %s: %s", report.name, refusal)
+            self._spool.drop_first()
+
+    async def _exchange(self, name: str, args: Row) -> Row:
+        if self._socket is None:
+            raise _offline()
+        number = next(self._numbers)
+        answer = self._answers[number] = asyncio.get_running_loop().create_future()
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                await self._socket.send(json.dumps({"id": number, "request": name, "args": args}))
+                frame = await answer
+        except (TimeoutError, ConnectionClosed) as error:
+            raise _offline() from error
+        finally:
+            del self._answers[number]
+        if refusal := frame.get("error"):
+            raise (Unavailable if refusal.get("retry") else Refused)(refusal["code"], refusal["message"])
+        return frame.get("result") or {}
+
+
+def _turned_away(failure: BaseException) -> bool:
+    closed = failure.rcvd if isinstance(failure, ConnectionClosed) else None
+    return closed is not None and closed.code in (CLOSE_REPLACED, CLOSE_UNAUTHORIZED)
+
+
+def _timezone() -> str:
+    with suppress(LookupError, ValueError, OSError):
+        tzlocal.reload_localzone()  # laptops travel
+        return tzlocal.get_localzone_name() or "UTC"
+    return "UTC"

@@ -1,0 +1,58 @@
+"""Reports that the server has not answered yet, in order, kept across a restart of the host."""
+
+import asyncio
+import json
+import logging
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Report:
+    number: int
+    name: str
+    args: dict[str, Any]
+
+
+class Spool:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._filled = asyncio.Event()
+        self.waiting = deque(filter(None, map(_read, sorted(folder.glob("*.json")))))
+        self._last_number = self.waiting[-1].number if self.waiting else 0
+
+    def add(self, name: str, args: dict[str, Any]) -> None:
+        self._last_number += 1
+        report = Report(self._last_number, name, args)
+        try:
+            self._path(report).write_text(json.dumps([name, args]))
+        except OSError as error:
+            logger.warning("Keeping a %s report in memory only: %s", name, error.strerror)
+        self.waiting.append(report)
+        self._filled.set()
+
+    async def first(self) -> Report:
+        while not self.waiting:
+            self._filled.clear()
+            await self._filled.wait()
+        return self.waiting[0]
+
+    def drop_first(self) -> None:
+        self._path(self.waiting.popleft()).unlink(missing_ok=True)
+
+    def _path(self, report: Report) -> Path:
+        return self._folder / f"{report.number:012}.json"
+
+
+def _read(path: Path) -> Report | None:
+    try:
+        name, args = json.loads(path.read_text())
+        return Report(int(path.stem), name, args)
+    except ValueError:
+        logger.warning("Dropping %s, which was cut short by a crash or a full disk.", path.name)
+        path.unlink()
+        return None

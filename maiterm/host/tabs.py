@@ -1,0 +1,116 @@
+"""The tabs that have, or have had, a terminal on this host."""
+
+import asyncio
+import secrets
+import shutil
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from maiterm.common.home import Home
+from maiterm.common.protocol import AgentState
+from maiterm.host.latest import Latest
+from maiterm.host.records import Record
+from maiterm.host.runtimes.base import Runtime
+from maiterm.host.runtimes.registry import find_runtime
+from maiterm.host.tmux import Tmux, TmuxFailed
+
+# A pane option, set on the agent's pane alone, to the tab's key. Pane ids start again with each tmux server.
+AGENT_OPTION = "@maiterm_agent"
+
+
+@dataclass(frozen=True)
+class Pane:
+    id: str
+    pid: int
+
+
+@dataclass(eq=False)
+class Tab:
+    home: Home
+    key: str  # names the tab's folder and tmux session, and stays when the tab's id changes
+    record: Record
+    pane: Pane | None = None  # stays, dead, after the agent has exited
+    agent: AgentState = AgentState.EXITED
+    environment: dict[str, str] | None = field(default=None, repr=False)
+    # Held while the agent is started, stopped or typed into.
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _runtime: Runtime | None = None
+
+    @property
+    def id(self) -> int:
+        return self.record.tab
+
+    @property
+    def running(self) -> bool:
+        return self.pane is not None and bool(self.record.launch)
+
+    @property
+    def session(self) -> str:
+        """The name of the tmux session."""
+        return f"tab-{self.key}"
+
+    @property
+    def files(self) -> Path:
+        return self.home.path / "host" / "tabs" / self.key
+
+    @property
+    def runtime(self) -> Runtime:
+        if self._runtime is None:
+            self._runtime = find_runtime(self.home, self.record.runtime)
+        return self._runtime
+
+    def save(self) -> None:
+        self.files.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.record.save(self.files)
+
+
+class Tabs:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._tabs = {
+            files.name: Tab(home, files.name, record)
+            for files in home.folder("host", "tabs").iterdir()
+            if (record := Record.load(files))
+        }
+        self._latest: Latest[list[Tab]] = Latest()
+        self.changed()
+
+    def __iter__(self) -> Iterator[Tab]:
+        return iter(list(self._tabs.values()))
+
+    def get(self, tab_id: int) -> Tab | None:
+        return next((tab for tab in self if tab.id == tab_id), None)
+
+    def by_key(self, key: str) -> Tab | None:
+        return self._tabs.get(key)
+
+    def follow(self) -> AsyncIterator[list[Tab]]:
+        """All tabs, at once and whenever one comes, goes, or gets another id, pane or agent process."""
+        return self._latest.follow()
+
+    def changed(self) -> None:
+        self._latest.set(list(self))
+
+    def add(self, record: Record) -> Tab:
+        tab = Tab(self._home, secrets.token_hex(6), record)
+        tab.save()
+        self._tabs[tab.key] = tab
+        self.changed()
+        return tab
+
+    def forget(self, tab: Tab) -> None:
+        self._tabs.pop(tab.key, None)
+        shutil.rmtree(tab.files, ignore_errors=True)
+        self.changed()
+
+    async def find_panes(self, tmux: Tmux) -> None:
+        """Adopt the panes that outlived the last host."""
+        with suppress(TmuxFailed):
+            listing = await tmux.run("list-panes", "-a", "-F", f"#{{pane_id}} #{{pane_pid}} #{{{AGENT_OPTION}}}")
+            for line in listing.splitlines():
+                pane, pid, key = line.split(" ")
+                if tab := self.by_key(key):
+                    tab.pane = Pane(pane, int(pid))
+        self.changed()

@@ -1,0 +1,84 @@
+"""The private tmux server."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from maiterm.common.environment import scrubbed
+from maiterm.common.errors import Unavailable
+from maiterm.common.home import Home
+from maiterm.host.sockets import socket_path
+
+CONFIGURATION = Path(__file__).with_name("tmux.conf")
+ANSWER_SECONDS = 10
+
+# A server started at login has a bare PATH.
+_USUAL_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin")
+
+
+class TmuxFailed(Unavailable):
+    def __init__(self, message: str) -> None:
+        super().__init__("tmux_failed", message)
+
+
+class TmuxSilent(TmuxFailed):
+    """tmux did not say whether it acted, so keys may have been typed."""
+
+
+def find_tmux() -> str:
+    found = shutil.which("tmux", path=os.pathsep.join([*os.get_exec_path(), *_USUAL_FOLDERS]))
+    if found is None:
+        raise TmuxFailed("tmux is not installed. Install it (`apt install tmux`, `brew install tmux`) and try again.")
+    return found
+
+
+class Tmux:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    @property
+    def socket(self) -> Path:
+        return socket_path(self._home, "tmux.sock")
+
+    def command_line(self, *commands: Sequence[str]) -> list[str]:
+        line = [find_tmux(), "-u", "-S", str(self.socket), "-f", str(CONFIGURATION)]
+        for command in commands:
+            # tmux takes a final semicolon in any argument for the end of the command.
+            line += [word[:-1] + r"\;" if word.endswith(";") else word for word in command] + [";"]
+        return line[:-1]
+
+    async def run(self, *words: str, stdin: str = "") -> str:
+        return await self.batch(words, stdin=stdin)
+
+    async def batch(self, *commands: Sequence[str], stdin: str = "") -> str:
+        """Run commands in one go, with no output from any pane read between them, and return what they print."""
+        try:
+            client = await asyncio.create_subprocess_exec(
+                *self.command_line(*commands),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE,
+                env=scrubbed(),
+                cwd="/",
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise TmuxFailed(f"tmux could not be started: {error.strerror}.") from error
+        try:
+            output, complaint = await asyncio.wait_for(client.communicate(stdin.encode()), ANSWER_SECONDS)
+        except TimeoutError:
+            raise TmuxSilent(f"tmux did not answer within {ANSWER_SECONDS} s.") from None
+        finally:
+            if client.returncode is None:
+                client.kill()
+        if client.returncode != 0:
+            said = complaint.decode(errors="replace").strip().partition("\n")[0]
+            raise TmuxFailed(f"tmux said: {said}.") if said else TmuxSilent("tmux stopped without a word.")
+        return output.decode(errors="replace")
+
+
+def literal(text: str) -> str:
+    """Text for a place where tmux expands formats, and would run a `#(command)`."""
+    return text.replace("#", "##")
