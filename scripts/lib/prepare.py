@@ -109,7 +109,7 @@ def installers() -> Iterator[list[str | Path]]:
     """uv if the machine has it, for its speed; then pip, which may know of a mirror that uv does not."""
     if shutil.which("uv"):
         yield ["uv", "pip", "install", "--python", PYTHON, "--compile-bytecode"]
-    install: list[str | Path] = ["install", "--disable-pip-version-check", "--no-warn-script-location", "--no-user"]
+    install = ["install", "--disable-pip-version-check", "--no-warn-script-location", "--no-user", "--use-pep517"]
     if add_pip():
         yield [PYTHON, "-I", "-m", "pip", *install]
     elif run(sys.executable, "-I", "-m", "pip", "--python", PYTHON, "--version", quiet=True):

@@ -168,11 +168,12 @@ def test_pip_installs_the_lock_where_there_is_no_uv_and_refuses_a_wrong_hash(clo
         archive.writestr("tiny-1.dist-info/RECORD", "")
 
     def run_with(digest):
-        (clone.root / "requirements/base.txt").write_text(f"--no-index\n-f .\ntiny==1 --hash=sha256:{digest}\n")
+        (clone.root / "requirements/base.txt").write_text(f"--no-index\n-f ..\ntiny==1 --hash=sha256:{digest}\n")
         return clone.run(PIP_USER="1", PYTHONDONTWRITEBYTECODE="1")
 
     refused = run_with("0" * 64)
     assert (refused.returncode, refused.stdout) == (1, "")
+    assert "DO NOT MATCH THE HASHES" in refused.stderr
     assert "Could not install" in refused.stderr
     assert run_with(hashlib.sha256(wheel.read_bytes()).hexdigest()).returncode == 0
     assert list(clone.root.glob(".venv/lib/*/site-packages/__pycache__/tiny.*.pyc"))
