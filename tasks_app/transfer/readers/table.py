@@ -51,10 +51,12 @@ class _Header:
     names: list[str]
 
     @property
-    def likelihood(self) -> tuple[int, bool, int]:
-        known = len(_KNOWN.intersection(map(_folded, self.names)))
-        # A row with one cell may be a caption, such as "Task" above "Title, Owner".
-        return known, sum(map(bool, self.names)) > 1, -self.line
+    def known(self) -> int:
+        return len(_KNOWN.intersection(map(_folded, self.names)))
+
+    @property
+    def width(self) -> int:
+        return sum(map(bool, self.names))
 
     @property
     def has_title(self) -> bool:
@@ -93,7 +95,7 @@ def _parse(text: str, delimiter: str, *, strict: bool) -> "csv.Reader":
 
 
 def _find_header(text: str) -> _Header | None:
-    """The row and the delimiter that give the most columns we know. A cell of data may read "Task" too."""
+    """The row and the delimiter that give the most columns we know."""
     hint = _SEPARATOR_HINT.match(text)
     candidates = []
     for delimiter in hint[1] if hint and hint[1] in _DELIMITERS else _DELIMITERS:
@@ -101,7 +103,16 @@ def _find_header(text: str) -> _Header | None:
         for row in islice(reader, _ROWS_TO_SEARCH):
             if any(map(str.strip, row)):
                 candidates.append(_Header(delimiter, reader.line_num, [cell.strip() for cell in row]))
-    return max(candidates, key=lambda header: header.likelihood, default=None)
+    if not candidates:
+        return None
+    # A row with one cell may be a caption, such as "Task" above "Title, Owner".
+    best = max(candidates, key=lambda row: (row.known, row.width > 1, -row.line))
+    # Data may read "Done, Task" too. Then the header is above it, and at least as wide.
+    return next(
+        row
+        for row in candidates
+        if row is best or (row.delimiter == best.delimiter and row.known and row.width >= best.width)
+    )
 
 
 def _field_names(place: str, header: list[str], report: Report) -> list[str]:
