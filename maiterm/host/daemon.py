@@ -2,21 +2,17 @@
 
 import asyncio
 import importlib
-import logging
 import pkgutil
-from collections.abc import Awaitable, Callable
 from functools import partial
 
 from maiterm.common.home import Home
 from maiterm.host import duties
+from maiterm.host.agents import Agents
+from maiterm.host.crew import Job, keep_trying
 from maiterm.host.link import Link
 from maiterm.host.local import LocalSocket
 from maiterm.host.tabs import Tabs
 from maiterm.host.tmux import Tmux
-
-logger = logging.getLogger(__name__)
-
-RESTART_SECONDS = 1
 
 
 class Host:
@@ -26,10 +22,11 @@ class Host:
         self.local = LocalSocket(home)
         self.tmux = Tmux(home)
         self.tabs = Tabs(home)
+        self.agents = Agents(home, self.link, self.tmux, self.tabs)
 
     async def run(self) -> None:
         """Work until cancelled. Agents belong to tmux, and go on running afterwards."""
-        jobs: dict[str, Callable[[], Awaitable[None]]] = {
+        jobs: dict[str, Job] = {
             found.name: partial(importlib.import_module(f"{duties.__name__}.{found.name}").run, self)
             for found in pkgutil.iter_modules(duties.__path__)
         }
@@ -37,13 +34,4 @@ class Host:
         async with asyncio.TaskGroup() as tasks:
             # The duties come first, so that each has named its local requests before the socket opens.
             for name, job in (jobs | {"link": self.link.run, "local socket": self.local.run}).items():
-                tasks.create_task(_keep_running(name, job), name=name)
-
-
-async def _keep_running(name: str, job: Callable[[], Awaitable[None]]) -> None:
-    while True:
-        try:
-            return await job()
-        except Exception:
-            logger.exception("The host's %s duty failed, and starts again.", name)
-        await asyncio.sleep(RESTART_SECONDS)
+                tasks.create_task(keep_trying(name, job), name=name)

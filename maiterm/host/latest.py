@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -18,6 +19,12 @@ class Latest(Generic[T]):
         self.value = value
         self._replaced.set()
         self._replaced = asyncio.Event()
+
+    async def wait(self, seconds: float) -> None:
+        """Until the value is replaced, or the time is up."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._replaced.wait()
 
     async def follow(self) -> AsyncIterator[T]:
         while True:

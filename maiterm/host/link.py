@@ -20,7 +20,7 @@ from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
 from maiterm.common.protocol import CLOSE_REPLACED, CLOSE_UNAUTHORIZED, HOST_PATH, PING_SECONDS
 from maiterm.host.latest import Latest
-from maiterm.host.spool import Spool
+from maiterm.host.spool import Report, Spool
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +43,7 @@ class Link:
         self._home = home
         self._spool = Spool(home.folder("host", "spool"))
         self._socket: ClientConnection | None = None
+        self._lost: asyncio.Future[Row] = asyncio.Future()
         self._numbers = itertools.count(1)
         self._answers: dict[int, asyncio.Future[Row]] = {}
         self._sections: dict[str, Latest[list[Row]]] = defaultdict(Latest)
@@ -51,6 +52,9 @@ class Link:
 
     async def request(self, name: str, /, **args: Any) -> Row:
         """Ask now. After `Unavailable` the server may or may not have acted."""
+        if self._spool.waiting:
+            # A claim that overtook the release of the same message would be undone by it, and typed twice.
+            await self._answer_to(self._spool.waiting[-1], ANSWER_SECONDS)
         if not self.online.is_set():
             raise _offline()
         return await self._exchange(name, args)
@@ -59,9 +63,11 @@ class Link:
         """Tell the server sooner or later, in order and at least once."""
         self._spool.add(name, args)
 
-    def unanswered(self, name: str) -> list[Row]:
-        """The arguments of the reports of this name that are still in the spool."""
-        return [report.args for report in self._spool.waiting if report.name == name]
+    async def report_and_wait(self, name: str, /, *, seconds: float, **args: Any) -> Row:
+        """A report whose answer is wanted if it comes soon; empty if it does not. The report stands either way."""
+        with suppress(Unavailable):
+            return await self._answer_to(self._spool.add(name, args), seconds)
+        return {}
 
     def section(self, name: str) -> AsyncIterator[list[Row]]:
         """The newest rows of a section, as soon as there are any and at each change."""
@@ -89,6 +95,13 @@ class Link:
             await asyncio.sleep(self._retry_seconds)
             self._retry_seconds = min(self._retry_seconds * 2, LONGEST_RETRY_SECONDS)
 
+    async def _answer_to(self, report: Report, seconds: float) -> Row:
+        if self.online.is_set():
+            await asyncio.wait([report.answer, self._lost], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        if not report.answer.done():
+            raise _offline()
+        return report.answer.result()
+
     async def _connect_once(self) -> None:
         connection = self._home.connection()
         if connection is None:
@@ -107,6 +120,8 @@ class Link:
             finally:
                 self.online.clear()
                 self._socket = None
+                self._lost.set_result({})
+                self._lost = asyncio.Future()
                 for answer in self._answers.values():
                     if not answer.done():
                         answer.set_exception(_offline())
@@ -121,13 +136,13 @@ class Link:
             await self._ping()
 
     def _greeting(self) -> Row:
-        # A message that was claimed and never typed goes back to due; left out here, it would become unconfirmed.
-        released = {args["id"] for args in self.unanswered("message.release")}
+        # What became of these is about to be replayed. Left out here, they would be shown as unconfirmed first.
+        settled = {each.args["id"] for each in self._spool.waiting if each.name in ("message.release", "message.typed")}
         return {
             "version": __version__,
             "machine": socket.gethostname(),
             "timezone": _timezone(),
-            "in_flight": sorted(released.union(self.in_flight())),
+            "in_flight": sorted(settled.union(self.in_flight())),
         }
 
     async def _listen(self, connection: ClientConnection) -> None:
@@ -150,15 +165,17 @@ class Link:
 
     async def _replay(self) -> None:
         while True:
-            report = await self._spool.first()
+            self._spool.answer_first(await self._send_until_answered(await self._spool.first()))
+
+    async def _send_until_answered(self, report: Report) -> Row:
+        while True:
             try:
-                await self._exchange(report.name, report.args)
+                return await self._exchange(report.name, report.args)
             except Unavailable:
                 await asyncio.sleep(LONGEST_RETRY_SECONDS)
-                continue
             except Refused as refusal:
                 logger.info("The server refused %s: %s", report.name, refusal)
-            self._spool.drop_first()
+                return {}
 
     async def _exchange(self, name: str, args: Row) -> Row:
         if self._socket is None:

@@ -24,6 +24,7 @@ class Record:
     variable_names: list[str] = field(default_factory=list)  # the rest, without their values
     umask: int = 0o022
     session_id: str = ""
+    prompted: bool = False  # if not, the agent may never have saved the session
     launch: str = ""  # names the running agent's start; empty once its exit has been dealt with
     briefing_owed: bool = False
 

@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ class Report:
     number: int
     name: str
     args: dict[str, Any]
+    answer: asyncio.Future[dict[str, Any]] = field(default_factory=asyncio.Future)
 
 
 class Spool:
@@ -25,7 +26,7 @@ class Spool:
         self.waiting = deque(filter(None, map(_read, sorted(folder.glob("*.json")))))
         self._last_number = self.waiting[-1].number if self.waiting else 0
 
-    def add(self, name: str, args: dict[str, Any]) -> None:
+    def add(self, name: str, args: dict[str, Any]) -> Report:
         self._last_number += 1
         report = Report(self._last_number, name, args)
         try:
@@ -34,6 +35,7 @@ class Spool:
             logger.warning("Keeping a %s report in memory only: %s", name, error.strerror)
         self.waiting.append(report)
         self._filled.set()
+        return report
 
     async def first(self) -> Report:
         while not self.waiting:
@@ -41,8 +43,10 @@ class Spool:
             await self._filled.wait()
         return self.waiting[0]
 
-    def drop_first(self) -> None:
-        self._path(self.waiting.popleft()).unlink(missing_ok=True)
+    def answer_first(self, result: dict[str, Any]) -> None:
+        report = self.waiting.popleft()
+        self._path(report).unlink(missing_ok=True)
+        report.answer.set_result(result)
 
     def _path(self, report: Report) -> Path:
         return self._folder / f"{report.number:012}.json"

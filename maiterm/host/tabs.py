@@ -1,10 +1,10 @@
 """The tabs that have, or have had, a terminal on this host."""
 
 import asyncio
+import logging
 import secrets
 import shutil
 from collections.abc import AsyncIterator, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +14,10 @@ from maiterm.host.latest import Latest
 from maiterm.host.records import Record
 from maiterm.host.runtimes.base import Runtime
 from maiterm.host.runtimes.registry import find_runtime
-from maiterm.host.tmux import Tmux, TmuxFailed
+from maiterm.host.tmux import Tmux, TmuxFailed, TmuxSilent
+from maiterm.host.turns import Turn
+
+logger = logging.getLogger(__name__)
 
 # A pane option, set on the agent's pane alone, to the tab's key. Pane ids start again with each tmux server.
 AGENT_OPTION = "@maiterm_agent"
@@ -24,6 +27,7 @@ AGENT_OPTION = "@maiterm_agent"
 class Pane:
     id: str
     pid: int
+    dead: bool = False  # its process has been seen to end, so the pid may be another's
 
 
 @dataclass(eq=False)
@@ -32,8 +36,15 @@ class Tab:
     key: str  # names the tab's folder and tmux session, and stays when the tab's id changes
     record: Record
     pane: Pane | None = None  # stays, dead, after the agent has exited
-    agent: AgentState = AgentState.EXITED
+    states: Latest[AgentState] = field(default_factory=Latest)
+    new: bool = False  # opened by `run` a moment ago, and never started before
+    agent_since: float = 0
     environment: dict[str, str] | None = field(default=None, repr=False)
+    turn: Turn = field(default_factory=Turn)
+    # The server's list of tabs as it stood when this one was opened or woken, which cannot know of that yet.
+    outdated_rows: object = None
+    # Set by whatever may have opened the gate, to cut short the wait of a held message.
+    stirred: asyncio.Event = field(default_factory=asyncio.Event)
     # Held while the agent is started, stopped or typed into.
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     _runtime: Runtime | None = None
@@ -41,6 +52,10 @@ class Tab:
     @property
     def id(self) -> int:
         return self.record.tab
+
+    @property
+    def agent(self) -> AgentState:
+        return self.states.value or AgentState.EXITED
 
     @property
     def running(self) -> bool:
@@ -65,12 +80,19 @@ class Tab:
         self.files.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.record.save(self.files)
 
+    def save_if_possible(self) -> None:
+        """For a change that has happened whether or not the disk has room for it."""
+        try:
+            self.record.save(self.files)
+        except OSError as error:
+            logger.warning("Could not save the launch record of tab %s: %s", self.id, error.strerror)
+
 
 class Tabs:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._tabs = {
-            files.name: Tab(home, files.name, record)
+            files.name: Tab(home, files.name, record, turn=Turn.load(files))
             for files in home.folder("host", "tabs").iterdir()
             if (record := Record.load(files))
         }
@@ -107,10 +129,19 @@ class Tabs:
 
     async def find_panes(self, tmux: Tmux) -> None:
         """Adopt the panes that outlived the last host."""
-        with suppress(TmuxFailed):
-            listing = await tmux.run("list-panes", "-a", "-F", f"#{{pane_id}} #{{pane_pid}} #{{{AGENT_OPTION}}}")
-            for line in listing.splitlines():
-                pane, pid, key = line.split(" ")
-                if tab := self.by_key(key):
-                    tab.pane = Pane(pane, int(pid))
+        for line in await _list_panes(tmux):
+            pane, pid, dead, key = line.split(" ")
+            if tab := self.by_key(key):
+                tab.pane = Pane(pane, int(pid), dead == "1")
         self.changed()
+
+
+async def _list_panes(tmux: Tmux) -> list[str]:
+    columns = f"#{{pane_id}} #{{pane_pid}} #{{pane_dead}} #{{{AGENT_OPTION}}}"
+    while True:
+        try:
+            return (await tmux.run("list-panes", "-a", "-F", columns)).splitlines()
+        except TmuxSilent:
+            await asyncio.sleep(1)  # taking a slow tmux for a missing one would start its agents a second time
+        except TmuxFailed:
+            return []

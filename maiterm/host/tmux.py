@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import re
 import shutil
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from maiterm.host.sockets import socket_path
 
 CONFIGURATION = Path(__file__).with_name("tmux.conf")
 ANSWER_SECONDS = 10
+SUSPEND_STATUS = 75  # tmux.conf has a client end with this at Ctrl-Z
 
 # A server started at login has a bare PATH.
 _USUAL_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin")
@@ -32,6 +35,13 @@ def find_tmux() -> str:
     if found is None:
         raise TmuxFailed("tmux is not installed. Install it (`apt install tmux`, `brew install tmux`) and try again.")
     return found
+
+
+def check_tmux() -> None:
+    said = subprocess.run([find_tmux(), "-V"], stdin=subprocess.DEVNULL, capture_output=True, text=True).stdout
+    # Builds from source, and OpenBSD's, give no release number.
+    if (found := re.match(r"tmux (\d+)\.(\d+)", said)) and (int(found[1]), int(found[2])) < (3, 2):
+        raise TmuxFailed(f"{said.strip()} is too old. Install tmux 3.2 or later.")
 
 
 class Tmux:

@@ -8,9 +8,8 @@ import shutil
 import sys
 from typing import Any
 
-from maiterm.host.daemon import Host
-
 from maiterm.common.text import printable, shorten
+from maiterm.host.daemon import Host
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,9 @@ from dataclasses import asdict, replace
 from typing import Any
 from weakref import WeakValueDictionary
 
+from maiterm.common.errors import Refused, Unavailable
 from maiterm.host.daemon import Host
 from maiterm.host.login import login_environment
-
-from maiterm.common.errors import Refused, Unavailable
 from maiterm.host.scripts.runner import Outcome, Result, Runner
 from maiterm.host.scripts.sleep import SleepWatch
 

@@ -1,0 +1,52 @@
+import json
+import os
+import sys
+
+import click
+
+from maiterm.cli import terminal
+from maiterm.common.home import Home
+from maiterm.common.text import one_line
+from maiterm.host.runtimes.registry import find_runtime
+from maiterm.host.tmux import check_tmux
+
+JSON_KEYS = ("tab", "project", "mcp_url", "token", "tmux_socket", "pane")
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("runtime")
+@click.option("--name", default="", help="The tab's name.")
+@click.option("--project", default="", help="A project's name or id. Default: this folder's repository.")
+@click.option("--detach", is_flag=True, help="Start the agent and return at once.")
+@click.option("--json", "as_json", is_flag=True, help="Print the tab's ids, MCP settings and tmux pane as JSON.")
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[-- ARGS]")
+def command(runtime: str, name: str, project: str, detach: bool, as_json: bool, arguments: tuple[str, ...]) -> None:
+    """Start an agent in a new tab.
+
+    RUNTIME is claude, codex, gemini, opencode, or demo, which needs no account. ARGS go to the agent.
+    """
+    home = Home.find()
+    # These fail before a server is started for nothing.
+    find_runtime(home, runtime).find(os.environ)
+    check_tmux()
+    size = None if detach else terminal.size("Add --detach to start it in the background.")
+    umask = os.umask(0o077)
+    opened = terminal.ask(
+        home,
+        "run",
+        runtime=runtime,
+        arguments=arguments,
+        name=name,
+        project=project,
+        folder=terminal.current_folder(),
+        environment=dict(os.environ),
+        umask=umask,
+        size=size,
+    )
+    if as_json:
+        click.echo(json.dumps({key: opened[key] for key in JSON_KEYS}))
+    elif detach:
+        tab = f"Tab {opened['tab']} ({one_line(opened['name'])}) runs in {one_line(opened['project_name'])}."
+        click.echo(f"{tab} See it with `maiterm attach {opened['tab']}`.")
+    if not detach:
+        sys.exit(terminal.show(home, opened))

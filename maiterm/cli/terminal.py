@@ -1,0 +1,103 @@
+"""What `run`, `attach` and `connect` share: asking the local host, and showing a tab in the caller's terminal."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+from maiterm.cli.server import ensure_running
+
+from maiterm.common.environment import scrubbed
+from maiterm.common.errors import Refused, Unavailable
+from maiterm.common.home import Home
+from maiterm.host import panes
+from maiterm.host.local import HostDown, ask_host
+from maiterm.host.tmux import SUSPEND_STATUS, Tmux, TmuxFailed
+
+HOST_START_SECONDS = 30
+# Only a tmux that has missed the agent's exit, with no host to remind it, keeps a client this long.
+NUDGE_SECONDS = 5
+_TERMINAL_VARIABLES = ("COLORTERM", "TERMINFO", "TERMINFO_DIRS")
+
+
+def ask(home: Home, request: str, /, **args: Any) -> dict[str, Any]:
+    """Start the server if none runs, and give its host the time to come up."""
+    ensure_running(home)
+    deadline = time.monotonic() + HOST_START_SECONDS
+    while True:
+        try:
+            return asyncio.run(ask_host(home, request, **args))
+        except HostDown:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(0.05)
+
+
+def current_folder() -> str:
+    try:
+        return str(Path.cwd())
+    except OSError:
+        raise Refused("folder_gone", "The current folder no longer exists. Change to one that does.") from None
+
+
+def size(advice: str) -> list[int]:
+    """Refuses, before anything is started, if there is no terminal to show an agent in."""
+    if not (os.isatty(0) and os.isatty(1)) or os.environ.get("TERM", "dumb") == "dumb":
+        raise Refused("no_terminal", f"There is no terminal here to show the agent in. {advice}")
+    columns, rows = os.get_terminal_size(0)
+    return [columns or panes.DEFAULT_SIZE[0], rows or panes.DEFAULT_SIZE[1]]
+
+
+def show(home: Home, terminal: dict[str, Any]) -> int:
+    """Be the agent's terminal until it exits or the human leaves. Returns the exit status for the caller's shell."""
+    while (status := _attach(Tmux(home), terminal["pane"])) == SUSPEND_STATUS:
+        click.echo(f"The agent keeps running. Come back with `fg` or `maiterm attach {terminal['tab']}`.", err=True)
+        os.killpg(0, signal.SIGTSTP)
+    if not (ending := asyncio.run(_ending(home, terminal))):
+        click.echo(f"The agent keeps running. Come back with `maiterm attach {terminal['tab']}`.", err=True)
+        return status
+    if ending["output"]:
+        sys.stdout.write(ending["output"] + "\x1b[0m\n")
+        sys.stdout.flush()
+    click.echo(ending["summary"], err=True)
+    return int(ending["code"])
+
+
+def _attach(tmux: Tmux, pane: str) -> int:
+    # The client hands its whole environment to the tmux server.
+    environment = scrubbed() | {name: os.environ[name] for name in _TERMINAL_VARIABLES if name in os.environ}
+    colours = ["-T", "RGB"] if environment.get("COLORTERM") in ("truecolor", "24bit") else []
+    leave_if_over = ["if-shell", "-F", "-t", pane, "#{pane_dead}", "detach-client"]
+    program, *arguments = tmux.command_line(["attach-session", "-t", pane], leave_if_over)
+    # It draws through standard input's terminal, and uses standard output only to say "[detached]".
+    with subprocess.Popen(
+        [program, *colours, *arguments], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as client:
+        while True:
+            try:
+                complaint = client.communicate(timeout=NUDGE_SECONDS)[1]
+                break
+            except subprocess.TimeoutExpired:
+                with suppress(TmuxFailed):
+                    asyncio.run(panes.collect_statuses(tmux))
+    if "terminal" in complaint:  # anything else means that the agent had gone before we came
+        raise Refused("bad_terminal", f"tmux cannot use this terminal ({complaint.strip()}). The agent keeps running.")
+    return client.returncode
+
+
+async def _ending(home: Home, terminal: dict[str, Any]) -> dict[str, Any]:
+    with suppress(Unavailable):
+        return await ask_host(home, "ending", key=terminal["key"])
+    tmux, later = Tmux(home), "The server will hear of it when it next starts."
+    with suppress(TmuxFailed):
+        if await tmux.run("display-message", "-p", "-t", terminal["pane"], "#{pane_dead}") == "0\n":
+            return {}
+    if remains := await panes.remains(tmux, terminal["pane"], terminal["key"]):
+        return {"output": remains.output, "code": remains.code, "summary": f"The agent {remains}. {later}"}
+    return {"output": "", "code": 1, "summary": f"The agent's terminal is gone. {later}"}

@@ -1,0 +1,192 @@
+"""Starting and stopping a tab's agent, and keeping the server told of its state. Callers hold the tab's lock."""
+
+import asyncio
+import secrets
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from maiterm.common.errors import Refused, Unavailable
+from maiterm.common.home import Home
+from maiterm.common.protocol import MCP_PATH, AgentState
+from maiterm.host import environments, gate, hook, launcher, panes, processes, screens
+from maiterm.host.link import Link
+from maiterm.host.local import SOCKET_NAME
+from maiterm.host.runtimes.base import Box, Launch
+from maiterm.host.sockets import socket_path
+from maiterm.host.tabs import Tab, Tabs
+from maiterm.host.tmux import Tmux
+from maiterm.host.turns import Turn
+
+PLAN_SECONDS = 30
+ENDINGS_KEPT = 20
+
+
+@dataclass(frozen=True)
+class Ending:
+    """What `run` and `attach` show when the agent has gone."""
+
+    summary: str
+    output: str = ""
+    code: int = 0
+
+
+def mcp_url(home: Home) -> str:
+    if (connection := home.connection()) is None:
+        raise Unavailable("offline", "No server is known here. Start one with `maiterm up`.")
+    return connection.url.rstrip("/") + MCP_PATH
+
+
+def _script(path: str) -> list[str]:
+    return [sys.executable, "-I", "-S", path]
+
+
+class Agents:
+    def __init__(self, home: Home, link: Link, tmux: Tmux, tabs: Tabs) -> None:
+        self.endings: dict[str, Ending] = {}
+        self.hear_spooled_hooks: Callable[[Tab], None] = lambda tab: None
+        self._home = home
+        self._link = link
+        self._tmux = tmux
+        self._tabs = tabs
+        self._plans: dict[str, tuple[dict[str, Any], asyncio.Event]] = {}
+
+    async def start(
+        self,
+        tab: Tab,
+        *,
+        environment: dict[str, str],
+        arguments: Sequence[str],
+        resume: str = "",
+        fork: bool = False,
+        size: Sequence[int] = panes.DEFAULT_SIZE,
+    ) -> None:
+        tab.record.launch = ticket = secrets.token_hex(8)
+        try:
+            taken = asyncio.Event()
+            self._plans[ticket] = self._plan(tab, environment, arguments, resume, fork), taken
+            tab.environment, tab.turn, tab.record.briefing_owed = environment, Turn(), False
+            tab.save()
+            tab.turn.save(tab.files)
+            self.set_state(tab, AgentState.STARTING)
+            argv = [*_script(launcher.__file__), str(socket_path(self._home, SOCKET_NAME)), ticket]
+            tab.pane = await panes.spawn(self._tmux, tab, argv, size)
+            await asyncio.wait_for(taken.wait(), PLAN_SECONDS)
+        except Exception as error:
+            tab.record.launch = ""
+            self.set_state(tab, AgentState.EXITED)
+            await self.remove_terminal(tab)
+            if isinstance(error, Refused):
+                raise
+            raise Refused("launch_failed", f"The agent could not be started: {str(error) or 'no answer'}.") from error
+        finally:
+            self._plans.pop(ticket, None)
+        self.endings.pop(tab.key, None)
+        self._tabs.changed()
+
+    def _plan(
+        self, tab: Tab, environment: dict[str, str], arguments: Sequence[str], resume: str, fork: bool
+    ) -> dict[str, Any]:
+        environment = environment | environments.identity(tab)
+        launch = Launch(
+            executable=tab.record.executable,
+            arguments=arguments,
+            folder=Path(tab.record.folder),
+            environment=environment,
+            mcp_url=mcp_url(self._home),
+            hook_command=_script(hook.__file__),
+            files=tab.files,
+            resume=resume,
+            fork=fork,
+        )
+        command = tab.runtime.command(launch)
+        return {
+            "argv": command.argv,
+            "environment": environment | command.environment,
+            "folder": tab.record.folder,
+            "umask": tab.record.umask,
+        }
+
+    async def hand_over_plan(self, *, ticket: str) -> dict[str, Any]:
+        """For launcher.py, once."""
+        if ticket not in self._plans:
+            raise Refused("gone", "That launch is over.")
+        plan, taken = self._plans.pop(ticket)
+        taken.set()
+        return plan
+
+    async def stop(self, tab: Tab) -> None:
+        """End the agent on purpose. Its pane stays, with whoever is attached to it."""
+        if tab.running and tab.pane is not None and not tab.pane.dead:
+            await panes.keep_attached(self._tmux, tab.pane)
+            await processes.end_group(tab.pane.pid)
+        self.note_exit(tab)
+
+    def note_exit(self, tab: Tab) -> None:
+        self.hear_spooled_hooks(tab)  # its last words may hold a receipt, or a new session id
+        for message, attempt in tab.turn.awaited.values():
+            detail = "The agent exited before it confirmed the message."
+            self._link.report("message.unconfirmed", id=message, attempt=attempt, detail=detail)
+        self.set_trouble(tab, "")
+        tab.record.launch, tab.turn = "", Turn()
+        tab.states.set(AgentState.EXITED)  # the caller tells the server, in its own way
+        tab.pane = tab.pane and replace(tab.pane, dead=True)
+        tab.turn.save(tab.files)
+        tab.save_if_possible()
+        self._tabs.changed()
+
+    def note_ending(self, tab: Tab, ending: Ending) -> None:
+        self.endings[tab.key] = ending
+        for key in list(self.endings)[:-ENDINGS_KEPT]:
+            del self.endings[key]
+
+    async def remove_terminal(self, tab: Tab) -> None:
+        await panes.remove(self._tmux, tab)
+        tab.pane = None
+        self._tabs.changed()
+
+    async def discard(self, tab: Tab) -> None:
+        await self.stop(tab)
+        await self.remove_terminal(tab)
+        self._tabs.forget(tab)
+
+    async def take_over(self, tab: Tab, tab_id: int) -> None:
+        """Give this terminal to the older tab whose session it has resumed."""
+        older = self._tabs.get(tab_id)
+        tab.record.tab, tab.record.prompted, tab.outdated_rows = tab_id, True, self._link.rows("tabs")
+        tab.save_if_possible()
+        self._link.report("tab.report", tab=tab_id, agent=tab.agent)
+        if older is not None:
+            self._tabs.forget(older)
+            await panes.remove(self._tmux, older)
+        self._tabs.changed()
+
+    async def observe(self, tab: Tab) -> screens.Look:
+        """Look at the agent, and pass on what that shows. This needs no lock."""
+        turn, began = tab.turn, time.monotonic()
+        look = await screens.look(self._tmux, tab)
+        if tab.running and tab.turn is turn and not look.dead:
+            state = gate.agent_state(look, turn, now=time.monotonic())
+            turn.up |= look.reading.box in (Box.EMPTY, Box.DRAFT)
+            if state is AgentState.DIALOG:
+                turn.no_dialog_at = max(turn.no_dialog_at, began)  # it has come, so from here on the screen tells
+            elif state is AgentState.IDLE:
+                turn.state = state  # no hook tells of Esc or a denial
+            self.set_state(tab, state)
+        return look
+
+    def set_state(self, tab: Tab, state: AgentState) -> None:
+        if state is not tab.agent:
+            tab.agent_since = time.monotonic()
+            tab.states.set(state)
+            tab.stirred.set()
+            self._link.report("tab.report", tab=tab.id, agent=state)
+
+    def set_trouble(self, tab: Tab, detail: str) -> None:
+        if detail != tab.turn.trouble:
+            tab.turn.trouble = detail
+            tab.turn.save(tab.files)
+            self._link.report("message.trouble", id=tab.turn.woken_by, detail=detail)

@@ -1,0 +1,168 @@
+"""Types each message that the server says is due, once the gate opens. docs/delivery.md states the promise."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+
+from maiterm.common.errors import Refused, Unavailable
+from maiterm.common.protocol import AgentState, Hold
+from maiterm.host import panes
+from maiterm.host.crew import Crew
+from maiterm.host.daemon import Host
+from maiterm.host.link import Row
+from maiterm.host.screens import Look
+from maiterm.host.tabs import Tab
+from maiterm.host.tmux import TmuxFailed
+from maiterm.host.typist import Claim, Typist, hold_for
+
+RECEIPT_SECONDS = 30
+COPY_MODE_SECONDS = 600
+FINISH_SECONDS = 3
+# A hold usually ends soon or lasts long, so the looks thin out.
+QUICK_LOOK_SECONDS, SLOW_LOOK_SECONDS, QUICK_FOR_SECONDS = 0.25, 1.0, 20
+
+
+async def run(host: Host) -> None:
+    await Delivery(host).run()
+
+
+class Delivery:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._typing: set[int] = set()
+        self._spent: set[tuple[int, int]] = set()  # attempts that were claimed, and that stale rows still list
+        self._holds: dict[tuple[int, int], tuple[str, str]] = {}  # what the server was last told of each attempt
+        self._idle_since: dict[str, float] = {}  # by the reference that awaits a receipt
+
+    async def run(self) -> None:
+        self._host.link.in_flight = self._in_flight
+        self._host.local.handle("paste", self._paste_for_human)
+        async with Crew() as crew:
+            for tab in self._host.tabs:
+                if tab.turn.awaited:
+                    crew.ensure(tab.id, partial(self._attend, tab.id))
+            async for rows in self._host.link.section("messages"):
+                listed = set(map(_attempt, rows))
+                self._spent &= listed
+                self._holds = {attempt: told for attempt, told in self._holds.items() if attempt in listed}
+                for row in rows:
+                    crew.ensure(row["tab"], partial(self._attend, row["tab"]))
+                    if tab := self._host.tabs.get(row["tab"]):
+                        tab.stirred.set()
+
+    def _in_flight(self) -> Iterable[int]:
+        return self._typing | {message for tab in self._host.tabs for message, _ in tab.turn.awaited.values()}
+
+    def _waiting(self, tab_id: int) -> list[Row]:
+        rows = self._host.link.rows("messages")
+        mine = [row for row in rows if row["tab"] == tab_id and _attempt(row) not in self._spent]
+        return sorted(mine, key=lambda row: not row["urgent"])
+
+    async def _attend(self, tab_id: int) -> None:
+        """Watch one tab for as long as a message waits to be typed there, or to be confirmed."""
+        began = time.monotonic()
+        while True:
+            tab = self._host.tabs.get(tab_id)
+            if not self._waiting(tab_id) and not (tab and tab.turn.awaited):
+                return
+            stirred = tab.stirred if tab else asyncio.Event()
+            stirred.clear()
+            now = self._host.link.server_now()
+            await self._step(tab, [row for row in self._waiting(tab_id) if row["due_at"] <= now])
+            pause = QUICK_LOOK_SECONDS if time.monotonic() - began < QUICK_FOR_SECONDS else SLOW_LOOK_SECONDS
+            coming = [row["due_at"] for row in self._waiting(tab_id) if row["due_at"] > now]
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min([pause, *(due - self._host.link.server_now() for due in coming)])):
+                    await stirred.wait()
+
+    async def _step(self, tab: Tab | None, due: list[Row]) -> None:
+        if tab is None or not tab.running:
+            self._say_held(due, Hold.EXITED)
+            return
+        if not (tab.turn.awaited or (due and self._host.link.online.is_set())):
+            return
+        async with tab.lock:
+            try:
+                look = await self._host.agents.observe(tab)
+                self._expect_receipts(tab)
+                await self._offer(tab, look, due)
+            except TmuxFailed as failure:
+                self._expect_receipts(tab, blind=True)
+                self._say_held(due, Hold.TMUX_FAILED if tab.running else Hold.EXITED, failure.message)
+
+    async def _offer(self, tab: Tab, look: Look, due: list[Row]) -> None:
+        if due and tab.pane and look.copy_mode and look.quiet_seconds >= COPY_MODE_SECONDS:
+            await panes.leave_copy_mode(self._host.tmux, tab.pane)
+        for row in due:
+            if hold := hold_for(tab, look, urgent=row["urgent"]):
+                self._say_held([row], hold)
+                continue
+            try:
+                await self._type(tab, row)
+                return
+            except Refused:
+                self._say_held([row], None)  # the server has its own reason, and shows that
+
+    def _say_held(self, rows: list[Row], hold: Hold | None, detail: str = "") -> None:
+        for row in rows:
+            told = hold or "", detail
+            if self._holds.get(_attempt(row), ("", "")) != told:
+                self._holds[_attempt(row)] = told
+                self._host.link.report("message.held", id=row["id"], reason=told[0], detail=detail)
+
+    async def _type(self, tab: Tab, row: Row, *, submit: bool = True) -> None:
+        self._typing.add(row["id"])
+        try:
+            typing = asyncio.create_task(Typist(self._host, tab, await self._claim(row)).deliver(submit=submit))
+            try:
+                await asyncio.shield(typing)
+            except asyncio.CancelledError:
+                # The host is stopping. A moment more spares the human a message that is stranded in the box.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(typing, FINISH_SECONDS)
+                raise
+        finally:
+            self._typing.discard(row["id"])
+
+    async def _claim(self, row: Row) -> Claim:
+        link = self._host.link
+        if not link.online.is_set() or _attempt(row) in self._spent:
+            raise Refused("gone", "That message is no longer waiting, or the server is away.")
+        try:
+            claimed = await link.request("message.claim", id=row["id"], attempt=row["attempt"])
+        except (Unavailable, asyncio.CancelledError):
+            # The server may have committed the claim, and no key has been typed.
+            link.report("message.release", id=row["id"], attempt=row["attempt"])
+            raise
+        self._spent.add(_attempt(row))
+        return Claim(row["id"], row["attempt"], row["urgent"], claimed["text"], claimed["reference"])
+
+    def _expect_receipts(self, tab: Tab, *, blind: bool = False) -> None:
+        """An agent may queue a message for as long as its turn runs, so only idle time counts against a receipt."""
+        now = time.monotonic()
+        awaited = {reference for each in self._host.tabs for reference in each.turn.awaited}
+        self._idle_since = {reference: since for reference, since in self._idle_since.items() if reference in awaited}
+        for reference, (message, attempt) in list(tab.turn.awaited.items()):
+            if tab.agent is not AgentState.IDLE and not blind:
+                self._idle_since.pop(reference, None)
+            elif now - self._idle_since.setdefault(reference, now) >= RECEIPT_SECONDS:
+                detail = f"Typed, but the agent sat idle for {RECEIPT_SECONDS} s without taking it."
+                self._host.link.report("message.unconfirmed", id=message, attempt=attempt, detail=detail)
+                del tab.turn.awaited[reference]
+                tab.turn.save(tab.files)
+
+    async def _paste_for_human(self, *, message: int) -> None:
+        """The way out when a new release of an agent draws a screen that its runtime does not know."""
+        row = next((row for row in self._host.link.rows("messages") if row["id"] == message), None)
+        if row is None or (tab := self._host.tabs.get(row["tab"])) is None or not tab.running:
+            raise Refused("gone", "That message is not waiting for a running agent on this machine.")
+        async with tab.lock:
+            if hold_for(tab, await self._host.agents.observe(tab), urgent=True) is not Hold.UNRECOGNISED:
+                raise Refused("recognised", "The agent's screen is recognised, so the message goes in by itself.")
+            await self._type(tab, row, submit=False)
+
+
+def _attempt(row: Row) -> tuple[int, int]:
+    return row["id"], row["attempt"]

@@ -1,0 +1,122 @@
+"""Carries out the server's requests to start an agent again: reload, wake, fork, and restart for a follow-up."""
+
+import asyncio
+import time
+from functools import partial
+
+from maiterm.common.errors import Refused, Unavailable
+from maiterm.common.protocol import AgentState
+from maiterm.common.text import shorten
+from maiterm.host import gate, restarts
+from maiterm.host.crew import Crew
+from maiterm.host.daemon import Host
+from maiterm.host.link import Row
+from maiterm.host.runtimes.screen import Screen
+from maiterm.host.tabs import Tab
+
+# After a reboot or a night's sleep many come due at once, and an agent's start takes a core for seconds.
+STAGGER_SECONDS = 2
+HELD_SECONDS = 5
+OFFLINE_SECONDS = 0.5
+
+
+async def run(host: Host) -> None:
+    launches = Launches(host)
+    async with Crew() as crew:
+        async for rows in host.link.section("launches"):
+            for row in rows:
+                crew.ensure(f"launch {row['id']}", partial(launches.see_through, row))
+
+
+class Launches:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._next_slot = 0.0
+
+    async def see_through(self, row: Row) -> None:
+        told = ""
+        while any(listed["id"] == row["id"] for listed in self._host.link.rows("launches")):
+            try:
+                await self._attempt(row)
+                return
+            except restarts.Held as held:
+                if held.message != told:
+                    told = held.message
+                    self._host.link.report("launch.held", id=row["id"], detail=told)
+                await asyncio.sleep(HELD_SECONDS)
+            except Unavailable:
+                await asyncio.sleep(OFFLINE_SECONDS)
+            except Refused as refusal:
+                if await self._claim(row):
+                    self._done(row, ok=False, detail=refusal.message)
+                return
+
+    async def _attempt(self, row: Row) -> None:
+        unattended = row["reason"] == "restart"
+        tab, source = await self._tabs_of(row)
+        if unattended and not tab.running:
+            await restarts.prepare(self._host, tab, source=source, unattended=True)  # one that holds takes no slot
+            await self._wait_for_slot()
+        async with tab.lock:
+            if self._host.tabs.get(row["tab"]) is not tab:
+                raise Unavailable("taken_over", "The session was resumed by hand meanwhile.")
+            needed = row["reason"] == "reload" or not tab.running
+            restart = await restarts.prepare(self._host, tab, source=source, unattended=unattended) if needed else None
+            if not await self._claim(row):
+                return
+            if restart is None:
+                self._done(row, ok=True, detail="The agent was already running.")
+                return
+            tab.outdated_rows = self._host.link.rows("tabs")
+            try:
+                await restarts.carry_out(self._host, tab, restart)
+            except Refused as refusal:
+                self._done(row, ok=False, detail=refusal.message)
+                return
+        await self._report_outcome(row, tab, restart.note)
+
+    async def _tabs_of(self, row: Row) -> tuple[Tab, Tab]:
+        source = await self._recorded(row["source"] or row["tab"])
+        if not row["source"]:
+            return source, source
+        return self._host.tabs.get(row["tab"]) or await restarts.branch_off(self._host, source, row["tab"]), source
+
+    async def _recorded(self, tab_id: int) -> Tab:
+        if tab := self._host.tabs.get(tab_id):
+            return tab
+        for row in await anext(self._host.link.section("tabs")):
+            if row["id"] == tab_id and row["runtime"]:
+                return await restarts.rebuild(self._host, row)
+        raise Refused("gone", f"Tab {tab_id} has no terminal on this machine.")
+
+    async def _wait_for_slot(self) -> None:
+        now = time.monotonic()
+        slot = max(now, self._next_slot)
+        self._next_slot = slot + STAGGER_SECONDS
+        await asyncio.sleep(slot - now)
+
+    async def _claim(self, row: Row) -> bool:
+        try:
+            await self._host.link.request("launch.claim", id=row["id"])
+        except Unavailable:
+            raise
+        except Refused:
+            return False
+        return True
+
+    async def _report_outcome(self, row: Row, tab: Tab, note: str) -> None:
+        launch, deadline = tab.record.launch, time.monotonic() + 2 * gate.START_SECONDS
+        while tab.record.launch == launch and tab.agent is AgentState.STARTING and time.monotonic() < deadline:
+            await tab.states.wait(1)
+        if tab.record.launch:
+            waiting = "The agent is waiting at a dialog." if tab.agent is AgentState.DIALOG else ""
+            self._done(row, ok=True, detail=f"{note} {waiting}".strip())
+            return
+        async with tab.lock:
+            ending = self._host.agents.endings.get(tab.key)
+        last_words = shorten(Screen(ending.output, 0, 0, False, "").text[-1000:], 300) if ending else ""
+        self._done(row, ok=False, detail=f"The agent exited as it started. {last_words}".strip())
+        return
+
+    def _done(self, row: Row, *, ok: bool, detail: str) -> None:
+        self._host.link.report("launch.done", id=row["id"], ok=ok, detail=detail)

@@ -1,0 +1,145 @@
+"""The host's half of `maiterm run` and `maiterm attach`."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from maiterm.common.errors import NotFound, Refused, Unavailable
+from maiterm.common.text import match_key, parse_id, shorten
+from maiterm.host import environments, panes, processes, repository, restarts
+from maiterm.host.agents import Ending, mcp_url
+from maiterm.host.daemon import Host
+from maiterm.host.link import Row
+from maiterm.host.records import Record
+from maiterm.host.runtimes.registry import find_runtime
+from maiterm.host.tabs import Tab
+
+ONLINE_SECONDS = 30
+ENDING_SECONDS = 20
+
+
+async def run(host: Host) -> None:
+    host.local.handle("plan", host.agents.hand_over_plan)
+    host.local.handle("run", partial(_open_tab, host))
+    host.local.handle("connect", partial(_open_tab_without_terminal, host))
+    host.local.handle("attach", partial(_find_terminal, host))
+    host.local.handle("ending", partial(_ending, host))
+
+
+async def _open_tab(
+    host: Host,
+    *,
+    runtime: str,
+    arguments: list[str],
+    name: str,
+    project: str,
+    folder: str,
+    environment: dict[str, str],
+    umask: int,
+    size: list[int] | None,
+) -> dict[str, Any]:
+    agent = find_runtime(host.home, runtime)
+    environment = environments.from_caller(environment, tmux_socket=host.tmux.socket)
+    executable, split = agent.find(environment), agent.split_arguments(arguments)
+    session = split.session_id if agent.valid_session(split.session_id) else ""
+    opened = await _ask_for_tab(host, folder, name=name, project=project, runtime=runtime, session_id=session)
+    record = Record(opened["tab"], opened["token"], runtime, executable, folder, list(split.flags), umask=umask)
+    record.session_id, record.prompted = session, bool(session)
+    environments.note_in(record, environment, agent)
+    older = host.tabs.get(record.tab)
+    try:
+        if older is not None and older.record.launch and opened["taken_over"]:
+            raise Refused("session_live", f"That session has just been restarted. Run `maiterm attach {older.id}`.")
+        if older is not None:
+            host.tabs.forget(older)
+        tab = host.tabs.add(record)
+        tab.outdated_rows, tab.new = host.link.rows("tabs"), not opened["taken_over"]
+        async with tab.lock:
+            if older is not None:
+                await host.agents.discard(older)
+            size = size or list(panes.DEFAULT_SIZE)
+            await host.agents.start(tab, environment=environment, arguments=arguments, size=size)
+    except (Refused, OSError):
+        if not opened["taken_over"]:
+            await host.link.report_and_wait("tab.exited", seconds=5, tab=record.tab, quit=True, detail="Never started.")
+        raise
+    return opened | _terminal(host, tab)
+
+
+async def _open_tab_without_terminal(host: Host, *, name: str, project: str, folder: str) -> dict[str, Any]:
+    return await _ask_for_tab(host, folder, name=name, project=project, runtime="", session_id="")
+
+
+async def _ask_for_tab(host: Host, folder: str, **args: str) -> Row:
+    place = await asyncio.to_thread(repository.describe, Path(folder))
+    with suppress(TimeoutError):
+        await asyncio.wait_for(host.link.online.wait(), ONLINE_SECONDS)
+    return await host.link.request("tab.open", **args, **place) | {"mcp_url": mcp_url(host.home)}
+
+
+def _terminal(host: Host, tab: Tab) -> dict[str, Any]:
+    if tab.pane is None:
+        raise Unavailable("tmux_failed", "The agent's terminal closed as soon as it had opened.")
+    return {"tab": tab.id, "key": tab.key, "tmux_socket": str(host.tmux.socket), "pane": tab.pane.id}
+
+
+async def _find_terminal(
+    host: Host, *, tab: str, folder: str, environment: dict[str, str], size: list[int]
+) -> dict[str, Any]:
+    """An agent that has exited is started again on its session, with the caller's environment."""
+    rows: list[Row] = []
+    with suppress(TimeoutError):
+        rows = await asyncio.wait_for(anext(host.link.section("tabs")), ONLINE_SECONDS)
+    row = _choose([row for row in rows if row["runtime"]], tab, folder)
+    if row["state"] != "open":
+        verb = "Wake" if row["state"] == "suspended" else "Restore"
+        raise Refused("tab_stopped", f"Tab {row['id']} is {row['state']}. {verb} it on its page (`maiterm open`).")
+    found = host.tabs.get(row["id"]) or await restarts.rebuild(host, row)
+    async with found.lock:
+        if not found.running:
+            environment = environments.from_caller(environment, tmux_socket=host.tmux.socket)
+            # The session is wherever the first launch's variables said.
+            environment |= {name: value for name, value in found.record.variables.items() if name != "PATH"}
+            restart = await restarts.prepare(host, found, source=found, unattended=False, environment=environment)
+            environments.note_in(found.record, environment, found.runtime)
+            await restarts.carry_out(host, found, restart, size)
+    return _terminal(host, found)
+
+
+def _choose(rows: list[Row], wanted: str, folder: str) -> Row:
+    if wanted:
+        matches = [row for row in rows if row["id"] == parse_id(wanted)]
+        matches = matches or [row for row in rows if match_key(row["name"]) == match_key(wanted)]
+    else:
+        matches = [row for row in rows if row["state"] == "open"]
+    if len(matches) > 1:
+        matches = [row for row in matches if row["folder"] == folder] or matches
+    if len(matches) == 1:
+        return matches[0]
+    if not rows:
+        raise NotFound("No tab has a terminal on this machine. Start one with `maiterm run`.")
+    choices = ", ".join(f"{row['id']} ({shorten(row['name'], 40)})" for row in matches or rows)
+    problem = "Several tabs fit" if matches else f"There is no tab {wanted!r} here" if wanted else "No tab is open"
+    raise NotFound(f"{problem}. Name one of: {choices}.")
+
+
+async def _ending(host: Host, *, key: str) -> dict[str, Any]:
+    """Why a client has left its terminal. Empty if the agent runs on."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(ENDING_SECONDS):
+            while key not in host.agents.endings and (tab := host.tabs.by_key(key)):
+                async with tab.lock:
+                    if tab.running and tab.pane and processes.is_alive(tab.pane.pid) and await _shown(host, tab):
+                        return {}
+                await asyncio.sleep(0.02)
+    return asdict(host.agents.endings.get(key, Ending("The agent has exited.")))
+
+
+async def _shown(host: Host, tab: Tab) -> bool:
+    """A process can outlive its terminal by a moment."""
+    with suppress(Refused):
+        return not (await host.agents.observe(tab)).dead
+    return False

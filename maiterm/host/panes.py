@@ -1,0 +1,150 @@
+"""What the host does to an agent's pane. Every command names the pane by its id: a session may have others."""
+
+import asyncio
+import re
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from maiterm.host.tabs import AGENT_OPTION, Pane, Tab
+from maiterm.host.tmux import Tmux, TmuxFailed
+
+DEFAULT_SIZE = (120, 40)
+LAST_LINES = 1000
+STATUS_TRIES = 40
+
+_BLANK_END = re.compile(r"(?:\s|\x1b\[[0-9;:]*m|Pane is dead \(.*\))*\Z")
+
+
+@dataclass(frozen=True)
+class Remains:
+    """What an agent left in its pane."""
+
+    output: str
+    status: int | None
+    signal: int | None
+
+    @property
+    def code(self) -> int:
+        """As a shell would give it."""
+        return 128 + self.signal if self.signal else self.status or 0
+
+    @property
+    def quit(self) -> bool:
+        return self.code in (0, 128 + signal.SIGINT)
+
+    def __str__(self) -> str:
+        return f"was killed by signal {self.signal}" if self.signal else f"exited with status {self.status}"
+
+
+def is_ours(tab: Tab) -> str:
+    """A tmux condition: the target is this tab's pane, and not one of a later server that has the same id."""
+    return f"#{{==:#{{{AGENT_OPTION}}},{tab.key}}}"
+
+
+async def spawn(tmux: Tmux, tab: Tab, argv: Sequence[str], size: Sequence[int]) -> Pane:
+    """Start `argv` in the tab's pane if it still has one, so that whoever is attached stays, or in a new session."""
+    if tab.pane is not None:
+        with suppress(TmuxFailed):
+            if await tmux.run("display-message", "-p", "-t", tab.pane.id, is_ours(tab)) == "1\n":
+                return await _start(tmux, tab, tab.pane.id, ["respawn-pane", "-k", "-t", tab.pane.id, "--", *argv])
+    create = ["new-session", "-d", "-s", tab.session, "-x", str(size[0]), "-y", str(size[1]), "--", *argv]
+    try:
+        return await _start(tmux, tab, f"={tab.session}:", create)
+    except TmuxFailed:
+        # A side pane has kept the session alive, or the tmux server was just leaving with its last session.
+        await remove(tmux, tab)
+        return await _start(tmux, tab, f"={tab.session}:", create)
+
+
+async def _start(tmux: Tmux, tab: Tab, target: str, command: Sequence[str]) -> Pane:
+    detach = f"if-shell -F '#{{session_attached}}' 'detach-client -s ={tab.session}'"
+    started = await tmux.batch(
+        command,
+        ["set-option", "-p", "-t", target, "remain-on-exit", "on"],
+        ["set-option", "-p", "-t", target, AGENT_OPTION, tab.key],
+        ["set-hook", "-p", "-t", target, "pane-died", detach],
+        # Some agents draw their box before they are ready, and say that they are through the title.
+        ["select-pane", "-t", target, "-T", ""],
+        ["clear-history", "-t", target],
+        ["display-message", "-p", "-t", target, "#{pane_id} #{pane_pid}"],
+    )
+    pane, pid = started.split()
+    return Pane(pane, int(pid))
+
+
+async def keep_attached(tmux: Tmux, pane: Pane) -> None:
+    """Do not send the people who are watching back to their shells when this agent ends."""
+    with suppress(TmuxFailed):
+        await tmux.run("set-hook", "-p", "-u", "-t", pane.id, "pane-died")
+
+
+async def remove(tmux: Tmux, tab: Tab) -> None:
+    with suppress(TmuxFailed):
+        await tmux.run("kill-session", "-t", f"={tab.session}")
+
+
+async def remains(tmux: Tmux, pane_id: str, key: str) -> Remains | None:
+    """For a pane whose process has ended. None if the pane has gone too."""
+    columns = f"#{{{AGENT_OPTION}}},#{{pane_dead_status}},#{{pane_dead_signal}},#{{pane_dead}}"
+    with suppress(TmuxFailed):
+        for tries_left in reversed(range(STATUS_TRIES)):
+            facts, _, output = (
+                await tmux.batch(
+                    ["display-message", "-p", "-t", pane_id, columns],
+                    ["capture-pane", "-p", "-e", "-J", "-S", f"-{LAST_LINES}", "-t", pane_id],
+                )
+            ).partition("\n")
+            owner, status, number, dead = facts.split(",")
+            if owner != key:
+                break
+            if dead == "1" and (status or number or not tries_left):
+                # tmux 3.2 does not name the signal.
+                killed_by = None if status else _signal_number(number)
+                return Remains(_without_blank_end(output), int(status) if status else None, killed_by)
+            await collect_statuses(tmux)
+            await asyncio.sleep(0.02)
+    return None
+
+
+async def collect_statuses(tmux: Tmux) -> None:
+    """tmux before 3.5 can miss the signal of a pane's exit. The exit of any other child makes it look again."""
+    await tmux.run("run-shell", "-b", "true")
+
+
+def _signal_number(name: str) -> int:
+    return int(name) if name.isdigit() else signal.Signals.__members__.get(f"SIG{name.upper()}", signal.SIGKILL)
+
+
+def _without_blank_end(output: str) -> str:
+    lines = output.split("\n")
+    while lines and _BLANK_END.match(lines[-1]):
+        lines.pop()
+    return "\n".join(line.rstrip(" ") for line in lines)
+
+
+async def paste(tmux: Tmux, tab: Tab, text: str) -> bool:
+    buffer = f"maiterm-{tab.key}"
+    command = f"paste-buffer -d -p -r -b {buffer}"
+    return await _if_it_takes_keys(tmux, tab, command, first=["load-buffer", "-b", buffer, "-"], stdin=text)
+
+
+async def press_enter(tmux: Tmux, tab: Tab) -> bool:
+    return await _if_it_takes_keys(tmux, tab, "send-keys", keys="Enter")
+
+
+async def _if_it_takes_keys(
+    tmux: Tmux, tab: Tab, command: str, *, keys: str = "", first: Sequence[str] = (), stdin: str = ""
+) -> bool:
+    """Check and act in one tmux command. In copy mode a paste loses its brackets, and its line ends act as keys."""
+    if tab.pane is None:
+        return False
+    able = f"#{{?pane_in_mode,0,#{{?pane_dead,0,{is_ours(tab)}}}}}"
+    action = f"{command} -t {tab.pane.id} {keys} ; display-message -p typed"
+    check = ["if-shell", "-F", "-t", tab.pane.id, able, action]
+    return await tmux.batch(*filter(None, [first, check]), stdin=stdin) == "typed\n"
+
+
+async def leave_copy_mode(tmux: Tmux, pane: Pane) -> None:
+    await tmux.run("copy-mode", "-q", "-t", pane.id)

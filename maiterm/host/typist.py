@@ -1,0 +1,139 @@
+"""Typing one claimed message: paste, look again, press Enter once."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+from maiterm.common.protocol import AgentState, Hold
+from maiterm.common.text import printable
+from maiterm.host import gate, interlock, panes
+from maiterm.host.daemon import Host
+from maiterm.host.runtimes.base import Box
+from maiterm.host.screens import Look
+from maiterm.host.tabs import Tab
+from maiterm.host.tmux import TmuxFailed, TmuxSilent
+
+LINE_SECONDS = 0.05
+# How long an agent may take to show a paste. A loaded machine or a garbage collection can stall one for seconds.
+DRAW_SECONDS = 15
+
+_IN_THE_WAY = {
+    Hold.EXITED: "the agent exited",
+    Hold.DIALOG: "a dialog opened",
+    Hold.STARTING: "the agent started afresh",
+    Hold.COPY_MODE: "the terminal was scrolled back",
+}
+
+
+@dataclass(frozen=True)
+class Claim:
+    message: int
+    attempt: int
+    urgent: bool
+    text: str
+    reference: str
+
+
+class Interrupted(Exception):
+    """Something unexpected came between the first key and Enter."""
+
+
+def hold_for(tab: Tab, look: Look, *, urgent: bool) -> Hold | None:
+    mid_turn = urgent and tab.runtime.interlock
+    return gate.hold(look, tab.turn, mid_turn=mid_turn, marked_at=interlock.marked_at(tab.files), now=time.monotonic())
+
+
+class Typist:
+    def __init__(self, host: Host, tab: Tab, claim: Claim) -> None:
+        self._host = host
+        self._tab = tab
+        self._claim = claim
+        self._touched = False  # a key may have reached the pane
+
+    async def deliver(self, *, submit: bool = True) -> None:
+        """However this ends, the server is told once what became of the attempt."""
+        try:
+            await (self._paste_and_enter() if submit else self._paste_only())
+        except (Interrupted, TmuxFailed) as reason:
+            self._give_up(reason.message if isinstance(reason, TmuxFailed) else str(reason))
+        except BaseException:
+            self._give_up("The terminal host stopped while it was typing the message.")
+            raise
+        else:
+            self._report("message.typed")
+
+    async def _paste_and_enter(self) -> None:
+        tab = self._tab
+        # Held from before the paste, not only before Enter: a tool call between the two would strand the text.
+        with interlock.holding(tab.files) as held:
+            if not held or hold_for(tab, await self._host.agents.observe(tab), urgent=self._claim.urgent):
+                raise Interrupted
+            wakes = tab.agent is AgentState.IDLE
+            await self._paste()
+            await self._wait_until_safe()
+            # Before Enter, since the receipt can come back sooner than tmux's own answer.
+            tab.turn.awaited[self._claim.reference] = [self._claim.message, self._claim.attempt]
+            if wakes:
+                self._host.agents.set_trouble(tab, "")
+                tab.turn.woken_by, tab.turn.failure = self._claim.message, ""
+            tab.turn.save(tab.files)
+            if not await panes.press_enter(self._host.tmux, tab):
+                raise _left_in_box("the terminal stopped taking keys")
+
+    async def _paste_only(self) -> None:
+        await self._paste()
+        raise Interrupted("Pasted at your request. Press Enter in the agent's terminal to send it.")
+
+    async def _paste(self) -> None:
+        text = printable(self._claim.text).rstrip("\n")
+        first, *rest = text.splitlines(keepends=True) if self._tab.runtime.paste_by_line else [text]
+        self._touched = True
+        try:
+            self._touched = await panes.paste(self._host.tmux, self._tab, first)
+        except TmuxFailed as failure:
+            self._touched = isinstance(failure, TmuxSilent)
+            raise
+        if not self._touched:
+            raise Interrupted
+        for line in rest:
+            await asyncio.sleep(LINE_SECONDS)
+            if self._dialog_may_follow():  # a long message has outlasted a hook's patience
+                await self._wait_until_safe()
+            if not await panes.paste(self._host.tmux, self._tab, line):
+                raise _left_in_box("the terminal stopped taking keys")
+
+    async def _wait_until_safe(self) -> None:
+        """Return straight after a look that shows the text in the box, and that it has had time to settle there."""
+        deadline, drawn = time.monotonic() + DRAW_SECONDS, False
+        while time.monotonic() < deadline:
+            await asyncio.sleep(self._tab.runtime.enter_delay if drawn else LINE_SECONDS)
+            look = await self._host.agents.observe(self._tab)
+            if found := gate.obstacle(look, self._tab.turn, now=time.monotonic()):
+                raise _left_in_box(_IN_THE_WAY[found])
+            if gate.someone_types(look):
+                raise _left_in_box("someone began to type")
+            if drawn and look.reading.box is Box.EMPTY:
+                raise _left_in_box("the input box was emptied")
+            settled, drawn = drawn, look.reading.box is Box.DRAFT
+            if settled and drawn and not self._dialog_may_follow():
+                return
+        raise _left_in_box("the text did not show in the input box")
+
+    def _dialog_may_follow(self) -> bool:
+        marked_at = interlock.marked_at(self._tab.files)
+        return gate.dialog_may_follow(self._tab.turn, marked_at=marked_at, now=time.monotonic())
+
+    def _give_up(self, detail: str) -> None:
+        if self._tab.turn.awaited.pop(self._claim.reference, None):
+            self._tab.turn.save(self._tab.files)
+        if self._touched:
+            self._report("message.unconfirmed", detail=detail)
+        else:
+            self._report("message.release")
+
+    def _report(self, name: str, **args: str) -> None:
+        self._host.link.report(name, id=self._claim.message, attempt=self._claim.attempt, **args)
+
+
+def _left_in_box(reason: str) -> Interrupted:
+    return Interrupted(f"Pasted, but Enter was not pressed: {reason}. The text may still be in the input box.")
