@@ -67,3 +67,6 @@ async def _ask(shell: list[str], start: dict[str, str]) -> dict[str, str]:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         raise
+    finally:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.wait(), 1)

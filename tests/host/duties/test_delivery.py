@@ -1,0 +1,216 @@
+"""The host against a scripted server, with real tmux and the demo agent: faults that must strike at an exact step."""
+
+import asyncio
+import os
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from maiterm.common.errors import Refused
+from maiterm.common.home import Home
+from maiterm.host import interlock, panes
+from maiterm.host.daemon import Host
+from maiterm.host.duties import delivery, launches, states
+from maiterm.host.local import ask_host
+from maiterm.host.tmux import TmuxFailed, TmuxSilent
+from tests.support.agents.demo import Transcript
+from tests.support.duties import eventually
+from tests.support.link_server import Cut, LinkServer
+
+pytestmark = pytest.mark.processes
+
+
+class Stage:
+    def __init__(self, host, server, folder):
+        self.host, self.server, self.folder = host, server, folder
+        self.texts = {}
+        server.answers["message.claim"] = self.claim
+        server.answers["tab.briefing"] = lambda **_: {"result": {"text": ""}}
+        server.answers["tab.open"] = lambda **_: {
+            "result": {"tab": len(server.all("tab.open")), "token": "token", "taken_over": False}
+        }
+
+    def claim(self, id, attempt):
+        return {"result": {"text": f"{self.texts[id]}\nEND mt-{id:012}", "reference": f"mt-{id:012}"}}
+
+    async def open(self):
+        transcript = Transcript(self.folder / f"{time.time_ns()}.jsonl")
+        arguments = ["--quiet", "--transcript", str(transcript.path)]
+        place = {"folder": str(self.folder), "environment": dict(os.environ), "umask": 0o22, "size": None}
+        opened = await ask_host(
+            self.host.home, "run", runtime="demo", arguments=arguments, name="", project="", **place
+        )
+        await self.server.hears("tab.report", tab=opened["tab"], agent="idle")
+        return SimpleNamespace(tab=self.host.tabs.get(opened["tab"]), transcript=transcript)
+
+    async def offer(self, id, text, *, attempt=0, urgent=False):
+        self.texts[id] = text
+        await self.server.send("messages", [{"id": id, "attempt": attempt, "tab": 1, "urgent": urgent, "due_at": 0}])
+
+    async def delivered(self, id):
+        await self.server.hears("message.received", references=[f"mt-{id:012}"])
+
+    async def tmux(self, command, *words):
+        return await self.host.tmux.run(command, "-t", self.host.tabs.get(1).pane.id, *words)
+
+
+@pytest.fixture
+async def stage(tmp_path, monkeypatch):
+    monkeypatch.setenv("MAITERM_HOME", str(tmp_path / "data"))
+    home = Home.find()
+    async with LinkServer().serving(home) as server:
+        host = Host(home)
+        running = asyncio.create_task(host.run())
+        try:
+            await server.hears("hello")
+            made = Stage(host, server, tmp_path)
+            made.transcript = (await made.open()).transcript
+            yield made
+        finally:
+            running.cancel()
+            await asyncio.gather(running, return_exceptions=True)
+            await host.tmux.run("kill-server")
+            if host.tmux.socket.parent.is_symlink():
+                host.tmux.socket.parent.unlink()
+
+
+def after_the_paste(monkeypatch, action):
+    paste = panes.paste
+
+    async def paste_and_act(*arguments):
+        pasted = await paste(*arguments)
+        await action()
+        return pasted
+
+    monkeypatch.setattr(panes, "paste", paste_and_act)
+
+
+async def test_a_claim_whose_answer_is_lost_is_released_and_typed_once_later(stage):
+    def cut(**_):
+        stage.server.answers["message.claim"] = lambda **_: {"error": {"code": "gone", "message": "Not due."}}
+        raise Cut
+
+    stage.server.answers["message.claim"] = cut
+    await stage.offer(1, "Look at CI")
+    await stage.server.hears("message.release", id=1, attempt=0)
+    assert stage.server.all("hello")[-1]["in_flight"] == [1]
+    assert not stage.transcript.entries("paste")
+    stage.server.answers["message.claim"] = lambda id, attempt: (
+        stage.claim(id, attempt) if attempt else {"error": {"code": "gone", "message": "Not due."}}
+    )
+    await stage.offer(1, "Look at CI", attempt=1)
+    await stage.delivered(1)
+    assert len(stage.transcript.entries("paste")) == 1
+
+
+async def test_an_attempt_that_stale_rows_still_list_is_not_claimed_again(stage):
+    await stage.offer(1, "Once")
+    await stage.delivered(1)
+    await stage.offer(1, "Once")
+    stage.texts[2] = "Next"
+    rows = [{"id": id, "attempt": 0, "tab": 1, "urgent": id == 1, "due_at": 0} for id in (1, 2)]
+    await stage.server.send("messages", rows)
+    await stage.delivered(2)
+    assert len(stage.server.all("message.claim", id=1)) == 1
+
+
+@pytest.mark.parametrize(("failure", "outcome"), [(TmuxFailed, "message.release"), (TmuxSilent, "message.unconfirmed")])
+async def test_when_tmux_fails_a_message_is_due_again_only_if_no_key_can_have_been_typed(
+    stage, monkeypatch, failure, outcome
+):
+    async def fail(*_):
+        raise failure("tmux said: no.")
+
+    monkeypatch.setattr(panes, "paste", fail)
+    await stage.offer(1, "Look at CI")
+    await stage.server.hears(outcome, id=1)
+    assert [name for name, _ in stage.server.heard if name.startswith("message.")] == ["message.claim", outcome]
+
+
+async def test_text_whose_enter_is_ignored_is_unconfirmed_and_left_in_the_box(stage, monkeypatch):
+    await stage.offer(1, "do:ignore-enter")
+    await stage.delivered(1)
+    monkeypatch.setattr(delivery, "RECEIPT_SECONDS", 1)
+    await stage.offer(2, "Look at CI")
+    await stage.server.hears("message.unconfirmed", id=2)
+    assert "Look at CI" in await stage.tmux("capture-pane", "-p")
+    assert [entry["text"] for entry in stage.transcript.entries("key")] == ["\r", "\r"]
+
+
+async def test_enter_is_not_pressed_if_the_terminal_changes_after_the_paste(stage, monkeypatch):
+    after_the_paste(monkeypatch, lambda: stage.tmux("copy-mode"))
+    await stage.offer(1, "Look at CI")
+    assert "scrolled back" in (await stage.server.hears("message.unconfirmed", id=1))["detail"]
+    assert not stage.transcript.entries("key")
+
+
+async def test_hooks_that_precede_a_dialog_are_locked_out_from_the_paste_until_enter(stage, monkeypatch):
+    free = []
+
+    def noting_the_lock(step):
+        async def noted(*arguments):
+            with interlock.holding(stage.host.tabs.get(1).files) as taken:
+                free.append(taken)
+            return await step(*arguments)
+
+        return noted
+
+    await stage.offer(1, "do:slow 600")
+    await stage.delivered(1)
+    monkeypatch.setattr(panes, "paste", noting_the_lock(panes.paste))
+    monkeypatch.setattr(panes, "press_enter", noting_the_lock(panes.press_enter))
+    await stage.offer(2, "The answer", urgent=True)
+    await stage.delivered(2)
+    assert free == [False, False]
+    assert stage.transcript.entries("prompt")[-1]["mid_turn"]
+
+
+async def test_copy_mode_holds_until_it_has_been_left_alone(stage, monkeypatch):
+    await stage.tmux("copy-mode")
+    await stage.offer(1, "Look at CI")
+    await stage.server.hears("message.held", reason="copy_mode")
+    monkeypatch.setattr(delivery, "COPY_MODE_SECONDS", 0)
+    await stage.delivered(1)
+
+
+async def test_a_message_can_be_pasted_for_the_human_only_while_the_screen_is_unknown(stage):
+    await stage.offer(1, "do:picker")
+    await stage.delivered(1)
+    await stage.offer(2, "Look at CI")
+    await stage.server.hears("message.held", id=2, reason="unrecognised")
+    keys = len(stage.transcript.entries("key"))
+    await ask_host(stage.host.home, "paste", message=2)
+    assert "Press Enter" in (await stage.server.hears("message.unconfirmed", id=2))["detail"]
+    await eventually(lambda: "Look at CI" in stage.transcript.texts("paste")[-1])
+    assert len(stage.transcript.entries("key")) == keys
+    with pytest.raises(Refused, match="no longer waiting"):
+        await ask_host(stage.host.home, "paste", message=2)
+
+
+async def test_a_long_message_can_be_pasted_line_by_line(stage, monkeypatch):
+    monkeypatch.setattr(stage.host.tabs.get(1).runtime, "paste_by_line", True)
+    await stage.offer(1, "One;\n\n\tthree #{pane_id} \x1b[201~")
+    await stage.delivered(1)
+    assert stage.transcript.texts("paste") == ["One;\n", "\n", "\tthree #{pane_id} [201~\n", "END mt-000000000001"]
+
+
+async def test_a_woken_turn_that_stops_short_is_reported_until_it_goes_on(stage, monkeypatch):
+    monkeypatch.setattr(states, "DIALOG_SECONDS", 0)
+    await stage.offer(1, "do:permission do:fail")
+    await stage.server.hears("message.trouble", id=1, detail=states.AT_A_DIALOG)
+    await stage.tmux("send-keys", "y")
+    await eventually(lambda: "API error" in stage.server.all("message.trouble")[-1]["detail"])
+    await stage.tmux("send-keys", "Try again", "Enter")
+    await eventually(lambda: stage.server.all("message.trouble")[-1] == {"id": 1, "detail": ""})
+
+
+async def test_restarts_that_come_due_together_are_staggered(stage, monkeypatch):
+    monkeypatch.setattr(launches, "STAGGER_SECONDS", 600)
+    await stage.open()
+    for tab in stage.host.tabs:
+        os.kill(tab.pane.pid, 9)
+        await stage.server.hears("tab.exited", tab=tab.id, quit=False)
+    await stage.server.send("launches", [{"id": n, "tab": n, "reason": "restart", "source": None} for n in (1, 2)])
+    assert "no conversation yet" in (await stage.server.hears("launch.done", ok=True))["detail"]
+    assert len(stage.server.all("launch.claim")) == 1
