@@ -12,6 +12,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
+import psutil
+
 from maiterm.common.errors import Refused
 from maiterm.common.protocol import AgentState
 from maiterm.host.runtimes.screen import Screen
@@ -31,6 +33,14 @@ class Arguments:
     session_id: str = ""  # the session that they resume, if they name one and do not fork it
 
 
+def hook_options(*, interlock: bool, reply: bool) -> list[str]:
+    """With `interlock` a hook waits out a delivery in progress: use it for the one that runs before a dialog is drawn.
+
+    With `reply` it waits for the host and prints its answer: use it for events that have `takes_briefing`.
+    """
+    return [*["--interlock"] * interlock, *["--reply"] * reply]
+
+
 @dataclass(frozen=True)
 class Launch:
     """One start of an agent. The tab's token is in the environment, under TAB_TOKEN_VARIABLE, and stays there."""
@@ -46,12 +56,7 @@ class Launch:
     fork: bool = False  # continue a copy of that session
 
     def hook(self, *, interlock: bool = False, reply: bool = False) -> list[str]:
-        """The command for one kind of hook.
-
-        With `interlock` it waits out a delivery in progress: use it for the hook that runs before a dialog is drawn.
-        With `reply` it waits for the host and prints its answer: use it for events that have `takes_briefing`.
-        """
-        return [*self.hook_command, *["--interlock"] * interlock, *["--reply"] * reply]
+        return [*self.hook_command, *hook_options(interlock=interlock, reply=reply)]
 
     def shell_hook(self, *, interlock: bool = False, reply: bool = False) -> str:
         return shlex.join(self.hook(interlock=interlock, reply=reply))
@@ -176,7 +181,13 @@ class Runtime(ABC):
         """Whether a valid id can be resumed here. A session that was never prompted often cannot."""
 
     def session_process(self, session_id: str, *, environment: Environment) -> int | None:
-        """The id of a live process that has this session open, where the CLI keeps a record of that."""
+        """The id of a live process that has this session open. By default, one that was told to resume it."""
+        resume = self.resume_arguments(session_id)
+        for process in psutil.process_iter(["cmdline"]):
+            words = process.info["cmdline"] or []
+            named = any(Path(word).stem == Path(self.program).stem for word in words[:4])
+            if named and set(resume) <= set(words) and "--fork" not in words:
+                return process.pid
         return None
 
     @abstractmethod

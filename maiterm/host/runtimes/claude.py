@@ -1,0 +1,167 @@
+"""Claude Code. Our hooks come as a plugin of one launch, which leaves `--settings` to the user."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from maiterm.common.protocol import TAB_TOKEN_VARIABLE, AgentState
+from maiterm.host.runtimes import claude_todos, files
+from maiterm.host.runtimes.arguments import Syntax, flags, last_value
+from maiterm.host.runtimes.base import (
+    MCP_SERVER_NAME,
+    Arguments,
+    Box,
+    Command,
+    Environment,
+    Event,
+    EventKind,
+    Launch,
+    Payload,
+    Reading,
+    Runtime,
+)
+from maiterm.host.runtimes.boxes import RULE, ruled_box
+from maiterm.host.runtimes.screen import Screen
+
+_SYNTAX = Syntax(
+    switches="""--allow-dangerously-skip-permissions --ax-screen-reader --bare --brief --chrome -c --continue
+        --dangerously-skip-permissions --disable-slash-commands --exclude-dynamic-system-prompt-sections --fork-session
+        --ide --no-chrome -p --print --restricted --safe-mode --strict-mcp-config --tmux --verbose""",
+    one="""--agent --agents --append-system-prompt --append-system-prompt-file --autocompact --debug-file --effort
+        --fallback-model --model -n --name --permission-mode --plugin-dir --plugin-url --session-id --setting-sources
+        --settings --system-prompt --system-prompt-file""",
+    optional="-d --debug --from-pr --prompt-suggestions --remote-control -r --resume --teleport -w --worktree",
+    many="""--add-dir --allowedTools --allowed-tools --betas --disallowedTools --disallowed-tools --file --mcp-config
+        --tools""",
+)
+_FIRST_LAUNCH_ONLY = (
+    *("-r", "--resume", "-c", "--continue", "--fork-session", "--session-id", "--from-pr", "--teleport"),
+    *("-w", "--worktree", "--tmux", "--file"),
+)
+_KINDS = {
+    "SessionStart": EventKind.SESSION,
+    "UserPromptSubmit": EventKind.PROMPT,
+    "PreToolUse": EventKind.TOOL,
+    "PermissionRequest": EventKind.DIALOG,
+    "PostToolUse": EventKind.TOOL,
+    "Stop": EventKind.TURN_ENDED,
+    "StopFailure": EventKind.TURN_FAILED,
+    "SessionEnd": EventKind.SESSION_ENDED,
+}
+# A dialog is drawn while PermissionRequest still runs, so the wait has to come one hook earlier too.
+_INTERLOCKED = ("PreToolUse", "PermissionRequest")
+_BRIEFED = ("SessionStart", "UserPromptSubmit")
+_STATES = {"idle": AgentState.IDLE, "shell": AgentState.IDLE, "busy": AgentState.BUSY, "waiting": AgentState.DIALOG}
+_MARKER = "❯\xa0"  # the agents view has a look-alike box with an ordinary space, which starts another session
+_DIALOG_KEYS = re.compile(r"esc to (cancel|close|exit|go back)|enter to (confirm|select|continue)", re.IGNORECASE)
+
+
+class Claude(Runtime):
+    name = "claude"
+    label = "Claude Code"
+    program = "claude"
+    install_hint = "npm install -g @anthropic-ai/claude-code"
+    credential_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+    config_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_TASK_LIST_ID")
+    can_fork = True
+    interlock = True
+    # A paste of four lines or 800 characters reaches the model wrapped as content that it should not take orders from.
+    paste_by_line = True
+
+    def split_arguments(self, arguments: Sequence[str]) -> Arguments:
+        parsed = _SYNTAX.parse(arguments)
+        resumed = "" if "--fork-session" in arguments else last_value(parsed, "-r", "--resume")
+        return Arguments(flags(parsed, without=_FIRST_LAUNCH_ONLY), resumed if self.valid_session(resumed) else "")
+
+    def command(self, launch: Launch) -> Command:
+        server = {
+            "type": "http",
+            "url": launch.mcp_url,
+            "headers": {"Authorization": f"Bearer ${{{TAB_TOKEN_VARIABLE}}}"},
+            "alwaysLoad": True,  # or the model sees only the tools' names until it searches for them
+        }
+        servers = files.write(launch.files / "mcp.json", {"mcpServers": {MCP_SERVER_NAME: server}})
+        argv = [
+            launch.executable,
+            f"--mcp-config={servers}",
+            f"--allowedTools=mcp__{MCP_SERVER_NAME}",
+            f"--plugin-dir={_write_plugin(launch)}",
+            *(["--resume", launch.resume, *["--fork-session"] * launch.fork] if launch.resume else []),
+            *launch.arguments,
+        ]
+        # The agents view moves the session into a daemon that outlives the tab and lends its identity to others.
+        return Command(argv, {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"})
+
+    def resume_arguments(self, session_id: str) -> list[str]:
+        return ["--resume", session_id]
+
+    def has_session(self, session_id: str, *, folder: Path, environment: Environment) -> bool:
+        return any(_config_folder(environment).glob(f"projects/*/{session_id}.jsonl"))
+
+    def session_process(self, session_id: str, *, environment: Environment) -> int | None:
+        return _live_record(session_id, environment).get("pid")
+
+    def event(self, payload: Payload, *, environment: Environment) -> Event | None:
+        hook = payload.get("hook_event_name", "")
+        if hook not in _KINDS:
+            return None
+        session_id = payload.get("session_id", "")
+        task_list = environment.get("CLAUDE_CODE_TASK_LIST_ID") or session_id
+        return Event(
+            _KINDS[hook],
+            session_id=session_id if hook in _BRIEFED else "",
+            prompt=payload.get("prompt", ""),
+            detail=payload.get("last_assistant_message", "") if hook == "StopFailure" else "",
+            needs_briefing=hook == "SessionStart",
+            takes_briefing=hook in _BRIEFED,
+            todos=claude_todos.changes(payload, store=_config_folder(environment) / "tasks" / Path(task_list).name),
+        )
+
+    def read(self, screen: Screen) -> Reading:
+        box = ruled_box(screen, marker=_MARKER)
+        rows = screen.rows_around_cursor(RULE)
+        if box is Box.UNKNOWN:
+            if _DIALOG_KEYS.search("\n".join(screen.lines[screen.cursor_y :])):
+                return Reading(Box.DIALOG)
+            return Reading(Box.UNKNOWN if screen.title else Box.STARTING)
+        if "Send or clear your message to answer" in "\n".join(screen.lines[: rows[0]][-4:]):
+            return Reading(Box.DIALOG)
+        # The hint's absence proves nothing: a draft or a custom status line hides it.
+        return Reading(box, busy=any("esc to interrupt" in line for line in screen.lines[rows[-1] + 1 :]) or None)
+
+    def status(self, *, pid: int, session_id: str, environment: Environment) -> AgentState | None:
+        """Right after Esc, a denial and an API error, of which no hook tells."""
+        own = _config_folder(environment) / "sessions" / f"{pid}.json"
+        # If a wrapper started it, it runs under another id than the pane's.
+        record = files.read_object(own) if _is_live(own) else _live_record(session_id, environment)
+        return _STATES.get(record.get("status", ""))
+
+
+def _config_folder(environment: Environment) -> Path:
+    return Path(environment.get("CLAUDE_CONFIG_DIR") or files.user_folder(environment) / ".claude")
+
+
+def _write_plugin(launch: Launch) -> Path:
+    plugin = launch.files / "plugin"
+    commands = {hook: launch.shell_hook(interlock=hook in _INTERLOCKED, reply=hook in _BRIEFED) for hook in _KINDS}
+    hooks = {hook: [{"hooks": [{"type": "command", "command": command}]}] for hook, command in commands.items()}
+    files.write(plugin / "hooks" / "hooks.json", {"hooks": hooks})
+    files.write(plugin / ".claude-plugin" / "plugin.json", {"name": "maiterm", "description": "Reports to this tab."})
+    return plugin
+
+
+def _live_record(session_id: str, environment: Environment) -> dict[str, Any]:
+    records = map(files.read_object, filter(_is_live, _config_folder(environment).glob("sessions/*.json")))
+    return next((record for record in records if record.get("sessionId") == session_id), {})
+
+
+def _is_live(record: Path) -> bool:
+    """A killed agent leaves its file behind, and after a reboot another process may have its id."""
+    try:
+        process = psutil.Process(int(record.stem))
+        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= record.stat().st_mtime + 2
+    except (psutil.Error, OSError, ValueError):
+        return False

@@ -1,0 +1,144 @@
+"""Codex CLI. All that we add goes in `-c` options, so nothing of ours is left on disk."""
+
+import json
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from maiterm.common.protocol import TAB_TOKEN_VARIABLE
+from maiterm.host.runtimes import files
+from maiterm.host.runtimes.arguments import Argument, Syntax, flags
+from maiterm.host.runtimes.base import (
+    MCP_SERVER_NAME,
+    Arguments,
+    Box,
+    Command,
+    Environment,
+    Event,
+    EventKind,
+    Launch,
+    Payload,
+    Reading,
+    Runtime,
+)
+from maiterm.host.runtimes.boxes import ruled_box
+from maiterm.host.runtimes.screen import Screen
+
+_SYNTAX = Syntax(
+    switches="""--all --approve-for-me --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust
+        --include-non-interactive --last --no-alt-screen --no-daemon --oss --search --strict-config --worktree
+        --yolo""",
+    one="""--add-dir -a --ask-for-approval -C --cd -c --config --disable --enable --local-provider -m --model
+        -p --profile -s --sandbox""",
+    many="-i --image",
+)
+_FIRST_LAUNCH_ONLY = ("--last", "--all", "--include-non-interactive", "-i", "--image", "--worktree")
+_KINDS = {
+    "SessionStart": EventKind.SESSION,
+    "UserPromptSubmit": EventKind.PROMPT,
+    "PermissionRequest": EventKind.DIALOG,
+    "PostToolUse": EventKind.TOOL,
+    "Stop": EventKind.TURN_ENDED,
+    "Interrupt": EventKind.TURN_ENDED,
+}
+_BRIEFED = ("SessionStart", "UserPromptSubmit")
+_SPINNER = re.compile("[\u2801-\u28ff]")
+_CHOICE = re.compile(r"^› \d+\. ", re.MULTILINE)
+
+
+class Codex(Runtime):
+    name = "codex"
+    label = "Codex"
+    program = "codex"
+    install_hint = "npm install -g @openai/codex"
+    credential_variables = ("OPENAI_API_KEY", "CODEX_API_KEY")
+    config_variables = ("CODEX_HOME",)
+    can_fork = True
+    interlock = True
+
+    def split_arguments(self, arguments: Sequence[str]) -> Arguments:
+        parsed = _SYNTAX.parse(arguments)
+        verb, session_id, *_ = [*(each.value for each in parsed if not each.name), "", ""]
+        resumed = verb == "resume" and self.valid_session(session_id)
+        return Arguments(flags(parsed, without=_FIRST_LAUNCH_ONLY), session_id if resumed else "")
+
+    def command(self, launch: Launch) -> Command:
+        parsed = _SYNTAX.parse(launch.arguments)
+        words = [word for each in parsed if not each.name for word in each.words]
+        if launch.resume:
+            words = ["fork" if launch.fork else "resume", launch.resume, *words]
+        verb = words[:1] if words[:1] in (["resume"], ["fork"]) else []
+        ours = [word for key, value in _settings(launch, parsed).items() for word in ("-c", f"{key}={_toml(value)}")]
+        # Through the shared daemon, hooks would get the environment of whichever tab happened to start it.
+        options = [*flags(parsed, without=["--no-daemon"]), "--no-daemon", *ours]
+        return Command([launch.executable, *verb, *options, *words[len(verb) :]])
+
+    def resume_arguments(self, session_id: str) -> list[str]:
+        return ["resume", session_id]
+
+    def has_session(self, session_id: str, *, folder: Path, environment: Environment) -> bool:
+        return any(_config_folder(environment).glob(f"sessions/*/*/*/rollout-*-{session_id}.jsonl*"))
+
+    def event(self, payload: Payload, *, environment: Environment) -> Event | None:
+        hook = payload.get("hook_event_name", "")
+        if hook not in _KINDS or (hook in _BRIEFED and payload.get("agent_id")):
+            return None
+        return Event(
+            _KINDS[hook],
+            session_id=payload.get("session_id", "") if hook in _BRIEFED else "",
+            prompt=payload.get("prompt", ""),
+            needs_briefing=hook == "SessionStart",
+            takes_briefing=hook in _BRIEFED,
+        )
+
+    def read(self, screen: Screen) -> Reading:
+        box = ruled_box(screen, marker="› ") if screen.cursor_visible else Box.UNKNOWN
+        if box is Box.UNKNOWN and ("Action Required" in screen.title or _CHOICE.search(screen.text)):
+            return Reading(Box.DIALOG)
+        if not screen.title:  # an empty box is drawn before the dialogs of start-up, and the title only after them
+            return Reading(Box.STARTING)
+        return Reading(box, busy=bool(_SPINNER.search(screen.title)))
+
+
+def _config_folder(environment: Environment) -> Path:
+    return Path(environment.get("CODEX_HOME") or files.user_folder(environment) / ".codex")
+
+
+def _settings(launch: Launch, given: list[Argument]) -> dict[str, object]:
+    server = {"url": launch.mcp_url, "bearer_token_env_var": TAB_TOKEN_VARIABLE}
+    settings: dict[str, object] = {
+        f"mcp_servers.{MCP_SERVER_NAME}": server | {"default_tools_approval_mode": "approve"}
+    }
+    theirs = _overrides(given, "hooks")
+    for hook in _KINDS:
+        command = launch.shell_hook(interlock=hook == "PermissionRequest", reply=hook in _BRIEFED)
+        # Hooks in files add up, but of two `-c` for one event only the last counts.
+        settings[f"hooks.{hook}"] = [{"hooks": [{"type": "command", "command": command}]}, *theirs.get(hook, [])]
+    return settings
+
+
+def _overrides(given: list[Argument], table: str) -> dict[str, Any]:
+    """What the user's own `-c` options set in one table."""
+    found: dict[str, Any] = {}
+    for option in given:
+        if option.name in ("-c", "--config"):
+            found |= _table(option.value, table)
+    return found
+
+
+def _table(document: str, name: str) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(document).get(name)
+    except tomllib.TOMLDecodeError:  # Codex takes such a value as a plain string
+        return {}
+    return table if isinstance(table, dict) else {}
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)

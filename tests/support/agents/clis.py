@@ -1,0 +1,140 @@
+"""Each real CLI as a user would have it set up, but with a dummy key and the mock model."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.agents import offline
+
+
+def _write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+@dataclass(frozen=True)
+class Cli:
+    home: Path
+    project: Path
+    model_url: str
+
+    arguments = ()
+    compact = "/compact"
+    interrupt = ("Escape",)
+    quit = "/quit"
+
+    def set_up(self):
+        """Write the user's configuration, with a hook of their own, and return their environment."""
+        assert offline.is_offline(), "Real agent CLIs run only off the network. Use `scripts/test --agents`."
+        variables = self.configure()
+        # After a reboot, the login shell is where a restart finds these.
+        _write(self.home / ".profile", "".join(f"export {name}={value}\n" for name, value in variables.items()))
+        return {"HOME": str(self.home), **variables}
+
+    @property
+    def own_hook_mark(self):
+        return self.home / "own-hook-ran"
+
+    @property
+    def own_hook(self):
+        return [{"hooks": [{"type": "command", "command": f"touch {self.own_hook_mark}"}]}]
+
+
+class Claude(Cli):
+    name = "claude"
+    needs_permission = 'do:tool Bash {"command": "touch allowed.txt"}'
+
+    @property
+    def arguments(self):
+        return "--permission-mode", "manual", "--settings", json.dumps({"hooks": {"UserPromptSubmit": self.own_hook}})
+
+    def configure(self):
+        state = {
+            "hasCompletedOnboarding": True,
+            "theme": "dark",
+            "customApiKeyResponses": {"approved": ["dummy-key"], "rejected": []},
+            "projects": {str(self.project): {"hasTrustDialogAccepted": True}},
+        }
+        _write(self.home / ".claude.json", state)
+        return {
+            "ANTHROPIC_API_KEY": "dummy-key",
+            "ANTHROPIC_BASE_URL": self.model_url,
+            "DISABLE_AUTOUPDATER": "1",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
+        }
+
+
+class Codex(Cli):
+    name = "codex"
+    needs_permission = (
+        'do:tool exec_command {"cmd": "touch allowed.txt", "sandbox_permissions": "require_escalated", '
+        '"justification": "a test"}'
+    )
+
+    @property
+    def arguments(self):
+        return "-c", f'hooks.UserPromptSubmit=[{{hooks=[{{type="command",command="touch {self.own_hook_mark}"}}]}}]'
+
+    def configure(self):
+        config = [
+            'model_provider = "mock"',
+            "check_for_update_on_startup = false",
+            "analytics = { enabled = false }",
+            "[model_providers.mock]",
+            'name = "mock"',
+            f'base_url = "{self.model_url}/v1"',
+            'env_key = "OPENAI_API_KEY"',
+            'wire_api = "responses"',
+            f'[projects."{self.project}"]',
+            'trust_level = "trusted"',
+        ]
+        _write(self.home / ".codex" / "config.toml", "\n".join(config) + "\n")
+        return {"OPENAI_API_KEY": "dummy-key"}
+
+
+class Gemini(Cli):
+    name = "gemini"
+    arguments = ("--model", "gemini-2.5-pro")  # with none, it first asks a model which to use
+    compact = "/compress"
+    needs_permission = 'do:tool run_shell_command {"command": "touch allowed.txt"}'
+
+    def configure(self):
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "hooks": {"BeforeAgent": self.own_hook},
+        }
+        _write(self.home / ".gemini" / "settings.json", settings)
+        _write(self.home / ".gemini" / "trustedFolders.json", {str(self.project): "TRUST_FOLDER"})
+        return {"GEMINI_API_KEY": "dummy-key", "GOOGLE_GEMINI_BASE_URL": self.model_url}
+
+
+class Opencode(Cli):
+    name = "opencode"
+    interrupt = ("Escape", "Escape")
+    quit = "/exit"
+    needs_permission = 'do:tool bash {"command": "touch allowed.txt", "description": "a test"}'
+
+    def configure(self):
+        plugin = self.home / "own-plugin.js"
+        mark = f"Bun.write({json.dumps(str(self.own_hook_mark))}, '')"
+        _write(plugin, f"export const Own = async () => ({{'chat.message': async () => {{ await {mark}; }}}});")
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model_url}/v1", "apiKey": "dummy-key"},
+            "models": {"m": {}},
+        }
+        config = {
+            "model": "mock/m",
+            "provider": {"mock": provider},
+            "permission": {"bash": "ask"},
+            "plugin": [plugin.as_uri()],
+        }
+        _write(self.home / ".config" / "opencode" / "opencode.json", config)
+        switched_off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS")
+        return {f"OPENCODE_DISABLE_{feature}": "1" for feature in switched_off}
+
+
+CLIS = {cli.name: cli for cli in (Claude, Codex, Gemini, Opencode)}

@@ -1,0 +1,122 @@
+"""A stand-in for the model APIs of Anthropic, OpenAI and Google, which obeys the newest prompt.
+
+do:tool NAME {json}   call the tool whose name ends with NAME
+do:hold               stream a reply until `release()`
+do:fail               answer with HTTP 400
+anything else         reply at once
+"""
+
+import json
+import re
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.agents.model_apis import APIS, Call
+
+_ORDER = re.compile(r"do:(tool (?P<tool>\S+) |hold|fail)")
+# The CLIs ask for these with the whole conversation and all their tools.
+_HOUSEKEEPING = re.compile("(?i)SUGGESTION MODE|summary of the conversation|CONTEXT CHECKPOINT|state_snapshot")
+
+
+@dataclass(frozen=True)
+class Request:
+    """One request of a turn. `prompts` are the conversation's, oldest first; `text` is every string in it."""
+
+    prompts: list[str]
+    after_tool: bool
+    text: str
+
+
+class MockModel(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        self._released = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.release()
+        self.shutdown()
+        self.server_close()
+
+    def release(self):
+        released, self._released = self._released, threading.Event()
+        released.set()
+
+    def reply_to(self, api, body):
+        """A Call, the pieces of a text, or None for a failure."""
+        prompts, after_tool = api.conversation(body)
+        newest = prompts[-1] if prompts else ""
+        if not api.tools(body) or _HOUSEKEEPING.search(newest):
+            return ["MOCK-ASIDE"]
+        released = self._released
+        self.requests.append(Request(prompts, after_tool, "\n".join(_strings(body))))
+        order = None if after_tool else _ORDER.search(newest)
+        if not order:
+            return ["MOCK-REPLY"]
+        if order["tool"]:
+            return Call(order["tool"], json.JSONDecoder().raw_decode(newest[order.end() :])[0])
+        return _until(released) if order[1] == "hold" else None
+
+
+def _until(released):
+    yield "MOCK-HOLDING\n\n"
+    while not released.wait(0.5):
+        yield "."
+
+
+def _strings(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings(each)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        self._send(404, {})
+
+    do_HEAD = do_GET
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        path = self.path.partition("?")[0]
+        api = next((api for api in APIS if path.endswith(api.path)), None)
+        with suppress(OSError):  # the client hangs up on Esc
+            if path.endswith(("count_tokens", ":countTokens")):
+                self._send(200, {"input_tokens": 10, "totalTokens": 10})
+            elif not api:
+                self._send(404, {})
+            elif not (body.get("stream") or "stream" in path):
+                self._send(200, api.aside(body))
+            elif (reply := self.server.reply_to(api, body)) is None:
+                error = {"type": "invalid_request_error", "code": 400, "message": "mock failure"}
+                self._send(400, {"type": "error", "error": error})
+            else:
+                self._stream(api.events(body, reply))
+
+    def _send(self, status, body):
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def _stream(self, events):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in events:
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
