@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -19,6 +20,7 @@ import psutil
 
 from maiterm.common.home import Home
 from maiterm.host.tmux import Tmux
+from tests.support.agents import shell_runtime
 from tests.support.agents.demo import Transcript
 
 SECONDS = 60
@@ -173,6 +175,10 @@ class Installation:
         tab.wait_until("idle")
         self.wait_for(lambda: tab.row()["session_id"], "the session id")
         return tab
+
+    def add_shell_runtime(self):
+        """After this, `run("shell", SCRIPT)` has `sh -c SCRIPT` for its agent."""
+        shutil.copy(shell_runtime.__file__, self.home.folder("runtimes") / "shell.py")
 
     def new_transcript(self):
         return Transcript(self.root / f"transcript-{time.time_ns()}.jsonl")

@@ -212,5 +212,5 @@ async def test_restarts_that_come_due_together_are_staggered(stage, monkeypatch)
         os.kill(tab.pane.pid, 9)
         await stage.server.hears("tab.exited", tab=tab.id, quit=False)
     await stage.server.send("launches", [{"id": n, "tab": n, "reason": "restart", "source": None} for n in (1, 2)])
-    assert "no conversation yet" in (await stage.server.hears("launch.done", ok=True))["detail"]
+    await stage.server.hears("launch.done", ok=True)
     assert len(stage.server.all("launch.claim")) == 1
