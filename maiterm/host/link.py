@@ -74,7 +74,9 @@ class Link:
         return self._sections[name].follow()
 
     def rows(self, name: str) -> list[Row]:
-        return self._sections[name].value or []
+        """The same list object until the server sends another."""
+        rows = self._sections[name].value
+        return [] if rows is None else rows
 
     def server_now(self) -> float:
         return time.time() + self._clock_offset

@@ -40,9 +40,8 @@ class Delivery:
         self._host.link.in_flight = self._in_flight
         self._host.local.handle("paste", self._paste_for_human)
         async with Crew() as crew:
-            for tab in self._host.tabs:
-                if tab.turn.awaited:
-                    crew.ensure(tab.id, partial(self._attend, tab.id))
+            for tab_id in (each.id for each in self._host.tabs if each.turn.awaited):
+                crew.ensure(tab_id, partial(self._attend, tab_id))
             async for rows in self._host.link.section("messages"):
                 listed = set(map(_attempt, rows))
                 self._spent &= listed

@@ -16,7 +16,8 @@ from maiterm.host.tabs import Tab
 
 # After a reboot or a night's sleep many come due at once, and an agent's start takes a core for seconds.
 STAGGER_SECONDS = 2
-HELD_SECONDS = 5
+# Each check of a held restart may start a login shell, so they thin out.
+FIRST_HELD_SECONDS, LONGEST_HELD_SECONDS = 1.0, 30.0
 OFFLINE_SECONDS = 0.5
 
 
@@ -32,9 +33,10 @@ class Launches:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._next_slot = 0.0
+        self._unsure: set[int] = set()  # claims whose answer was lost
 
     async def see_through(self, row: Row) -> None:
-        told = ""
+        told, pause = "", FIRST_HELD_SECONDS
         while any(listed["id"] == row["id"] for listed in self._host.link.rows("launches")):
             try:
                 await self._attempt(row)
@@ -43,13 +45,15 @@ class Launches:
                 if held.message != told:
                     told = held.message
                     self._host.link.report("launch.held", id=row["id"], detail=told)
-                await asyncio.sleep(HELD_SECONDS)
+                await asyncio.sleep(pause)
+                pause = min(pause * 1.5, LONGEST_HELD_SECONDS)
             except Unavailable:
                 await asyncio.sleep(OFFLINE_SECONDS)
             except Refused as refusal:
                 if await self._claim(row):
                     self._done(row, ok=False, detail=refusal.message)
                 return
+        self._disown(row)
 
     async def _attempt(self, row: Row) -> None:
         unattended = row["reason"] == "restart"
@@ -99,10 +103,18 @@ class Launches:
         try:
             await self._host.link.request("launch.claim", id=row["id"])
         except Unavailable:
+            self._unsure.add(row["id"])
             raise
         except Refused:
+            self._disown(row)
             return False
+        self._unsure.discard(row["id"])
         return True
+
+    def _disown(self, row: Row) -> None:
+        if row["id"] in self._unsure:
+            self._unsure.discard(row["id"])
+            self._done(row, ok=False, detail="The link to the server broke, and the agent was not started.")
 
     async def _report_outcome(self, row: Row, tab: Tab, note: str) -> None:
         launch, deadline = tab.record.launch, time.monotonic() + 2 * gate.START_SECONDS

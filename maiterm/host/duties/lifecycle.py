@@ -1,10 +1,11 @@
 """Notices each agent's exit, and stops the terminals of tabs that were suspended, archived or closed."""
 
 import asyncio
+import time
 from functools import partial
 
 from maiterm.common.protocol import AgentState
-from maiterm.host import environments, panes, processes
+from maiterm.host import environments, gate, panes, processes
 from maiterm.host.agents import Ending
 from maiterm.host.crew import Crew
 from maiterm.host.daemon import Host
@@ -22,9 +23,17 @@ async def run(host: Host) -> None:
             for tab in host.tabs:
                 row = listed.get(tab.id)
                 if row is None or (row["state"] != "open" and tab.pane):
-                    crew.ensure(f"stop {tab.key}", partial(_follow_server, host, tab))
-                elif row["agent"] != AgentState.EXITED and not tab.record.launch and not tab.lock.locked():
-                    host.link.report("tab.report", tab=tab.id, agent=AgentState.EXITED)
+                    crew.ensure((tab.key, row and row["state"]), partial(_follow_server, host, tab))
+            _correct_server(host, rows)
+
+
+def _correct_server(host: Host, rows: list[Row]) -> None:
+    """A host that died in the middle of a launch, or a lost record, leaves a tab that only seems to have an agent."""
+    alive = {tab.id for tab in host.tabs if tab.record.launch or tab.lock.locked()}
+    if alive <= {row["id"] for row in rows}:  # otherwise one of them may be changing its id
+        for row in rows:
+            if row["runtime"] and row["agent"] != AgentState.EXITED and row["id"] not in alive:
+                host.link.report("tab.report", tab=row["id"], agent=AgentState.EXITED)
 
 
 async def _watch_agents(host: Host, crew: Crew) -> None:
@@ -50,9 +59,7 @@ async def _watch(host: Host, tab: Tab, launch: str) -> None:
 async def _report_exit(host: Host, tab: Tab) -> None:
     remains = await panes.remains(host.tmux, tab.pane.id, tab.key) if tab.pane else None
     host.agents.hear_spooled_hooks(tab)
-    # A mistyped flag should not leave a tab behind.
-    never_began = tab.new and not (tab.turn.up or tab.record.session_id) and remains is not None and not remains.signal
-    quit = never_began or (remains is not None and remains.quit)
+    quit = remains is not None and (remains.quit or (not remains.signal and _never_began(tab)))
     detail = f"The agent {remains}." if remains else "The agent's terminal is gone."
     host.agents.note_exit(tab)
     output, code = (remains.output, remains.code) if remains else ("", 1)
@@ -64,6 +71,12 @@ async def _report_exit(host: Host, tab: Tab) -> None:
     host.agents.note_ending(tab, Ending(answer.get("summary") or detail, output, code))
     if answer.get("closed"):
         await host.agents.discard(tab)
+
+
+def _never_began(tab: Tab) -> bool:
+    """A mistyped flag should not leave a tab behind."""
+    turn = tab.turn
+    return tab.new and not (turn.up or turn.state_at) and time.monotonic() - turn.launched_at < gate.START_SECONDS
 
 
 async def _follow_server(host: Host, tab: Tab) -> None:

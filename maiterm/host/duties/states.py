@@ -16,8 +16,8 @@ from maiterm.host.daemon import Host
 from maiterm.host.tabs import Tab
 from maiterm.host.tmux import TmuxFailed
 
-STARTING_SECONDS = 0.2
 WORKING_SECONDS = 3
+_PAUSES = {AgentState.STARTING: 0.2, AgentState.IDLE: 0}
 # Someone who is at the terminal answers a dialog sooner than this, and needs no notification.
 DIALOG_SECONDS = 5
 AT_A_DIALOG = "The agent is waiting at a dialog in its terminal."
@@ -48,8 +48,7 @@ async def _follow(host: Host, tab: Tab, launch: str) -> None:
         while tab.record.launch == launch and tab.agent is not AgentState.IDLE:
             await _check(host, tab)
             _review_trouble(host, tab)
-            if tab.agent is not AgentState.IDLE:
-                await tab.states.wait(STARTING_SECONDS if tab.agent is AgentState.STARTING else WORKING_SECONDS)
+            await tab.states.wait(_PAUSES.get(tab.agent, WORKING_SECONDS))
         if tab.record.launch != launch:
             return
         _review_trouble(host, tab)
