@@ -31,3 +31,10 @@ def inside_agent() -> bool:
 def python_module(module: str, *arguments: str) -> list[str]:
     """The command that runs one of our modules, blind to the current folder and to PYTHONPATH."""
     return [sys.executable, "-I", "-m", module, *arguments]
+
+
+def use_own_settings() -> None:
+    """Keep another project's Django and Celery variables from steering this process."""
+    os.environ["DJANGO_SETTINGS_MODULE"] = "maiterm.settings"
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]

@@ -18,6 +18,13 @@ class Invalid(Refused):
     http_status = 400
 
 
+class Unauthenticated(Refused):
+    http_status = 401
+
+    def __init__(self, message: str) -> None:
+        super().__init__("unauthenticated", message)
+
+
 class Forbidden(Refused):
     """The caller may see the thing, but may not do this to it."""
 

@@ -1,8 +1,10 @@
 """The data folder, and how a command finds its server through it."""
 
+import contextlib
 import fcntl
 import json
 import os
+import secrets
 import struct
 import sys
 import tempfile
@@ -71,6 +73,16 @@ class Home:
         folder = self.create().path.joinpath(*names)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
+
+    def secret(self) -> str:
+        """The key that signs sessions, made on first use."""
+        if not self.create().secret_file.exists():
+            scratch = self.path / f".secret.{os.getpid()}"
+            write_private(scratch, secrets.token_urlsafe(48))
+            with contextlib.suppress(FileExistsError):  # another process got there first, and its key stands
+                os.link(scratch, self.secret_file)
+            scratch.unlink()
+        return self.secret_file.read_text().strip()
 
     def connection(self) -> Connection | None:
         try:

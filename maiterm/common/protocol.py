@@ -7,6 +7,7 @@ HOST_PATH = "/ws/v1/host/"
 CHANGES_PATH = "/ws/v1/changes/"
 MCP_PATH = "/mcp"
 DEFAULT_PORT = 8737
+VERSION_HEADER = "Maiterm-Version"
 
 PING_SECONDS = 10
 CLOSE_UNAUTHORIZED = 4401

@@ -1,0 +1,1 @@
+"""Projects, tabs, hosts, tokens, preferences and the change log."""

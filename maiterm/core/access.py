@@ -1,0 +1,45 @@
+"""Who may see and change what. The admin, REST and the stream all ask here."""
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+
+from maiterm.common.errors import Forbidden, NotFound
+from maiterm.core.actors import Actor
+from maiterm.core.models import Host, Project
+
+OPERATE = "core.operate"
+
+
+def visible_projects(user: User) -> QuerySet[Project]:
+    if user.is_superuser:
+        return Project.objects.all()
+    joined = Project.objects.filter(Q(members=user) | Q(groups__user=user))
+    return Project.objects.filter(pk__in=joined.values("pk"))
+
+
+def can_operate(user: User) -> bool:
+    """False for view-only staff."""
+    return user.has_perm(OPERATE)
+
+
+def owns(user: User, host: Host) -> bool:
+    return host.owner_id == user.pk and can_operate(user)
+
+
+def check_can_change(user: User, project_id: int | None) -> None:
+    if not can_operate(user):
+        raise Forbidden("view_only", "Your account can look but not change. Ask to be added to the Operators group.")
+    if project_id is not None and not user.is_superuser and not visible_projects(user).filter(pk=project_id).exists():
+        raise NotFound(f"There is no project {project_id}.")
+
+
+def may_act_on(actor: Actor, host: Host) -> bool:
+    """Whether `actor` may have text typed, or a program run, on `host`. Being a superuser does not help."""
+    if actor.user is not None:
+        return owns(actor.user, host)
+    return actor.tab is None or actor.tab.host.owner_id == host.owner_id
+
+
+def check_may_act_on(actor: Actor, host: Host) -> None:
+    if not may_act_on(actor, host):
+        raise Forbidden("not_your_host", f"Only {host.owner}, who owns {host.name}, can do this there. Ask them.")

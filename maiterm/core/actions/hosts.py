@@ -1,0 +1,55 @@
+from zoneinfo import ZoneInfo
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from maiterm.core import wakeups
+from maiterm.core.actions.tokens import issue_host_token
+from maiterm.core.actors import Actor
+from maiterm.core.changes import changing
+from maiterm.core.models import Host
+from maiterm.core.names import clean_name
+from maiterm.core.queries.tabs import project_ids_with_tabs
+
+
+def add_host(*, owner: User, name: str) -> tuple[Host, str]:
+    """A new host and its token."""
+    actor = Actor.human(owner)
+    with changing(None, actor) as log:
+        host = Host.objects.create(owner=owner, name=clean_name(name))
+        log.record("host", host.pk, "added")
+        return host, issue_host_token(actor=actor, host=host)
+
+
+def host_connected(*, host: Host, connection: str, version: str, time_zone: str) -> None:
+    host.connection, host.seen_at = connection, timezone.now()
+    host.version, host.time_zone = version[:100], _known_zone(time_zone)
+    host.save(update_fields=["connection", "seen_at", "version", "time_zone"])
+    _announce(host, "connected")
+    wakeups.wake_host(host.pk)  # an older socket of this host finds that it was replaced
+
+
+def host_seen(*, host: Host) -> None:
+    was_away = not host.online
+    host.seen_at = timezone.now()
+    host.save(update_fields=["seen_at"])
+    if was_away:
+        _announce(host, "connected")
+
+
+def host_disconnected(*, host: Host, connection: str) -> None:
+    if Host.objects.filter(pk=host.pk, connection=connection).update(connection="", seen_at=timezone.now()):
+        _announce(host, "disconnected")
+
+
+def _announce(host: Host, action: str) -> None:
+    for project_id in [None, *project_ids_with_tabs(host=host)]:
+        with changing(project_id, Actor.host(host)) as log:
+            log.record("host", host.pk, action)
+
+
+def _known_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (LookupError, ValueError, OSError):
+        return "UTC"

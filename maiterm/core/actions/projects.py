@@ -1,0 +1,65 @@
+from pathlib import PurePosixPath
+
+from django.contrib.auth.models import User
+
+from maiterm.common import limits
+from maiterm.common.errors import Forbidden, Refused
+from maiterm.common.text import match_key, shorten
+from maiterm.core import wakeups
+from maiterm.core.access import visible_projects
+from maiterm.core.actors import Actor
+from maiterm.core.changes import changing
+from maiterm.core.models import Host, Location, Project
+from maiterm.core.names import by_name_or_id, clean_name, free_name
+from maiterm.core.queries.projects import location_keys, project_at
+
+
+def create_project(*, user: User, name: str) -> Project:
+    name = clean_name(name, "project")
+    with changing(None, Actor.human(user)) as log:
+        _check_name_is_free(name)
+        project = Project.objects.create(name=name, name_key=match_key(name))
+        project.members.add(user)
+        log.record("project", project.pk, "created")
+        wakeups.wake(wakeups.ACCESS)
+    return project
+
+
+def rename_project(*, actor: Actor, project: Project, name: str) -> None:
+    name = clean_name(name)
+    with changing(None, actor), changing(project.pk, actor) as log:
+        _check_name_is_free(name, but_for=project.pk)
+        project.name, project.name_key = name, match_key(name)
+        project.save(update_fields=["name", "name_key"])
+        log.record("project", project.pk, "renamed", name=name)
+
+
+def project_named(*, user: User, reference: str) -> Project:
+    """The project with this name or id, created if there is none."""
+    with changing(None, Actor.human(user)):
+        found = by_name_or_id(reference, Project.objects.all())
+        return _checked(user, found) if found else create_project(user=user, name=reference)
+
+
+def project_of_folder(*, host: Host, repository: str, remote: str = "") -> Project:
+    """The project that a repository stands for, created on first sight."""
+    keys = location_keys(host=host, repository=repository, remote=remote)
+    name = shorten(PurePosixPath(repository).name, limits.NAME.size) or "root"
+    with changing(None, Actor.human(host.owner)):
+        # A project that was made by name, such as by an import, belongs to the first folder of that name.
+        unplaced = visible_projects(host.owner).filter(name_key=match_key(name), locations=None, tabs=None)
+        project = project_at(keys) or unplaced.first()
+        project = project or create_project(user=host.owner, name=free_name(name, Project.objects.all()))
+        Location.objects.bulk_create([Location(key=key, project=project) for key in keys], ignore_conflicts=True)
+        return _checked(host.owner, project)
+
+
+def _checked(user: User, project: Project) -> Project:
+    if not visible_projects(user).filter(pk=project.pk).exists():
+        raise Forbidden("not_a_member", "You are not a member of that project. Ask to be added, or use --project.")
+    return project
+
+
+def _check_name_is_free(name: str, but_for: int = 0) -> None:
+    if Project.objects.filter(name_key=match_key(name)).exclude(pk=but_for).exists():
+        raise Refused("name_taken", f"There is already a project named “{name}”. Choose another name.")

@@ -1,0 +1,1 @@
+"""The model pages for core's rows."""

@@ -1,0 +1,18 @@
+from django.urls import path
+
+from maiterm.core.actions.lifecycle import VERBS
+from maiterm.core.api import account, projects, tabs
+
+urlpatterns = [
+    path("projects/", projects.Projects.as_view()),
+    path("projects/<int:id>/", projects.OneProject.as_view()),
+    path("projects/<int:id>/changes/", projects.ProjectChanges.as_view()),
+    path("tabs/", tabs.Tabs.as_view()),
+    path("tabs/<int:id>/", tabs.OneTab.as_view()),
+    *(path(f"tabs/<int:id>/{verb}/", tabs.TabVerb.as_view(verb=verb)) for verb in VERBS),
+    path("preferences/", account.MyPreferences.as_view()),
+    path("hosts/", account.Hosts.as_view()),
+    path("tokens/", account.Tokens.as_view()),
+    path("tokens/<int:id>/", account.OneToken.as_view()),
+    path("sign-in-links/", account.SignInLinks.as_view()),
+]

@@ -1,0 +1,80 @@
+"""The transaction that every action runs in.
+
+Locking the project's counter row first makes the rules race-free and makes cursor order commit order.
+To lock several logs, take the installation's first and then projects by rising id.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import connection, transaction
+
+from maiterm.core import access, wakeups
+from maiterm.core.actors import Actor
+from maiterm.core.models import Change, Counter
+
+
+@dataclass(frozen=True)
+class Log:
+    actor: Actor
+    entries: list[Change]
+
+    def record(self, kind: str, object_id: int | None, action: str, /, **data: Any) -> None:
+        self.entries.append(Change(kind=kind, object_id=object_id, action=action, by=str(self.actor), data=data))
+
+
+class _Open(threading.local):
+    def __init__(self) -> None:
+        self.entries: dict[int, list[Change]] = {}
+
+
+_open = _Open()
+_sqlite_writer = threading.Lock()
+
+
+@contextmanager
+def changing(project_id: int | None, actor: Actor) -> Iterator[Log]:
+    """Lock a project (None: the installation), and log what is recorded when the block succeeds.
+
+    It nests: an inner block shares the outer one's lock, and has a savepoint of its own.
+    Read what a rule depends on inside the block, not before it.
+    """
+    if actor.user is not None:
+        access.check_can_change(actor.user, project_id)
+    counter_id = project_id or Counter.INSTALLATION
+    entries: list[Change] = []
+    outer = _open.entries.get(counter_id)
+    with _turn_to_write(), transaction.atomic():
+        counter = _lock(counter_id) if outer is None else None
+        _open.entries[counter_id] = entries
+        try:
+            yield Log(actor, entries)
+        finally:
+            if outer is None:
+                del _open.entries[counter_id]
+            else:
+                _open.entries[counter_id] = outer
+        if outer is not None:
+            outer.extend(entries)
+        elif counter and entries:
+            _append(counter, entries)
+
+
+def _turn_to_write() -> AbstractContextManager[object]:
+    # SQLite makes a second writer sleep and retry. Queueing this process's writers is fairer and quicker.
+    return _sqlite_writer if connection.vendor == "sqlite" and not connection.in_atomic_block else nullcontext()
+
+
+def _lock(counter_id: int) -> Counter:
+    return Counter.objects.select_for_update().get_or_create(pk=counter_id)[0]
+
+
+def _append(counter: Counter, entries: list[Change]) -> None:
+    for cursor, entry in enumerate(entries, counter.cursor + 1):
+        entry.counter_id, entry.cursor = counter.pk, cursor
+    Change.objects.bulk_create(entries)
+    Counter.objects.filter(pk=counter.pk).update(cursor=entries[-1].cursor)
+    wakeups.wake(wakeups.log_topic(counter.pk))

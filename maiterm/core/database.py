@@ -1,0 +1,39 @@
+"""Reaching the database from async code, and saying plainly when it cannot be reached."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+from asgiref.sync import SyncToAsync
+from django.db import InterfaceError, OperationalError, connection
+
+from maiterm.common.errors import Refused, Unavailable
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# Channels' own helper runs every call on one thread, so one slow call would hold up all agents.
+_threads = ThreadPoolExecutor(8, thread_name_prefix="database")
+
+
+async def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def call() -> T:
+        try:
+            return function(*args, **kwargs)
+        finally:
+            if connection.vendor != "sqlite":  # back to the pool; SQLite's is kept, with its page cache
+                connection.close()
+
+    return await SyncToAsync(call, thread_sensitive=False, executor=_threads)()
+
+
+def as_refusal(error: BaseException) -> Refused | None:
+    """What to tell a client about `error`, or None if it is a bug."""
+    if isinstance(error, Refused):
+        return error
+    if not isinstance(error, OperationalError | InterfaceError):
+        return None
+    if any(words in str(error).lower() for words in ("disk is full", "no space left")):
+        return Unavailable("disk_full", "The server's disk is full, so nothing was saved. Free some space and retry.")
+    cause = str(error).partition("\n")[0]
+    return Unavailable("database_away", f"The database failed ({cause}). Check whether this was saved, then retry.")

@@ -1,0 +1,40 @@
+"""How an app's `jobs` module puts a job on beat's schedule, and how an action asks for a job."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from celery import Task, shared_task
+from django.db import transaction
+from kombu.exceptions import OperationalError
+
+logger = logging.getLogger(__name__)
+
+# Jobs that wait on other people's servers. A worker of their own keeps them from delaying a sweep.
+SLOW_QUEUE = "slow"
+
+SCHEDULE: dict[str, dict[str, Any]] = {}
+
+
+def periodic(*, seconds: float) -> "Callable[[Callable[[], None]], Task[[], None]]":
+    """Run a job every so often. It must be safe to run twice at once, since there may be two beats."""
+
+    def register(function: Callable[[], None]) -> "Task[[], None]":
+        name = f"{function.__module__}.{function.__name__}"
+        # A tick that no worker took in time is dropped: the next one finds the same rows.
+        SCHEDULE[name] = {"task": name, "schedule": seconds, "options": {"expires": max(seconds, 5)}}
+        return shared_task(name=name)(function)
+
+    return register
+
+
+def enqueue_on_commit(job: "Task[Any, Any]", *args: object) -> None:
+    """Ask for a job soon. The broker may be away, so a periodic job must be able to find the same work in rows."""
+
+    def enqueue() -> None:
+        try:
+            job.apply_async(args, retry=False)
+        except OperationalError as error:
+            logger.warning("The broker is away, so %s waits for a sweep: %s", job.name, error)
+
+    transaction.on_commit(enqueue, robust=True)

@@ -1,0 +1,95 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from maiterm.common.errors import NotFound
+from maiterm.common.protocol import AgentState
+from maiterm.common.text import shorten
+from maiterm.core.access import owns, visible_projects
+from maiterm.core.models import Host, Tab
+from maiterm.core.names import by_name_or_id
+
+# Each says whether something still waits on a tab, which then stays when the human quits its agent.
+KEEP_OPEN: list[Callable[[Tab], bool]] = []
+
+# More fields for tabs as clients see them, by name. Each maps a page of tabs to a value for each id.
+TAB_FIELDS: dict[str, Callable[[list[Tab]], dict[int, Any]]] = {}
+
+_AGENT_WORDS: dict[str, str] = {
+    AgentState.STARTING: "starting",
+    AgentState.IDLE: "idle",
+    AgentState.BUSY: "working",
+    AgentState.DIALOG: "at a dialog",
+    AgentState.EXITED: "exited",
+}
+
+
+def all_tabs() -> QuerySet[Tab]:
+    return Tab.objects.select_related("project", "host__owner__preferences")
+
+
+def unclosed_tabs() -> QuerySet[Tab]:
+    return all_tabs().exclude(state=Tab.State.CLOSED)
+
+
+def tabs_for(user: User) -> QuerySet[Tab]:
+    return all_tabs().filter(project__in=visible_projects(user))
+
+
+def tab_for(user: User, tab_id: int) -> Tab:
+    return _one(tabs_for(user), tab_id)
+
+
+def tab_on(host: Host, tab_id: int) -> Tab:
+    return _one(all_tabs().filter(host=host), tab_id)
+
+
+def current(tab: Tab) -> Tab:
+    """The tab as it is now. Call this after taking the project's lock."""
+    return _one(all_tabs(), tab.pk)
+
+
+def tab_named(project_id: int, reference: str | int) -> Tab:
+    """An open or suspended tab of this project, by name or id."""
+    present = all_tabs().filter(project_id=project_id, state__in=[Tab.State.OPEN, Tab.State.SUSPENDED])
+    if tab := by_name_or_id(reference, present):
+        return tab
+    names = ", ".join(shorten(tab.name, 40) for tab in present.order_by("pk")[:20]) or "none"
+    raise NotFound(f"This project has no tab “{shorten(str(reference), 60)}”. Its tabs: {names}.")
+
+
+def project_ids_with_tabs(**conditions: object) -> list[int]:
+    """In the order in which to lock them."""
+    return sorted(set(unclosed_tabs().filter(**conditions).values_list("project_id", flat=True)))
+
+
+def status_words(tab: Tab) -> str:
+    if tab.state != Tab.State.OPEN:
+        return tab.state
+    if not tab.has_terminal:
+        return "no terminal"
+    return _AGENT_WORDS.get(tab.agent, "starting") if tab.host.online else "host away"
+
+
+def possible_verbs(tab: Tab) -> list[str]:
+    """The lifecycle verbs that this tab's state allows."""
+    if tab.state == Tab.State.OPEN:
+        forkable = tab.has_terminal and tab.can_fork and tab.session_id
+        return ["reload"] * tab.has_terminal + ["fork"] * bool(forkable) + ["suspend", "archive", "close"]
+    by_state: dict[str, list[str]] = {
+        Tab.State.SUSPENDED: ["wake", "archive", "close"],
+        Tab.State.ARCHIVED: ["restore", "delete"],
+    }
+    return by_state.get(tab.state, [])
+
+
+def tab_controls(user: User, tab: Tab) -> list[str]:
+    return possible_verbs(tab) if owns(user, tab.host) else []
+
+
+def _one(tabs: QuerySet[Tab], tab_id: int) -> Tab:
+    if tab := tabs.filter(pk=tab_id).first():
+        return tab
+    raise NotFound(f"There is no tab {tab_id}.")

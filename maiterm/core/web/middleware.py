@@ -1,0 +1,32 @@
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.deprecation import MiddlewareMixin
+
+from maiterm import __version__
+from maiterm.common.protocol import VERSION_HEADER
+from maiterm.core.database import as_refusal
+from maiterm.core.web.addresses import console_url, is_console_host
+
+# Agents' text shares a page with the Allow button, so nothing inline runs and nothing is fetched from elsewhere.
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+_PAGES_WITH_COOKIES = ("/admin", "/sign-in/")
+
+
+class PageGuard(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        """Keep cookies off the host names that an agent's dev server shares with us."""
+        if request.path.startswith(_PAGES_WITH_COOKIES) and not is_console_host(request.get_host()):
+            return HttpResponseRedirect(console_url(request.get_full_path(), host=request.get_host()))
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if refusal := as_refusal(error):
+            return HttpResponse(refusal.message, status=refusal.http_status, content_type="text/plain; charset=utf-8")
+        return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        response.headers[VERSION_HEADER] = __version__
+        return response

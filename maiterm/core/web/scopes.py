@@ -1,0 +1,23 @@
+"""Reading an ASGI request, and answering one, where Django is not in the way."""
+
+import json
+from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from typing import Any
+
+from maiterm.common.errors import Refused
+
+Scope = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
+Send = Callable[[MutableMapping[str, Any]], Awaitable[None]]
+Application = Callable[..., Awaitable[None]]
+
+
+def header(scope: Mapping[str, Any], name: bytes) -> str:
+    return ",".join(value.decode("latin-1") for key, value in scope["headers"] if key == name)
+
+
+async def refuse(send: Send, refusal: Refused, *headers: tuple[bytes, bytes]) -> None:
+    body = json.dumps({"code": refusal.code, "message": refusal.message}).encode()
+    described = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body)), *headers]
+    await send({"type": "http.response.start", "status": refusal.http_status, "headers": described})
+    await send({"type": "http.response.body", "body": body})

@@ -1,0 +1,1 @@
+"""The outbox of messages to agents, and the server's end of each host's link."""

@@ -1,0 +1,125 @@
+"""Putting a message in the outbox, taking it back, and drawing a human's eye to it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from maiterm.common.errors import Refused
+from maiterm.core import access, wakeups
+from maiterm.core.actors import SYSTEM, Actor
+from maiterm.core.changes import changing
+from maiterm.core.models import Tab
+from maiterm.delivery import queries, signals
+from maiterm.delivery.kinds import Kind
+from maiterm.delivery.models import Message
+
+State = Message.State
+
+
+def queue_message(
+    *,
+    actor: Actor,
+    tab: Tab,
+    kind: Kind,
+    text: str,
+    by_human: bool,
+    heading: str = "",
+    output: str = "",
+    due_at: datetime | None = None,
+) -> Message:
+    """It commits with the caller's transaction. Pass any part of a human's text that is not theirs through `defuse`."""
+    access.check_may_act_on(actor, tab.host)
+    due_at = due_at or timezone.now()
+    with changing(tab.project_id, actor):
+        message = Message.objects.create(
+            tab=tab,
+            kind=kind.name,
+            heading=heading,
+            text=text,
+            by_human=by_human,
+            output=output,
+            due_at=due_at,
+            expires_at=due_at + Message.LIFETIME,
+        )
+        _announce(message, actor, "queued")
+    return message
+
+
+def cancel_message(*, actor: Actor, message: Message, outcome: str = "") -> None:
+    with locked(message, actor) as message:
+        if message.state in (State.SENDING, State.DELIVERED):
+            raise Refused("already_sent", "Too late to cancel: it has already been typed.")
+        save_message(message, actor, "cancelled", state=State.CANCELLED, outcome=outcome, alert_at=None)
+
+
+def resend_message(*, actor: Actor, message: Message) -> Message:
+    """The only way in which a message that may have been typed is typed again."""
+    with locked(message, actor) as message:
+        access.check_may_act_on(actor, message.tab.host)
+        if message.state not in (State.UNCONFIRMED, State.EXPIRED) or message.tab.state == Tab.State.CLOSED:
+            raise Refused(
+                "cannot_resend", f"Only an unconfirmed or expired message can be sent again. {_status(message)}"
+            )
+        make_due_again(message, actor, "resent", expires_at=timezone.now() + Message.LIFETIME, alert="")
+    return message
+
+
+def hurry_message(*, actor: Actor, message: Message) -> None:
+    """Bring forward a message that is due in a moment."""
+    with locked(message, actor) as message:
+        if message.state == State.DUE:
+            save_message(message, actor, "hurried", due_at=min(message.due_at, timezone.now()))
+
+
+def raise_alert(*, message: Message, alert: Message.Alert, detail: str) -> None:
+    """Put the message in Decisions and notify, unless that was already done for this cause."""
+    with locked(message, SYSTEM) as message:
+        if message.alert != alert:
+            save_message(message, SYSTEM, "alert", alert=alert, alert_detail=detail, alert_at=timezone.now())
+            signals.alert_raised.send(Message, message=message)
+
+
+def dismiss_alert(*, actor: Actor, message: Message) -> None:
+    with locked(message, actor) as message:
+        save_message(message, actor, "alert_cleared", alert_at=None)
+
+
+def on_tab_closed(*, tab: Tab, actor: Actor, **_: Any) -> None:
+    for message in queries.due_messages().filter(tab=tab):
+        cancel_message(actor=actor, message=message, outcome="Its tab was closed.")
+    for message in queries.all_messages().filter(tab=tab, alert_at__isnull=False):
+        dismiss_alert(actor=actor, message=message)
+
+
+@contextmanager
+def locked(message: Message, actor: Actor) -> Iterator[Message]:
+    with changing(message.tab.project_id, actor):
+        yield queries.current(message)
+
+
+def make_due_again(message: Message, actor: Actor, action: str, **values: Any) -> None:
+    cleared = {"claimed_at": None, "typed_at": None, "alert_at": None, "stuck_since": None, "outcome": "", "hold": ""}
+    save_message(message, actor, action, state=State.DUE, attempt=message.attempt + 1, **cleared, **values)
+
+
+def save_message(message: Message, actor: Actor, action: str, **values: Any) -> None:
+    """Store and announce whichever of `values` differ. The caller holds the lock and has read `message` under it."""
+    if changed := {name: value for name, value in values.items() if getattr(message, name) != value}:
+        for name, value in changed.items():
+            setattr(message, name, value)
+        message.save(update_fields=list(changed))
+        _announce(message, actor, action)
+
+
+def _announce(message: Message, actor: Actor, action: str) -> None:
+    with changing(message.tab.project_id, actor) as log:
+        log.record("message", message.pk, action, tab=message.tab_id, state=message.state, message_kind=message.kind)
+        signals.message_changed.send(Message, message=message, actor=actor)
+        wakeups.wake_host(message.tab.host_id)
+
+
+def _status(message: Message) -> str:
+    return "Its tab is closed." if message.tab.state == Tab.State.CLOSED else queries.progress(message)

@@ -1,0 +1,29 @@
+from rest_framework import serializers
+
+from maiterm.core.api.base import Serializer
+from maiterm.delivery import queries
+from maiterm.delivery.models import Message
+
+
+class MessageSerializer(Serializer):
+    """Needs `user` in its context."""
+
+    id = serializers.IntegerField()
+    tab = serializers.IntegerField(source="tab_id")
+    kind = serializers.CharField()
+    text = serializers.CharField()
+    state = serializers.ChoiceField(Message.State.choices)
+    held_by = serializers.SerializerMethodField()
+    progress = serializers.SerializerMethodField(help_text="Whether the agent has it, in a sentence.")
+    due_at = serializers.DateTimeField()
+    delivered_at = serializers.DateTimeField(allow_null=True)
+    controls = serializers.SerializerMethodField()
+
+    def get_held_by(self, message: Message) -> str | None:
+        return queries.held_by(message) or None
+
+    def get_progress(self, message: Message) -> str:
+        return queries.progress(message)
+
+    def get_controls(self, message: Message) -> list[str]:
+        return queries.message_controls(self.context["user"], message)

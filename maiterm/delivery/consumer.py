@@ -1,0 +1,101 @@
+"""The server's end of a host's socket. docs/reference/host-protocol.md describes the frames."""
+
+import asyncio
+import json
+import logging
+import time
+import uuid
+from typing import Any
+
+from maiterm import __version__
+from maiterm.common.errors import Refused, Unauthenticated, Unavailable
+from maiterm.common.protocol import CLOSE_REPLACED
+from maiterm.core import wakeups
+from maiterm.core.actions import hosts
+from maiterm.core.database import as_refusal, in_thread
+from maiterm.core.models import Host
+from maiterm.core.queries import tokens
+from maiterm.core.web.sockets import WokenSocket
+from maiterm.delivery import link
+from maiterm.delivery.actions.attempts import unconfirm_forgotten
+
+logger = logging.getLogger(__name__)
+
+
+class HostConsumer(WokenSocket):
+    def __init__(self) -> None:
+        super().__init__()
+        self.connection = ""  # set by hello
+        self.sent: dict[str, link.Rows] = {}
+        # Requests and sections take turns, so that a section sent after a reply reflects that request.
+        self.turn = asyncio.Lock()
+
+    def check(self, *, first: bool) -> Host:
+        if (host := tokens.host_of(self.secret)) is None:
+            raise Unauthenticated("That is not a live host token.")
+        self.host = host
+        return host
+
+    def topics(self) -> set[str]:
+        return {wakeups.host_topic(self.host.pk)}
+
+    async def woken(self, topics: set[str]) -> None:
+        async with self.turn:
+            if not self.connection:
+                return
+            if (sections := await in_thread(self._read_sections)) is None:
+                await self.close(CLOSE_REPLACED)
+                return
+            for name, rows in sections.items():
+                if rows != self.sent.get(name):
+                    await self.send(json.dumps({"section": name, "now": time.time(), "rows": rows}))
+            self.sent = sections
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        try:
+            frame = json.loads(text_data or "")
+            number, request, arguments = frame["id"], str(frame["request"]), dict(frame.get("args", {}))
+        except (ValueError, KeyError, TypeError):
+            await self.close(4400)
+            return
+        async with self.turn:
+            try:
+                reply = {"result": await in_thread(self._answer, request, arguments)}
+            except Exception as error:
+                reply = {"error": _described(error, request)}
+            await self.send(json.dumps({"id": number, **reply}))
+
+    async def disconnect(self, code: int) -> None:
+        if self.connection:
+            await in_thread(hosts.host_disconnected, host=self.host, connection=self.connection)
+
+    def _read_sections(self) -> dict[str, link.Rows] | None:
+        host = self.check(first=False)
+        return link.read_sections(host) if host.connection == self.connection else None
+
+    def _answer(self, request: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        host = self.check(first=False)
+        if request == "hello":
+            return self._hello(host, arguments)
+        if not self.connection or host.connection != self.connection:
+            raise Unavailable("not_connected", "Say hello first; or a newer socket of this host has replaced this one.")
+        return link.answer(host, request, arguments)
+
+    def _hello(self, host: Host, said: dict[str, Any]) -> dict[str, Any]:
+        self.connection = uuid.uuid4().hex
+        hosts.host_connected(
+            host=host,
+            connection=self.connection,
+            version=str(said.get("version", "")),
+            time_zone=str(said.get("timezone", "")),
+        )
+        unconfirm_forgotten(host=host, in_flight=said.get("in_flight", []))
+        return {"host": host.pk, "version": __version__}
+
+
+def _described(error: Exception, request: str) -> dict[str, Any]:
+    if (refusal := as_refusal(error)) is None:
+        logger.error("A host's %s failed", request, exc_info=error)
+        # Sending it again would fail again, and would hold up every report behind it.
+        refusal = Refused("server_error", f"The server failed on {request}. Its log has the cause.")
+    return {"code": refusal.code, "message": refusal.message, "retry": isinstance(refusal, Unavailable)}

@@ -1,0 +1,142 @@
+"""A host's requests about itself, its tabs and their agents."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from maiterm.common.errors import NotFound
+from maiterm.common.protocol import AgentState
+from maiterm.common.text import printable, shorten
+from maiterm.core.actions import agents, hosts, launches, projects, tabs, tokens
+from maiterm.core.actors import Actor
+from maiterm.core.models import Host, Launch
+from maiterm.core.queries.tabs import tab_on, unclosed_tabs
+from maiterm.delivery import link
+from maiterm.mcp.briefing import briefing
+
+
+@link.section("tabs")
+def tab_rows(host: Host) -> link.Rows:
+    fields = ("id", "name", "project", "state", "runtime", "session_id", "folder", "agent")
+    return [dict(row) for row in unclosed_tabs().filter(host=host).order_by("pk").values(*fields)]
+
+
+@link.section("launches")
+def launch_rows(host: Host) -> link.Rows:
+    pending = _launches(host).filter(state=Launch.State.PENDING).order_by("pk")
+    return [dict(row) for row in pending.values("id", "tab", "reason", "source")]
+
+
+@link.handles("ping")
+def ping(host: Host) -> None:
+    hosts.host_seen(host=host)
+
+
+@link.handles("credential")
+def credential(host: Host) -> dict[str, Any]:
+    return {"token": tokens.issue_panel_token(host=host)}
+
+
+@link.handles("tab.open")
+def open_tab(
+    host: Host,
+    folder: str,
+    name: str = "",
+    project: str = "",
+    repository: str = "",
+    remote: str = "",
+    branch: str = "",
+    runtime: str = "",
+    session_id: str = "",
+) -> dict[str, Any]:
+    if known := tabs.tab_with_session(host=host, runtime=runtime, session_id=session_id):
+        tab = tabs.take_over(tab=known, folder=folder)
+    else:
+        found = (
+            projects.project_named(user=host.owner, reference=str(project))
+            if project
+            else projects.project_of_folder(host=host, repository=repository or folder, remote=remote)
+        )
+        place = {"folder": folder, "branch": branch, "session_id": session_id}
+        tab = tabs.create_tab(actor=Actor.host(host), project=found, host=host, name=name, runtime=runtime, **place)
+    return {
+        "tab": tab.pk,
+        "name": tab.name,
+        "project": tab.project_id,
+        "project_name": tab.project.name,
+        "token": tokens.issue_tab_token(tab=tab),
+        "taken_over": known is not None,
+    }
+
+
+@link.handles("tab.token")
+def tab_token(host: Host, tab: int) -> dict[str, Any]:
+    if (found := unclosed_tabs().filter(host=host, pk=tab).first()) is None:
+        raise NotFound(f"There is no open tab {tab}.")
+    return {"token": tokens.issue_tab_token(tab=found)}
+
+
+@link.handles("tab.session")
+def session(host: Host, tab: int, session_id: str) -> dict[str, Any]:
+    return {"tab": agents.report_session(tab=tab_on(host, tab), session_id=session_id).pk}
+
+
+@link.handles("tab.report")
+def report(
+    host: Host,
+    tab: int,
+    agent: str | None = None,
+    branch: str | None = None,
+    version: str | None = None,
+    detail: str | None = None,
+    can_fork: bool | None = None,
+) -> None:
+    values = {
+        "agent": agent and AgentState(agent),
+        "agent_detail": printable(detail) if detail else "" if agent or detail == "" else None,
+        "branch": branch,
+        "runtime_version": version and shorten(version, 100),
+        "can_fork": can_fork,
+    }
+    agents.report_agent(tab=tab_on(host, tab), **{name: value for name, value in values.items() if value is not None})
+
+
+@link.handles("tab.exited")
+def exited(host: Host, tab: int, quit: bool, detail: str = "") -> dict[str, Any]:
+    closed, summary = agents.report_exit(tab=tab_on(host, tab), human_quit=quit, detail=printable(detail))
+    return {"closed": closed, "summary": summary}
+
+
+@link.handles("tab.briefing")
+def tab_briefing(host: Host, tab: int) -> dict[str, Any]:
+    return {"text": briefing(tab_on(host, tab))}
+
+
+@link.handles("tab.todos")
+def todos(host: Host, tab: int, session_id: str, items: list[dict[str, Any]], whole: bool = False) -> None:
+    agents.report_todos(tab=tab_on(host, tab), session_id=session_id, items=items, whole=whole)
+
+
+@link.handles("launch.claim")
+def claim_launch(host: Host, id: int) -> None:
+    launches.claim_launch(actor=Actor.host(host), launch=_launch(host, id))
+
+
+@link.handles("launch.held")
+def hold_launch(host: Host, id: int, detail: str) -> None:
+    launches.hold_launch(actor=Actor.host(host), launch=_launch(host, id), detail=printable(detail))
+
+
+@link.handles("launch.done")
+def finish_launch(host: Host, id: int, ok: bool, detail: str = "") -> None:
+    launches.finish_launch(actor=Actor.host(host), launch=_launch(host, id), ok=ok, detail=printable(detail))
+
+
+def _launches(host: Host) -> QuerySet[Launch]:
+    return Launch.objects.filter(tab__host=host)
+
+
+def _launch(host: Host, launch_id: int) -> Launch:
+    if launch := _launches(host).select_related("tab").filter(pk=launch_id).first():
+        return launch
+    raise NotFound(f"There is no launch {launch_id}.")

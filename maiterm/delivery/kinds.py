@@ -1,0 +1,31 @@
+"""The kinds of message. The app that sends a kind registers it in `ready()`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+from maiterm.core.models import Tab
+from maiterm.delivery.models import Message
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    label: str  # stands in the frame's brackets
+    urgent: bool = False  # may be typed while a turn runs
+    # The rest of the first line, worked out at the moment of typing.
+    heading: Callable[[Message, datetime], str] = lambda message, now: message.heading
+    # Why no message of this kind may go to the tab now, or "".
+    held: Callable[[Tab], str] = lambda tab: ""
+
+
+_kinds: dict[str, Kind] = {}
+
+
+def register(kind: Kind) -> Kind:
+    _kinds[kind.name] = kind
+    return kind
+
+
+def kind_of(message: Message) -> Kind:
+    return _kinds[message.kind]

@@ -1,0 +1,53 @@
+"""What a host can ask of the server, and what the server keeps each host told. Apps register theirs in `ready()`."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from maiterm.common.errors import Invalid
+from maiterm.core.models import Host
+
+Rows = list[dict[str, Any]]
+Handler = TypeVar("Handler", bound=Callable[..., dict[str, Any] | None])
+Reader = TypeVar("Reader", bound=Callable[[Host], Rows])
+
+_handlers: dict[str, Callable[..., dict[str, Any] | None]] = {}
+_sections: dict[str, Callable[[Host], Rows]] = {}
+
+
+def handles(request: str) -> Callable[[Handler], Handler]:
+    """The handler gets the host and the request's arguments. It must reach only that host's rows."""
+
+    def register(handler: Handler) -> Handler:
+        _handlers[request] = handler
+        return handler
+
+    return register
+
+
+def section(name: str) -> Callable[[Reader], Reader]:
+    """The reader's rows are sent whenever they differ from the last. `wake_host` has them read again."""
+
+    def register(reader: Reader) -> Reader:
+        _sections[name] = reader
+        return reader
+
+    return register
+
+
+def answer(host: Host, request: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    if request not in _handlers:
+        raise Invalid("unknown_request", f"This server has no request {request}. Run the same version on both ends.")
+    handler = _handlers[request]
+    signature = inspect.signature(handler)
+    # A newer host may say more than this server understands.
+    known = {name: value for name, value in arguments.items() if name in signature.parameters}
+    try:
+        signature.bind(host, **known)
+    except TypeError as error:
+        raise Invalid("invalid", f"{request}: {error}.") from None
+    return handler(host, **known) or {}
+
+
+def read_sections(host: Host) -> dict[str, Rows]:
+    return {name: reader(host) for name, reader in _sections.items()}

@@ -1,0 +1,129 @@
+"""Reading the outbox, and the words for where a message stands."""
+
+from datetime import datetime
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from maiterm.common.errors import NotFound
+from maiterm.common.protocol import AgentState, Hold
+from maiterm.core.access import owns, visible_projects
+from maiterm.core.models import Host, Tab
+from maiterm.delivery.kinds import kind_of
+from maiterm.delivery.models import Message
+
+_HOLD_WORDS: dict[str, str] = {
+    Hold.EXITED: "the agent has exited",
+    Hold.STARTING: "the agent is starting",
+    Hold.BUSY: "the agent is busy with a turn",
+    Hold.DIALOG: "a dialog is open in the tab",
+    Hold.DRAFT: "there is a draft in the input box",
+    Hold.TYPING: "someone is typing in the tab",
+    Hold.COPY_MODE: "the tab is scrolled back, in copy mode",
+    Hold.UNRECOGNISED: "the screen is not one that maiterm recognises",
+    Hold.TMUX_FAILED: "tmux failed",
+}
+_STATE_WORDS: dict[str, str] = {
+    Message.State.DUE: "On its way to the agent",
+    Message.State.SENDING: "Being typed; the agent has not confirmed it yet",
+    Message.State.DELIVERED: "The agent received it",
+    Message.State.UNCONFIRMED: "The agent never confirmed it",
+    Message.State.EXPIRED: "It expired before it could be delivered",
+    Message.State.CANCELLED: "It was cancelled",
+}
+
+
+def all_messages() -> QuerySet[Message]:
+    """With all that the words below need."""
+    return Message.objects.select_related("tab__project", "tab__host__owner__preferences")
+
+
+def due_messages() -> QuerySet[Message]:
+    return all_messages().filter(state=Message.State.DUE).order_by("due_at", "pk")
+
+
+def messages_for(user: User) -> QuerySet[Message]:
+    return all_messages().filter(tab__project__in=visible_projects(user))
+
+
+def alerts_for(user: User) -> QuerySet[Message]:
+    return messages_for(user).filter(alert_at__isnull=False).order_by("alert_at")
+
+
+def message_for(user: User, message_id: int) -> Message:
+    return _one(messages_for(user), message_id)
+
+
+def message_on(host: Host, message_id: int) -> Message:
+    return _one(all_messages().filter(tab__host=host), message_id)
+
+
+def current(message: Message) -> Message:
+    return _one(all_messages(), message.pk)
+
+
+def withheld(message: Message) -> str:
+    """Why the server itself keeps a due message from its tab, or ""."""
+    if message.tab.state != Tab.State.OPEN:
+        return f"the tab is {message.tab.state}"
+    return kind_of(message).held(message.tab)
+
+
+def held_by(message: Message, now: datetime | None = None) -> str:
+    """What keeps a due message from being typed, as a clause; "" if nothing is known to."""
+    tab = message.tab
+    if message.state != Message.State.DUE or message.due_at > (now or timezone.now()):
+        return ""
+    if reason := withheld(message):
+        return reason
+    if not tab.has_terminal:
+        return "the tab has no terminal, so it waits for the agent's next tool call"
+    if not tab.host.online:
+        return f"its host, {tab.host.name}, is away"
+    if tab.agent == AgentState.EXITED:
+        return _HOLD_WORDS[Hold.EXITED]
+    words = _HOLD_WORDS.get(message.hold, message.hold)
+    return f"{words} ({message.hold_detail})" if words and message.hold_detail else words
+
+
+def progress(message: Message) -> str:
+    """One sentence on whether the agent has it."""
+    if reason := held_by(message):
+        return f"Not delivered yet: {reason}."
+    return f"{_STATE_WORDS[message.state]}. {message.outcome}".strip()
+
+
+def message_controls(user: User, message: Message) -> list[str]:
+    if not owns(user, message.tab.host):
+        return []
+    lapsed = message.state in (Message.State.UNCONFIRMED, Message.State.EXPIRED)
+    allowed = {
+        "resend": lapsed and message.tab.state != Tab.State.CLOSED,
+        "cancel": lapsed or message.state == Message.State.DUE,
+        "dismiss": message.alert_at is not None,
+    }
+    return [control for control, possible in allowed.items() if possible]
+
+
+def offers_for(host: Host) -> list[dict[str, Any]]:
+    """The next message of each tab, and its next urgent one, which a waiting one must never hold up."""
+    offers: dict[tuple[int, bool], dict[str, Any]] = {}
+    for message in due_messages().filter(tab__host=host).exclude(tab__runtime="").defer("text", "output"):
+        lane = (message.tab_id, kind_of(message).urgent)
+        if lane not in offers and not withheld(message):
+            offers[lane] = {
+                "id": message.pk,
+                "attempt": message.attempt,
+                "tab": message.tab_id,
+                "urgent": lane[1],
+                "due_at": message.due_at.timestamp(),
+            }
+    return list(offers.values())
+
+
+def _one(messages: QuerySet[Message], message_id: int) -> Message:
+    if message := messages.filter(pk=message_id).first():
+        return message
+    raise NotFound(f"There is no message {message_id}.")

@@ -1,0 +1,60 @@
+"""`/mcp`: finds the tab that a token names, and hands the request to the SDK."""
+
+import asyncio
+import contextvars
+import importlib
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from maiterm.common.errors import Refused, Unauthenticated
+from maiterm.common.protocol import MCP_PATH
+from maiterm.core.database import as_refusal, in_thread
+from maiterm.core.queries import tokens
+from maiterm.core.web.scopes import Application, Receive, Scope, Send, header, refuse
+
+
+class NotPost(Refused):
+    http_status = 405
+
+
+class McpEndpoint:
+    def __init__(self, *, otherwise: Application) -> None:
+        self.otherwise = otherwise
+        self._handler: asyncio.Future[Application] | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"].rstrip("/") != MCP_PATH:
+            await self.otherwise(scope, receive, send)
+            return
+        try:
+            tab = await in_thread(tokens.tab_of, tokens.bearer(header(scope, b"authorization")))
+            if tab is None:
+                raise Unauthenticated("Send a live tab token as a Bearer token. For a new one: maiterm connect")
+            if scope["method"] != "POST":  # a stateless server has no stream to GET, and no session to DELETE
+                raise NotPost("method_not_allowed", "This endpoint takes POST alone.")
+        except Exception as error:
+            if (refusal := as_refusal(error)) is None:
+                raise
+            await refuse(send, refusal, (b"www-authenticate", b"Bearer"), (b"allow", b"POST"))
+        else:
+            await (await self._sdk())({**scope, "tab": tab}, receive, send)
+
+    def _sdk(self) -> Awaitable[Application]:
+        """Daphne has no lifespan events, so the first request starts the task that keeps the SDK running."""
+        loop = asyncio.get_running_loop()
+        if self._handler is None or self._handler.get_loop() is not loop:
+            self._handler = loop.create_future()
+            self._task = loop.create_task(_serve(self._handler.set_result), context=contextvars.Context())
+        return asyncio.shield(self._handler)
+
+
+def load_sdk() -> Any:
+    """The SDK takes most of a second to import, so it is kept off the start-up path and off the event loop."""
+    return importlib.import_module("maiterm.mcp.sdk")
+
+
+async def _serve(ready: Callable[[Application], None]) -> None:
+    manager = (await asyncio.to_thread(load_sdk)).session_manager()
+    async with manager.run():
+        ready(manager.handle_request)
+        await asyncio.Event().wait()

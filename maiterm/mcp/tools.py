@@ -1,0 +1,85 @@
+"""The tools that agents get, and the one way in which they are called."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from maiterm.common import limits
+from maiterm.common.errors import Refused
+from maiterm.common.text import printable, shorten
+from maiterm.core.database import as_refusal
+from maiterm.core.models import Tab
+from maiterm.mcp.arguments import Schema, read_arguments
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: Schema
+    # Called with the tab and the arguments that were given, as keywords. It returns the reply's text.
+    handler: Callable[..., str]
+    offered: Callable[[Tab], bool]
+    read_only: bool = field(default=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    is_error: bool = False
+
+
+_tools: dict[str, Tool] = {}
+
+# Each is given the tab and the bytes left in the reply, and returns text to add to it.
+POSTSCRIPTS: list[Callable[[Tab, int], str]] = []
+
+
+def register(*tools: Tool) -> None:
+    _tools.update({tool.name: tool for tool in tools})
+
+
+def tools_for(tab: Tab) -> list[Tool]:
+    return [tool for tool in _tools.values() if tool.offered(tab)]
+
+
+def call_tool(tab: Tab, name: str, arguments: dict[str, Any]) -> Reply:
+    try:
+        reply = Reply(_usable_tool(tab, name).handler(tab, **read_arguments(_tools[name].schema, arguments)))
+    except Exception as error:
+        reply = _failure(error)
+    text = _within_limit(printable(reply.text))
+    try:
+        for postscript in POSTSCRIPTS:
+            text += postscript(tab, limits.REPLY_BYTES - len(text.encode()))
+    except Exception:  # the call itself is done, and the agent must hear that
+        logger.exception("Could not add to a reply")
+    return Reply(text, reply.is_error)
+
+
+def _usable_tool(tab: Tab, name: str) -> Tool:
+    # A client may call a tool that it listed before a preference hid it.
+    if name not in _tools or not _tools[name].offered(tab):
+        names = ", ".join(tool.name for tool in tools_for(tab)) or "none"
+        raise Refused("unknown_tool", f"{shorten(name, 60)} is not available in this tab. Available: {names}.")
+    if tab.state == Tab.State.ARCHIVED:
+        raise Refused("tab_archived", "This tab is archived. Ask the user to restore it.")
+    return _tools[name]
+
+
+def _failure(error: Exception) -> Reply:
+    if (refusal := as_refusal(error)) is None:
+        logger.error("A tool failed", exc_info=error)
+        refusal = Refused("server_error", "maiterm failed on this call. List to see what was saved; tell the user.")
+    return Reply(str(refusal), is_error=True)
+
+
+def _within_limit(text: str) -> str:
+    """A last resort: tools that list keep to the limit themselves, and say how to get the rest."""
+    if len(encoded := text.encode()) <= limits.REPLY_BYTES:
+        return text
+    mark = "\n[reply cut at 40 kB; ask for less at a time]"
+    return encoded[: limits.REPLY_BYTES - len(mark)].decode(errors="ignore") + mark

@@ -1,0 +1,14 @@
+from django.urls import include, path, re_path
+
+from maiterm.core.api.errors import no_such_route
+from maiterm.core.web import views
+
+APIS = ["maiterm.core", "maiterm.delivery", "maiterm.stack", "tasks_app", "approvals_app", "followups_app"]
+
+urlpatterns = [
+    path("healthz", views.healthz),
+    path("sign-in/<str:code>/", views.sign_in, name="sign-in"),
+    *(path("api/v1/", include(f"{app}.api.urls")) for app in APIS),
+    path("", include("maiterm.console.urls")),
+    re_path("^api/.*/$", no_such_route),
+]
