@@ -60,7 +60,7 @@ def run_suite(suite: str, arguments: list[str]) -> int:
     print(f"\n{suite}: {SUITES[suite]}", flush=True)
     try:
         with servers_for(suite) as variables:
-            return pytest(marker_of(suite), arguments, variables)
+            return pytest(marker_of(suite), arguments, variables, offline=suite == "agents")
     except MissingProgram as missing:
         print(missing, file=sys.stderr)
         return 1
@@ -83,9 +83,11 @@ def servers_for(suite: str) -> Iterator[dict[str, str]]:
         yield {"MAITERM_DATABASE_URL": postgres.url, "MAITERM_REDIS_URL": redis.url}
 
 
-def pytest(marker: str, arguments: list[str], variables: dict[str, str]) -> int:
+def pytest(marker: str, arguments: list[str], variables: dict[str, str], *, offline: bool = False) -> int:
     environment = {name: value for name, value in os.environ.items() if not name.startswith(FOREIGN)} | variables
     command = [sys.executable, "-I", "-m", "pytest", "-m", marker, *arguments]
+    if offline:  # the real agent CLIs must reach neither the network nor the caller's own settings
+        command = [sys.executable, "-I", "-m", "tests.support.agents.offline", *command]
     with subprocess.Popen(command, cwd=ROOT, env=environment) as process:
         try:
             return process.wait()

@@ -7,7 +7,9 @@ from contextlib import asynccontextmanager, suppress
 from types import SimpleNamespace
 
 import psutil
+
 from maiterm.host.latest import Latest
+from maiterm.host.local import LocalSocket
 
 
 class FakeLink:
@@ -41,7 +43,7 @@ class FakeLink:
 @asynccontextmanager
 async def running(duty, home, link=None):
     link = link or FakeLink()
-    task = asyncio.create_task(duty.run(SimpleNamespace(home=home, link=link)))
+    task = asyncio.create_task(duty.run(SimpleNamespace(home=home, link=link, local=LocalSocket(home))))
     try:
         yield link
     finally:
