@@ -1,0 +1,43 @@
+"""What an import tells the person who ran it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from maiterm.common.text import one_line, plural
+from tasks_app.transfer.records import Report
+
+
+@dataclass(frozen=True)
+class Added:
+    lanes: Mapping[str, int]  # by the label of the lane that the board shows
+    workstreams: int
+    dependencies: int
+    already_there: int
+
+
+def summary(added: Added, report: Report, *, source: str, project: str, dry_run: bool) -> Iterator[str]:
+    for heading, findings in (
+        ("Guessed", report.guessed),
+        ("Moved into the detail", report.moved),
+        ("Left out", report.left_out),
+        ("Blocked by an abandoned task, until you remove the dependency", report.stuck),
+    ):
+        if findings:
+            yield f"{heading}:"
+            yield from (f"  {one_line(_finding(sentence, places))}" for sentence, places in findings.items())
+            yield ""
+    total = sum(added.lanes.values())
+    yield f"{'Would import' if dry_run else 'Imported'} {plural(total, 'task')} from {source} into “{project}”."
+    if total:
+        yield "  " + ", ".join(f"{count:,} {lane}" for lane, count in added.lanes.items() if count)
+        edges = plural(added.dependencies, "dependency", "dependencies")
+        yield f"  {plural(added.workstreams, 'new workstream')}, {edges}"
+    if added.already_there:
+        yield f"  {added.already_there:,} already there, and left unchanged"
+    if dry_run:
+        yield "This was a dry run: nothing was saved."
+
+
+def _finding(sentence: str, places: list[str]) -> str:
+    more = f", and {len(places) - 1:,} more" if len(places) > 1 else ""
+    return f"{sentence} ({places[0]}{more})"
