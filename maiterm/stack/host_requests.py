@@ -1,0 +1,63 @@
+"""What a host is told about its services, and what it reports."""
+
+from typing import Any
+
+from maiterm.common.errors import NotFound
+from maiterm.common.text import shorten
+from maiterm.core.access import visible_projects
+from maiterm.core.actions import projects
+from maiterm.core.models import Host, Project
+from maiterm.core.names import by_name_or_id
+from maiterm.core.queries.projects import location_keys, project_at
+from maiterm.delivery import link
+from maiterm.stack import queries
+from maiterm.stack.actions import lookups, running
+from maiterm.stack.models import Lookup, Service
+
+
+@link.section("services")
+def service_rows(host: Host) -> link.Rows:
+    fields = ("id", "run", "state", "command", "folder", "port", "url", "pattern")
+    return [dict(row) for row in Service.objects.filter(host=host).order_by("pk").values(*fields)]
+
+
+@link.section("lookups")
+def lookup_rows(host: Host) -> link.Rows:
+    unanswered = Lookup.objects.filter(host=host, answer="").order_by("pk")
+    return [dict(row) for row in unanswered.values("id", "kind", "arguments")]
+
+
+@link.handles("service.ready")
+def ready(host: Host, id: int, run: str) -> None:
+    running.report_ready(service=queries.service_on(host, id), run=run)
+
+
+@link.handles("service.ended")
+def ended(host: Host, id: int, run: str, crashed: bool, exit_code: int | None, detail: str) -> None:
+    service = queries.service_on(host, id)
+    running.report_ended(service=service, run=run, crashed=crashed, exit_code=exit_code, detail=shorten(detail, 500))
+
+
+@link.handles("service.place")
+def place(host: Host, repository: str, remote: str, project: str, create: bool) -> dict[str, Any]:
+    """The project and the host that a `maiterm services` command on that host means."""
+    if not create:
+        found = _known_project(host, project, location_keys(host=host, repository=repository, remote=remote))
+    elif project:
+        found = projects.project_named(user=host.owner, reference=project)
+    else:
+        found = projects.project_of_folder(host=host, repository=repository, remote=remote)
+    return {"project": found.pk, "host": host.pk}
+
+
+@link.handles("lookup.answer")
+def answer(host: Host, id: int, answer: dict[str, Any]) -> None:
+    lookups.answer_lookup(host=host, lookup_id=id, answer=answer)
+
+
+def _known_project(host: Host, reference: str, keys: list[str]) -> Project:
+    if found := by_name_or_id(reference, visible_projects(host.owner)) if reference else project_at(keys):
+        return found
+    if reference:
+        raise NotFound(f"There is no project “{shorten(reference, 60)}”.")
+    raise NotFound("This folder has no project yet. Add a service with `maiterm services add`, or give --project.")

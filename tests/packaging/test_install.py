@@ -1,0 +1,85 @@
+"""A wheel and a git URL each give a whole maiterm, with no checkout in reach. This needs a package index."""
+
+import http.client
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.support import installation
+from tests.support.installation import Installation
+
+pytestmark = [pytest.mark.processes, pytest.mark.timeout(900)]
+
+ROOT = Path(__file__).resolve().parents[2]
+NOT_SOURCE = shutil.ignore_patterns(".*", "__pycache__", "node_modules", "dist")
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    """A Python with what users get, and none of the development tools."""
+    python = tmp_path_factory.mktemp("venv") / "bin/python"
+    run(sys.executable, "-I", "-m", "venv", python.parents[1])
+    uv = ["uv", "pip", "install", "--python", python, "--compile-bytecode"]
+    run(*(uv if shutil.which("uv") else [python, "-I", "-m", "pip", "install"]), "-r", ROOT / "requirements/base.txt")
+    return python
+
+
+def wheel(python, source):
+    run(python, "-I", "-m", "pip", "wheel", "--no-deps", "--wheel-dir", source / "dist", source)
+    return next((source / "dist").glob("maiterm-*.whl"))
+
+
+def git_url(python, source):
+    identity = ["-c", "user.name=tests", "-c", "user.email=tests@example.invalid", "-c", "commit.gpgsign=false"]
+    for arguments in (["init"], ["add", "."], [*identity, "commit", "--no-verify", "-m", "All of it"]):
+        run("git", *arguments, cwd=source)
+    return f"git+{source.as_uri()}"
+
+
+class Browser:
+    def __init__(self, link):
+        self.address, self.cookies = urlsplit(link), {}
+        self.get(self.address.path)
+
+    def get(self, path):
+        connection = http.client.HTTPConnection("127.0.0.1", self.address.port, timeout=60)
+        connection.request(
+            "GET", path, headers={"Host": self.address.netloc, "Cookie": "; ".join(self.cookies.values())}
+        )
+        response = connection.getresponse()
+        for cookie in response.headers.get_all("Set-Cookie", []):
+            self.cookies[cookie.partition("=")[0]] = cookie.partition(";")[0]
+        text = response.read().decode(errors="replace")
+        connection.close()
+        return response.status, text
+
+
+@pytest.mark.parametrize("package", [wheel, git_url])
+def test_an_installed_maiterm_runs_an_agent_and_serves_its_pages(package, python, tmp_path, monkeypatch):
+    source = Path(shutil.copytree(ROOT, tmp_path / "source", ignore=NOT_SOURCE))
+    shutil.copy(ROOT / ".gitignore", source)
+    run(python, "-I", "-m", "pip", "uninstall", "--yes", "maiterm")
+    run(python, "-I", "-m", "pip", "install", package(python, source))
+    shutil.rmtree(source)
+    monkeypatch.setattr(installation, "MAITERM", str(python.with_name("maiterm")))
+
+    with Installation(tmp_path) as maiterm:
+        assert "Serve the harvest" in maiterm.demo().mcp("createTasks", tasks=[{"title": "Serve the harvest"}])
+        browser = Browser(maiterm.cli("open", "--print").stdout.split()[-1])
+        assets = set()
+        for path in ("/admin/", "/admin/board/", "/admin/decisions/", "/admin/stack/service/import/"):
+            status, page = browser.get(path)
+            assert status == 200, path
+            assets.update(re.findall(r'"(/static/[^"]+)"', page))
+        assert any(not asset.startswith("/static/admin/") for asset in assets)
+        assert {asset: browser.get(asset)[0] for asset in assets} == dict.fromkeys(assets, 200)
