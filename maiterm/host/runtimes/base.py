@@ -120,6 +120,7 @@ class Box(StrEnum):
 class Reading:
     box: Box
     busy: bool | None = None  # None when the screen does not say whether a turn is running
+    failure: str = ""  # the API error that ended the last turn, where no hook tells of one
 
 
 class Runtime(ABC):
@@ -202,6 +203,10 @@ class Runtime(ABC):
     @abstractmethod
     def read(self, screen: Screen) -> Reading:
         """Answer EMPTY only when sure: every other answer holds a message back."""
+
+    def pastes(self, text: str) -> list[str]:
+        """The pieces in which to paste a message. Joined, they are the message."""
+        return [text]
 
     def status(self, *, pid: int, session_id: str, environment: Environment) -> AgentState | None:
         """IDLE, BUSY or DIALOG from a source beyond hooks and screen, if the CLI has one. `pid` is the pane's."""

@@ -5,7 +5,7 @@ import re
 from maiterm.host.runtimes.base import Box
 from maiterm.host.runtimes.screen import Screen
 
-RULE = re.compile("─{10}")
+RULE = re.compile("───.*───")  # which may carry a label
 
 
 def ruled_box(screen: Screen, *, marker: str) -> Box:

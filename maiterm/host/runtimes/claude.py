@@ -56,6 +56,9 @@ _INTERLOCKED = ("PreToolUse", "PermissionRequest")
 _BRIEFED = ("SessionStart", "UserPromptSubmit")
 _STATES = {"idle": AgentState.IDLE, "shell": AgentState.IDLE, "busy": AgentState.BUSY, "waiting": AgentState.DIALOG}
 _MARKER = "❯\xa0"  # the agents view has a look-alike box with an ordinary space, which starts another session
+_PIECE = re.compile(r"[^\n]{1,350}\n?|\n")  # it counts in UTF-16, where a character may be two
+_IN_IMAGE_NAME = re.compile(r"(?<=\.)(?=png|jpe?g|gif|webp)", re.IGNORECASE)
+_SCROLLED = re.compile(r"─+ [↑↓] \d+ more ─")
 _DIALOG_KEYS = re.compile(r"esc to (cancel|close|exit|go back)|enter to (confirm|select|continue)", re.IGNORECASE)
 
 
@@ -68,7 +71,6 @@ class Claude(Runtime):
     config_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_TASK_LIST_ID")
     can_fork = True
     interlock = True
-    # A paste of four lines or 800 characters reaches the model wrapped as content that it should not take orders from.
     paste_by_line = True
 
     def split_arguments(self, arguments: Sequence[str]) -> Arguments:
@@ -123,6 +125,8 @@ class Claude(Runtime):
     def read(self, screen: Screen) -> Reading:
         box = ruled_box(screen, marker=_MARKER)
         rows = screen.rows_around_cursor(RULE)
+        if rows and _SCROLLED.match(screen.lines[rows[0] - 1]):  # a tall draft, whose marker is out of sight
+            box = Box.DRAFT
         if box is Box.UNKNOWN:
             if _DIALOG_KEYS.search("\n".join(screen.lines[screen.cursor_y :])):
                 return Reading(Box.DIALOG)
@@ -131,6 +135,13 @@ class Claude(Runtime):
             return Reading(Box.DIALOG)
         # The hint's absence proves nothing: a draft or a custom status line hides it.
         return Reading(box, busy=any("esc to interrupt" in line for line in screen.lines[rows[-1] + 1 :]) or None)
+
+    def pastes(self, text: str) -> list[str]:
+        """One paste of four lines or 800 characters reaches the model wrapped as content not to take orders from.
+
+        One that is the path of an image attaches that image, so such a path is cut in two.
+        """
+        return [piece for part in _IN_IMAGE_NAME.split(text) for piece in _PIECE.findall(part)]
 
     def status(self, *, pid: int, session_id: str, environment: Environment) -> AgentState | None:
         """Right after Esc, a denial and an API error, of which no hook tells."""

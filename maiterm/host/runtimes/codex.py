@@ -23,7 +23,7 @@ from maiterm.host.runtimes.base import (
     Reading,
     Runtime,
 )
-from maiterm.host.runtimes.boxes import ruled_box
+from maiterm.host.runtimes.boxes import RULE, ruled_box
 from maiterm.host.runtimes.screen import Screen
 
 _SYNTAX = Syntax(
@@ -97,9 +97,21 @@ class Codex(Runtime):
         box = ruled_box(screen, marker="› ") if screen.cursor_visible else Box.UNKNOWN
         if box is Box.UNKNOWN and ("Action Required" in screen.title or _CHOICE.search(screen.text)):
             return Reading(Box.DIALOG)
-        if not screen.title:  # an empty box is drawn before the dialogs of start-up, and the title only after them
+        if box is Box.UNKNOWN:
+            return Reading(box if screen.title else Box.STARTING)
+        rows = screen.rows_around_cursor(RULE)
+        above, footer = screen.lines[: rows[0] - 1], "\n".join(screen.lines[rows[-1] + 2 :])
+        # An empty box is drawn before the dialogs of start-up. The title and the full footer come only after them.
+        if box is Box.EMPTY and not screen.title and "for agents" not in footer:
             return Reading(Box.STARTING)
-        return Reading(box, busy=bool(_SPINNER.search(screen.title)))
+        # Either sign may be missing: the user can switch off the title's spinner, and a narrow footer drops its hint.
+        busy = bool(_SPINNER.search(screen.title)) or "to interrupt" in footer
+        return Reading(box, busy=busy, failure="" if busy else _failure(above))
+
+
+def _failure(conversation: list[str]) -> str:
+    last = next((line for line in reversed(conversation) if line[:1].strip()), "")
+    return last.removeprefix("■ ") if last.startswith("■ ") and "interrupted" not in last else ""
 
 
 def _config_folder(environment: Environment) -> Path:

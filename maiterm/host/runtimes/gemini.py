@@ -53,9 +53,10 @@ toolName = "*"
 decision = "allow"
 priority = 100
 """
-_BORDER = re.compile("[─▄▀]{10}")
+_INDENT = 3
 _MARKERS = (" >", " *")  # the second in YOLO mode; " !" is a shell
 _PLACEHOLDERS = ("Type your message or @path/to/file", "Press 'Esc' for NORMAL mode.", "Press 'i' for INSERT mode.")
+_ENTRY = re.compile(r"^(?: > |✦|✕|╭|ℹ Request cancelled).*(?:\n  .+)*", re.MULTILINE)
 _DIALOG_BOTTOM = re.compile(" *╰─")
 
 
@@ -116,22 +117,40 @@ class Gemini(Runtime):
         )
 
     def read(self, screen: Screen) -> Reading:
-        rows = screen.rows_around_cursor(_BORDER)
         if screen.title.startswith("✋"):
             return Reading(Box.DIALOG)
-        if not rows or not screen.lines[rows[0]].startswith(_MARKERS):
+        top = _top_of_box(screen)
+        if top is None:
             if any(map(_DIALOG_BOTTOM.match, screen.text.rstrip().splitlines()[-4:])):
                 return Reading(Box.DIALOG)
             return Reading(Box.UNKNOWN if screen.title else Box.STARTING)
         # The placeholder is coloured, not dim, so only its words tell it from a draft.
-        empty = len(rows) == 1 and screen.cursor_x == 3 and screen.lines[rows[0]][3:].strip() in _PLACEHOLDERS
-        return Reading(Box.EMPTY if empty else Box.DRAFT, busy=_busy(screen, rows))
+        at_start = (screen.cursor_x, screen.cursor_y) == (_INDENT, top)
+        empty = at_start and screen.lines[top][_INDENT:].strip() in _PLACEHOLDERS
+        last = _last_entry(screen.lines[:top])
+        failure = last.removeprefix("✕ ") if last.startswith("✕ [API Error") else ""
+        return Reading(Box.EMPTY if empty else Box.DRAFT, busy=_busy(screen, last), failure=failure)
 
 
-def _busy(screen: Screen, box: range) -> bool:
+def _top_of_box(screen: Screen) -> int | None:
+    """Found from the cursor and the marker, since the box has no borders in a terminal without true colour."""
+    if screen.cursor_x >= _INDENT:
+        for y, line in reversed(list(enumerate(screen.lines[: screen.cursor_y + 1]))):
+            if line[:_INDENT].strip():
+                return y if line.startswith(_MARKERS) else None
+    return None
+
+
+def _last_entry(conversation: list[str]) -> str:
+    entries = _ENTRY.findall("\n".join(conversation))
+    return " ".join(entries[-1].split()) if entries else ""
+
+
+def _busy(screen: Screen, last_entry: str) -> bool | None:
     if screen.title.startswith(("◇", "✦", "⏲")):
         return not screen.title.startswith("◇")
-    return any("(esc to cancel" in line for line in screen.lines[: box[0]])  # the user has switched the title off
+    # The user has switched the title off. The hooks then tell of all but Esc.
+    return False if last_entry.startswith("ℹ Request cancelled") else None
 
 
 def _config_folder(environment: Environment) -> Path:

@@ -2,7 +2,8 @@
 import { spawn } from "node:child_process";
 
 const HOOKS_VARIABLE = "MAITERM_TAB_OPENCODE";
-const FORWARDED = ["session.idle", "session.error", "permission.asked", "permission.replied"];
+const DIALOGS = ["permission.asked", "permission.replied"];
+const ENDINGS = ["session.idle", "session.error"];
 
 function run([program, ...options], payload) {
   return new Promise((resolve) => {
@@ -21,6 +22,7 @@ export const Maiterm = async ({ client }) => {
   const hooks = JSON.parse(process.env[HOOKS_VARIABLE]);
   let current = ""; // the session that the terminal shows
   let briefing = "";
+  let turnRuns = false;
   let last = Promise.resolve();
 
   // opencode does not wait for an event's handler, so without this queue a turn's end could overtake its start.
@@ -45,6 +47,7 @@ export const Maiterm = async ({ client }) => {
         if (data?.parentID) return; // a subagent's
         await enter(sessionID);
       }
+      turnRuns = true;
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       await report(hooks.ask, "chat.message", { prompt: typed.map((part) => part.text).join("\n") });
     },
@@ -53,7 +56,12 @@ export const Maiterm = async ({ client }) => {
       if (type === "session.created" && !properties.info.parentID) await enter(properties.info.id);
       else if (properties?.sessionID !== current) return;
       else if (type === "session.compacted") await report(hooks.ask, type);
-      else if (FORWARDED.includes(type)) await report(hooks.tell, type, { properties });
+      else if (DIALOGS.includes(type)) await report(hooks.tell, type);
+      else if (type === "session.status") turnRuns ||= properties.status.type === "busy";
+      else if (ENDINGS.includes(type) && turnRuns) {
+        turnRuns = false; // an error is followed by idle, which would hide it
+        await report(hooks.tell, type, { properties });
+      }
     },
 
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {

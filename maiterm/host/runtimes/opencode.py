@@ -92,8 +92,10 @@ class Opencode(Runtime):
     def event(self, payload: Payload, *, environment: Environment) -> Event | None:
         kind = _KINDS.get(payload.get("hook_event_name", ""))
         error = payload.get("properties", {}).get("error") or {}
-        if kind is None or error.get("name") == "MessageAbortedError":  # that is Esc, and session.idle follows
+        if kind is None:
             return None
+        if error.get("name") == "MessageAbortedError":  # Esc
+            return Event(EventKind.TURN_ENDED)
         briefed = kind in (EventKind.SESSION, EventKind.PROMPT)
         return Event(
             kind,

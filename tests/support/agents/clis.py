@@ -132,7 +132,11 @@ class Opencode(Cli):
             "permission": {"bash": "ask"},
             "plugin": [plugin.as_uri()],
         }
-        _write(self.home / ".config" / "opencode" / "opencode.json", config)
+        folder = self.home / ".config" / "opencode"
+        _write(folder / "opencode.json", config)
+        # Or it would try for over a minute to fetch this package before it loads any plugin.
+        _write(folder / "package-lock.json", {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}})
+        (folder / "node_modules").mkdir()
         switched_off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS")
         return {f"OPENCODE_DISABLE_{feature}": "1" for feature in switched_off}
 

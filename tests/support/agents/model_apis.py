@@ -13,7 +13,8 @@ class Call:
     arguments: dict
 
     def among(self, names):
-        return self.tool if self.tool in names else next((name for name in names if name.endswith(self.tool)), None)
+        """A tool that the CLI has not described yet can still be called."""
+        return next((name for name in sorted(names, key=len) if name.endswith(self.tool)), self.tool)
 
 
 def _said(content):

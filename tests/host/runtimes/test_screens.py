@@ -1,0 +1,74 @@
+"""screens/ holds captures of the real CLIs, named `runtime-what-it-shows`: a line of JSON, then the capture."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from maiterm.host.runtimes.base import Box
+from maiterm.host.runtimes.screen import Cell, Screen
+
+SCREENS = Path(__file__).with_name("screens")
+NAMES = sorted(path.stem for path in SCREENS.glob("*.ansi"))
+BOX_BY_FIRST_WORD = {"idle": Box.EMPTY, "busy": Box.EMPTY, "draft": Box.DRAFT, "dialog": Box.DIALOG}
+WITH_A_BOX = [name for name in NAMES if name.split("-")[1] in BOX_BY_FIRST_WORD]
+
+
+def recorded(name):
+    facts, _, capture = (SCREENS / f"{name}.ansi").read_text().partition("\n")
+    return Screen(capture, **json.loads(facts))
+
+
+@pytest.fixture
+def read(runtime):
+    return lambda name: runtime(name.split("-")[0]).read(recorded(name))
+
+
+@pytest.mark.parametrize("name", WITH_A_BOX)
+def test_an_empty_box_a_draft_and_a_dialog_are_told_apart(read, name):
+    assert read(name).box is BOX_BY_FIRST_WORD[name.split("-")[1]]
+
+
+@pytest.mark.parametrize("name", sorted({*NAMES} - {*WITH_A_BOX}))
+def test_no_other_screen_passes_for_an_input_box(read, name):
+    assert read(name).box not in (Box.EMPTY, Box.DRAFT)
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if "-busy" in name])
+def test_a_running_turn_never_reads_as_idle(read, name):
+    assert read(name).busy
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if "-idle" in name])
+def test_an_idle_agent_never_reads_as_busy(read, name):
+    assert not read(name).busy
+
+
+def test_an_api_error_is_read_off_the_screen_where_no_hook_reports_it(read):
+    failures = {name: read(name).failure for name in NAMES if read(name).failure}
+    assert failures.keys() == {"codex-idle-after-api-error", "gemini-idle-after-api-error"}
+    assert all("mock failure" in failure for failure in failures.values())
+
+
+def test_gemini_without_a_title_is_idle_after_esc(runtime):
+    screen = recorded("gemini-idle-after-interrupt")
+    untitled = Screen(screen.capture, screen.cursor_x, screen.cursor_y, screen.cursor_visible, "")
+    assert runtime("gemini").read(untitled).busy is False
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode", "demo"])
+@pytest.mark.parametrize("capture", ["", "\n\n", "$ ", "╹", "─" * 40 + "\n"])
+def test_a_blank_or_torn_screen_holds(runtime, name, capture):
+    assert runtime(name).read(Screen(capture, 3, 9, True, "")).box not in (Box.EMPTY, Box.DRAFT)
+
+
+def test_the_numbers_of_a_colour_are_not_taken_for_attributes():
+    screen = Screen("\x1b[38;5;2ma\x1b[48;2;7;2;7mb\x1b[2;7mc\nd\x1b[22me\x1b[mf", 0, 0, True, "")
+    assert screen.cells == [
+        [Cell("a"), Cell("b"), Cell("c", dim=True, inverse=True)],
+        [Cell("d", dim=True, inverse=True), Cell("e", inverse=True), Cell("f")],
+    ]
+
+
+def test_a_hyperlink_shows_as_its_text():
+    assert Screen("\x1b]8;;http://127.0.0.1/\x1b\\docs\x1b]8;;\x1b\\", 0, 0, True, "").lines == ["docs"]
