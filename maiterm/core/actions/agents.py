@@ -48,7 +48,7 @@ def report_exit(*, tab: Tab, human_quit: bool, detail: str) -> tuple[bool, str]:
     if tab.state != Tab.State.OPEN:
         return False, f"Tab {tab.name} is {tab.state}."
     why = "a follow-up or a question still waits on it" if human_quit else "its agent did not quit by your hand"
-    return False, f"Tab {tab.name} stays open: {why}. To go back to it: maiterm resume {tab.pk}"
+    return False, f"Tab {tab.name} stays open: {why}. To go back to it: maiterm attach {tab.pk}"
 
 
 def report_todos(*, tab: Tab, session_id: str, items: list[dict[str, Any]], whole: bool) -> None:

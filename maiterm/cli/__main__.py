@@ -1,0 +1,3 @@
+from maiterm.cli.main import main
+
+main()

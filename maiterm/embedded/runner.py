@@ -1,0 +1,86 @@
+"""Runs Daphne on the main thread, Celery on others, and the terminal host as a child."""
+
+import asyncio
+import gc
+import os
+import socket
+import sys
+import threading
+from typing import NoReturn
+from urllib.parse import urlsplit
+
+from daphne.server import Server, twisted_loop
+from django.conf import settings
+from django.db import connection
+from django.urls import get_resolver
+
+from maiterm.asgi import application
+from maiterm.common.browser import open_in_browser
+from maiterm.common.errors import Refused
+from maiterm.common.home import Home
+from maiterm.common.protocol import DEFAULT_PORT
+from maiterm.core.actions.operators import first_operator
+from maiterm.core.web.addresses import sign_in_link
+from maiterm.embedded.local_host import LocalHost, save_connection
+from maiterm.embedded.schema import bring_up_to_date
+from maiterm.embedded.workers import start_celery
+from maiterm.mcp.endpoint import load_sdk
+
+
+def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> NoReturn:
+    home: Home = settings.HOME
+    if not home.server_lock.acquire():
+        raise Refused("already_running", f"A server already runs on {home.path}. Stop it with: maiterm down")
+    os.chdir(home.path)
+    listener = _listen(port, any_port=any_port, home=home)
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    bring_up_to_date()
+    operator = first_operator()
+    save_connection(home, url=url, operator=operator)
+    if sign_in:
+        _greet(url, sign_in_link(operator), browser=browser)
+    connection.close()
+    get_resolver().url_patterns  # noqa: B018  (imported now, before two threads race to do it)
+
+    host = LocalHost(home)
+    host.start()
+    threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+    asyncio.set_event_loop(twisted_loop)
+    listener.listen(512)
+    listener.setblocking(False)
+    Server(application, endpoints=[f"fd:fileno={listener.detach()}"], websocket_timeout=-1).run()
+
+    host.stop()
+    sys.stdout.flush()
+    # Each job is one transaction, and a sweep redoes any that is cut short, so Celery's threads need no waiting for.
+    os._exit(0)
+
+
+def _listen(port: int | None, *, any_port: bool, home: Home) -> socket.socket:
+    """Running agents hold the server's address, so it keeps the port that it had."""
+    last = home.connection()
+    chosen = port or (last and urlsplit(last.url).port)
+    listener = socket.socket()
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind(("127.0.0.1", chosen or DEFAULT_PORT))
+    except OSError as error:
+        if chosen or not any_port:
+            problem = f"Cannot listen on port {chosen or DEFAULT_PORT}: {error.strerror}."
+            raise Refused("port_taken", f"{problem} Choose another with: maiterm up --port N") from error
+        listener.bind(("127.0.0.1", 0))
+    return listener
+
+
+def _greet(url: str, link: str, *, browser: bool) -> None:
+    print(
+        f"maiterm is running at {url}. Ctrl-C stops it; agents keep running.\nSign in (works once): {link}", flush=True
+    )
+    if browser:
+        threading.Thread(target=open_in_browser, args=[link], daemon=True).start()
+
+
+def _warm_up() -> None:
+    start_celery()
+    load_sdk()
+    gc.freeze()  # what is loaded by now stays for good, so full collections can skip it
