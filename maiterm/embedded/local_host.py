@@ -1,7 +1,6 @@
 """This machine's terminal host: its credentials, and the child process that runs it."""
 
 import logging
-import socket
 import subprocess
 import threading
 
@@ -9,7 +8,7 @@ from django.contrib.auth.models import User
 
 from maiterm.common.environment import python_module, scrubbed
 from maiterm.common.home import Connection, Home
-from maiterm.core.actions.hosts import add_host
+from maiterm.core.actions.hosts import own_host
 from maiterm.core.actions.tokens import issue_host_token, issue_operator_token
 from maiterm.core.actors import SYSTEM
 from maiterm.core.queries import tokens
@@ -27,9 +26,7 @@ def save_connection(home: Home, *, url: str, operator: User) -> None:
     if not tokens.operator_token(operator_token):
         operator_token = issue_operator_token(actor=SYSTEM, user=operator, name="Command line")[1]
     if not tokens.host_of(host_token):
-        name = socket.gethostname()
-        known = operator.hosts.filter(name=name).order_by("pk").first()
-        host_token = issue_host_token(actor=SYSTEM, host=known) if known else add_host(owner=operator, name=name)[1]
+        host_token = issue_host_token(actor=SYSTEM, host=own_host())
     if (connection := Connection(url, operator_token, host_token)) != last:
         home.save_connection(connection)
 

@@ -1,15 +1,19 @@
+import socket
 from zoneinfo import ZoneInfo
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils import timezone
 
 from maiterm.core import wakeups
+from maiterm.core.actions.operators import first_operator
 from maiterm.core.actions.tokens import issue_host_token
-from maiterm.core.actors import Actor
+from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Host
 from maiterm.core.names import clean_name
 from maiterm.core.queries.tabs import project_ids_with_tabs
+from maiterm.core.queries.tokens import digest
 
 
 def add_host(*, owner: User, name: str) -> tuple[Host, str]:
@@ -19,6 +23,17 @@ def add_host(*, owner: User, name: str) -> tuple[Host, str]:
         host = Host.objects.create(owner=owner, name=clean_name(name))
         log.record("host", host.pk, "added")
         return host, issue_host_token(actor=actor, host=host)
+
+
+def own_host() -> Host:
+    """The host of this data folder's machine, made on first use."""
+    saved = settings.HOME.connection()
+    # A token that was revoked still says whose it was, and a laptop's name changes with its network.
+    issued = Host.objects.filter(tokens__digest=digest(saved.host_token)).first() if saved else None
+    operator, name = first_operator(), socket.gethostname()
+    with changing(None, SYSTEM):
+        named = operator.hosts.filter(name=name).order_by("pk").first()
+        return issued or named or Host.objects.create(owner=operator, name=name)
 
 
 def host_connected(*, host: Host, connection: str, version: str, time_zone: str) -> None:
