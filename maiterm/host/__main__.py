@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 from maiterm.common.home import Home
+from maiterm.common.logs import NoSecrets
 from maiterm.host.daemon import Host
 
 LOCK_SECONDS = 5
@@ -16,6 +17,7 @@ LOCK_SECONDS = 5
 
 def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s host: %(message)s")
+    logging.getLogger().handlers[0].addFilter(NoSecrets())
     home = Home.find().create()
     # The host of a server that was just killed may still be on its way out.
     deadline = time.monotonic() + LOCK_SECONDS

@@ -175,6 +175,8 @@ class Agents:
                 turn.no_dialog_at = max(turn.no_dialog_at, began)  # it has come, so from here on the screen tells
             elif state is AgentState.IDLE:
                 turn.state = state  # no hook tells of Esc or a denial
+                if not turn.awaited:  # until then, what shows is the end of the turn before
+                    turn.failure = look.reading.failure or turn.failure
             self.set_state(tab, state)
         return look
 

@@ -33,7 +33,8 @@ async def login_environment(*, max_age: float = 300) -> dict[str, str]:
 async def _read() -> dict[str, str]:
     account = pwd.getpwuid(os.getuid())
     shell = os.environ.get("SHELL") or account.pw_shell or "/bin/sh"
-    start = {"HOME": account.pw_dir, "USER": account.pw_name, "SHELL": shell, "PATH": os.defpath} | scrubbed()
+    start = {"HOME": account.pw_dir, "USER": account.pw_name, "SHELL": shell, "PATH": os.defpath}
+    start |= {name: value for name, value in scrubbed().items() if not name.startswith("MAITERM_")}
     # Most people export their keys in a file that only an interactive shell reads. Some such files never return.
     for flags in (["-l", "-i"], ["-l"]):
         with suppress(OSError, TimeoutError, ValueError):

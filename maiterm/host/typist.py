@@ -13,7 +13,7 @@ from maiterm.host.screens import Look
 from maiterm.host.tabs import Tab
 from maiterm.host.tmux import TmuxFailed, TmuxSilent
 
-LINE_SECONDS = 0.05
+STEP_SECONDS = 0.05
 # How long an agent may take to show a paste. A loaded machine or a garbage collection can stall one for seconds.
 DRAW_SECONDS = 15
 
@@ -86,7 +86,7 @@ class Typist:
 
     async def _paste(self) -> None:
         text = printable(self._claim.text).rstrip("\n")
-        first, *rest = text.splitlines(keepends=True) if self._tab.runtime.paste_by_line else [text]
+        first, *rest = self._tab.runtime.pastes(text)
         self._touched = True
         try:
             self._touched = await panes.paste(self._host.tmux, self._tab, first)
@@ -95,18 +95,18 @@ class Typist:
             raise
         if not self._touched:
             raise Interrupted
-        for line in rest:
-            await asyncio.sleep(LINE_SECONDS)
+        for piece in rest:
+            await asyncio.sleep(STEP_SECONDS)
             if self._dialog_may_follow():  # a long message has outlasted a hook's patience
                 await self._wait_until_safe()
-            if not await panes.paste(self._host.tmux, self._tab, line):
+            if not await panes.paste(self._host.tmux, self._tab, piece):
                 raise _left_in_box("the terminal stopped taking keys")
 
     async def _wait_until_safe(self) -> None:
         """Return straight after a look that shows the text in the box, and that it has had time to settle there."""
         deadline, drawn = time.monotonic() + DRAW_SECONDS, False
         while time.monotonic() < deadline:
-            await asyncio.sleep(self._tab.runtime.enter_delay if drawn else LINE_SECONDS)
+            await asyncio.sleep(self._tab.runtime.enter_delay if drawn else STEP_SECONDS)
             look = await self._host.agents.observe(self._tab)
             if found := gate.obstacle(look, self._tab.turn, now=time.monotonic()):
                 raise _left_in_box(_IN_THE_WAY[found])

@@ -4,8 +4,7 @@ import sys
 import click
 
 from maiterm.cli import terminal
-from maiterm.common.environment import inside_agent
-from maiterm.common.errors import Refused
+from maiterm.cli.client import refuse_inside_agent
 from maiterm.common.home import Home
 
 
@@ -17,8 +16,7 @@ def command(tab: str) -> None:
     TAB is a name or an id. Leave it out if there is only one, or only one in this folder. An agent that has exited is
     started again on its session.
     """
-    if inside_agent():
-        raise Refused("inside_agent", "An agent may not attach to a tab. Run this in a terminal of your own.")
+    refuse_inside_agent()
     home = Home.find()
     size = terminal.size("Run this in a terminal.")
     found = terminal.ask(

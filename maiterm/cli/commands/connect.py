@@ -3,6 +3,7 @@ import json
 import click
 
 from maiterm.cli import terminal
+from maiterm.cli.client import refuse_inside_agent
 from maiterm.common.home import Home
 from maiterm.common.text import one_line
 from maiterm.host.runtimes.base import MCP_SERVER_NAME
@@ -16,6 +17,7 @@ JSON_KEYS = ("tab", "project", "mcp_url", "token")
 @click.option("--json", "as_json", is_flag=True, help="Print the ids, the URL and the token as JSON.")
 def command(name: str, project: str, as_json: bool) -> None:
     """Make a tab for any other MCP client, and print the settings to paste into it."""
+    refuse_inside_agent()
     opened = terminal.ask(Home.find(), "connect", name=name, project=project, folder=terminal.current_folder())
     if as_json:
         click.echo(json.dumps({key: opened[key] for key in JSON_KEYS}))

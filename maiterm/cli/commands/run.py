@@ -5,6 +5,7 @@ import sys
 import click
 
 from maiterm.cli import terminal
+from maiterm.common.environment import inside_agent
 from maiterm.common.home import Home
 from maiterm.common.text import one_line
 from maiterm.host.runtimes.registry import find_runtime
@@ -44,7 +45,8 @@ def command(runtime: str, name: str, project: str, detach: bool, as_json: bool, 
         size=size,
     )
     if as_json:
-        click.echo(json.dumps({key: opened[key] for key in JSON_KEYS}))
+        # With the new tab's token, one agent could pass for another.
+        click.echo(json.dumps({key: opened[key] for key in JSON_KEYS} | ({"token": ""} if inside_agent() else {})))
     elif detach:
         tab = f"Tab {opened['tab']} ({one_line(opened['name'])}) runs in {one_line(opened['project_name'])}."
         click.echo(f"{tab} See it with `maiterm attach {opened['tab']}`.")

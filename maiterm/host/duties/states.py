@@ -17,6 +17,7 @@ from maiterm.host.tabs import Tab
 from maiterm.host.tmux import TmuxFailed
 
 WORKING_SECONDS = 3
+REDRAW_SECONDS = 0.5
 _PAUSES = {AgentState.STARTING: 0.2, AgentState.IDLE: 0}
 # Someone who is at the terminal answers a dialog sooner than this, and needs no notification.
 DIALOG_SECONDS = 5
@@ -49,6 +50,9 @@ async def _follow(host: Host, tab: Tab, launch: str) -> None:
             await _check(host, tab)
             _review_trouble(host, tab)
             await tab.states.wait(_PAUSES.get(tab.agent, WORKING_SECONDS))
+        if tab.turn.woken_by:  # some agents tell of an API error on the screen alone
+            await tab.states.wait(REDRAW_SECONDS)
+            await _check(host, tab)
         if tab.record.launch != launch:
             return
         _review_trouble(host, tab)

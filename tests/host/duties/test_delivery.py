@@ -189,7 +189,7 @@ async def test_a_message_can_be_pasted_for_the_human_only_while_the_screen_is_un
 
 
 async def test_a_long_message_can_be_pasted_line_by_line(stage, monkeypatch):
-    monkeypatch.setattr(stage.host.tabs.get(1).runtime, "paste_by_line", True)
+    monkeypatch.setattr(stage.host.tabs.get(1).runtime, "pastes", lambda text: text.splitlines(keepends=True))
     await stage.offer(1, "One;\n\n\tthree #{pane_id} \x1b[201~")
     await stage.delivered(1)
     assert stage.transcript.texts("paste") == ["One;\n", "\n", "\tthree #{pane_id} [201~\n", "END mt-000000000001"]
