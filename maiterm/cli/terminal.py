@@ -11,18 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import click
-from maiterm.cli.server import ensure_running
 
+from maiterm.cli.server import ensure_running
 from maiterm.common.environment import scrubbed
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
-from maiterm.host import panes
+from maiterm.host import panes, processes
 from maiterm.host.local import HostDown, ask_host
 from maiterm.host.tmux import SUSPEND_STATUS, Tmux, TmuxFailed
 
 HOST_START_SECONDS = 30
-# Only a tmux that has missed the agent's exit, with no host to remind it, keeps a client this long.
-NUDGE_SECONDS = 5
+REMINDER_SECONDS = 0.2
 _TERMINAL_VARIABLES = ("COLORTERM", "TERMINFO", "TERMINFO_DIRS")
 
 
@@ -56,7 +55,7 @@ def size(advice: str) -> list[int]:
 
 def show(home: Home, terminal: dict[str, Any]) -> int:
     """Be the agent's terminal until it exits or the human leaves. Returns the exit status for the caller's shell."""
-    while (status := _attach(Tmux(home), terminal["pane"])) == SUSPEND_STATUS:
+    while (status := asyncio.run(_attach(Tmux(home), terminal["pane"]))) == SUSPEND_STATUS:
         click.echo(f"The agent keeps running. Come back with `fg` or `maiterm attach {terminal['tab']}`.", err=True)
         os.killpg(0, signal.SIGTSTP)
     if not (ending := asyncio.run(_ending(home, terminal))):
@@ -69,26 +68,31 @@ def show(home: Home, terminal: dict[str, Any]) -> int:
     return int(ending["code"])
 
 
-def _attach(tmux: Tmux, pane: str) -> int:
+async def _attach(tmux: Tmux, pane: str) -> int:
     # The client hands its whole environment to the tmux server.
     environment = scrubbed() | {name: os.environ[name] for name in _TERMINAL_VARIABLES if name in os.environ}
     colours = ["-T", "RGB"] if environment.get("COLORTERM") in ("truecolor", "24bit") else []
     leave_if_over = ["if-shell", "-F", "-t", pane, "#{pane_dead}", "detach-client"]
     program, *arguments = tmux.command_line(["attach-session", "-t", pane], leave_if_over)
     # It draws through standard input's terminal, and uses standard output only to say "[detached]".
-    with subprocess.Popen(
-        [program, *colours, *arguments], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    ) as client:
-        while True:
-            try:
-                complaint = client.communicate(timeout=NUDGE_SECONDS)[1]
-                break
-            except subprocess.TimeoutExpired:
-                with suppress(TmuxFailed):
-                    asyncio.run(panes.collect_statuses(tmux))
+    client = await asyncio.create_subprocess_exec(
+        program, *colours, *arguments, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
+    reminding = asyncio.create_task(_remind_of_exit(tmux, pane))
+    complaint = (await client.communicate())[1].decode(errors="replace")
+    reminding.cancel()
     if "terminal" in complaint:  # anything else means that the agent had gone before we came
         raise Refused("bad_terminal", f"tmux cannot use this terminal ({complaint.strip()}). The agent keeps running.")
-    return client.returncode
+    return await client.wait()
+
+
+async def _remind_of_exit(tmux: Tmux, pane: str) -> None:
+    """With the host down, nothing else would tell a tmux that has missed the agent's exit to let this client go."""
+    with suppress(TmuxFailed, ValueError):
+        while True:  # a reload puts another process in the pane
+            await processes.exited(int(await tmux.run("display-message", "-p", "-t", pane, "#{pane_pid}")))
+            await asyncio.sleep(REMINDER_SECONDS)
+            await panes.collect_statuses(tmux)
 
 
 async def _ending(home: Home, terminal: dict[str, Any]) -> dict[str, Any]:

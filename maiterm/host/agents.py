@@ -74,7 +74,8 @@ class Agents:
             self.set_state(tab, AgentState.STARTING)
             argv = [*_script(launcher.__file__), str(socket_path(self._home, SOCKET_NAME)), ticket]
             tab.pane = await panes.spawn(self._tmux, tab, argv, size)
-            await asyncio.wait_for(taken.wait(), PLAN_SECONDS)
+            async with asyncio.timeout(PLAN_SECONDS):
+                await taken.wait()
         except Exception as error:
             tab.record.launch = ""
             self.set_state(tab, AgentState.EXITED)

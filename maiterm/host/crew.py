@@ -19,14 +19,12 @@ class Crew:
         self._tasks: dict[Hashable, asyncio.Task[None]] = {}
 
     def ensure(self, key: Hashable, job: Job) -> None:
-        if key not in self._tasks:
-            self._tasks[key] = asyncio.create_task(self._work(key, job))
+        async def work() -> None:
+            await job()
+            del self._tasks[key]  # in the job's own last step, so that no call of `ensure` falls between
 
-    async def _work(self, key: Hashable, job: Job) -> None:
-        try:
-            await keep_trying(str(key), job)
-        finally:
-            del self._tasks[key]
+        if key not in self._tasks:
+            self._tasks[key] = asyncio.create_task(keep_trying(str(key), work))
 
     async def __aenter__(self) -> "Crew":
         return self
@@ -41,7 +39,16 @@ class Crew:
 async def keep_trying(name: str, job: Job) -> None:
     while True:
         try:
-            return await job()
+            return await run_apart(job)
         except Exception:
             logger.exception("The host's job %s failed, and starts again.", name)
         await asyncio.sleep(PAUSE_SECONDS)
+
+
+async def run_apart(job: Job) -> None:
+    """A task group that fails while it is being cancelled drops the cancellation. From outside it, that shows."""
+    try:
+        await asyncio.create_task(job())
+    finally:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError

@@ -19,6 +19,7 @@ from maiterm import __version__
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
 from maiterm.common.protocol import CLOSE_REPLACED, CLOSE_UNAUTHORIZED, HOST_PATH, PING_SECONDS
+from maiterm.host.crew import run_apart
 from maiterm.host.latest import Latest
 from maiterm.host.spool import Report, Spool
 
@@ -86,7 +87,7 @@ class Link:
         last_failure = ""
         while True:
             try:
-                await self._connect_once()
+                await run_apart(self._connect_once)
             except* (OSError, WebSocketException, Refused) as failures:
                 failure = failures.exceptions[0]
                 if _turned_away(failure):

@@ -70,4 +70,5 @@ async def _ask(shell: list[str], start: dict[str, str]) -> dict[str, str]:
         raise
     finally:
         with suppress(TimeoutError):
-            await asyncio.wait_for(process.wait(), 1)
+            async with asyncio.timeout(1):
+                await process.wait()

@@ -58,7 +58,8 @@ async def end_group(leader: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, number)
         with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*map(exited, group)), GRACE_SECONDS)
+            async with asyncio.timeout(GRACE_SECONDS):
+                await asyncio.gather(*map(exited, group))
             return
 
 

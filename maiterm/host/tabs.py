@@ -38,6 +38,7 @@ class Tab:
     pane: Pane | None = None  # stays, dead, after the agent has exited
     states: Latest[AgentState] = field(default_factory=Latest)
     new: bool = False  # opened by `run` a moment ago, and never started before
+    version: str = ""
     agent_since: float = 0
     environment: dict[str, str] | None = field(default=None, repr=False)
     turn: Turn = field(default_factory=Turn)

@@ -77,7 +77,8 @@ class Tmux:
         except OSError as error:
             raise TmuxFailed(f"tmux could not be started: {error.strerror}.") from error
         try:
-            output, complaint = await asyncio.wait_for(client.communicate(stdin.encode()), ANSWER_SECONDS)
+            async with asyncio.timeout(ANSWER_SECONDS):
+                output, complaint = await client.communicate(stdin.encode())
         except TimeoutError:
             raise TmuxSilent(f"tmux did not answer within {ANSWER_SECONDS} s.") from None
         finally:

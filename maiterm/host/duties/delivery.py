@@ -96,7 +96,8 @@ class Delivery:
             await panes.leave_copy_mode(self._host.tmux, tab.pane)
         for row in due:
             if hold := hold_for(tab, look, urgent=row["urgent"]):
-                self._say_held([row], hold)
+                release = f"{tab.runtime.label} {tab.version}".strip()  # a new one is the likely cause
+                self._say_held([row], hold, release if hold is Hold.UNRECOGNISED else "")
                 continue
             try:
                 await self._type(tab, row)
@@ -120,7 +121,8 @@ class Delivery:
             except asyncio.CancelledError:
                 # The host is stopping. A moment more spares the human a message that is stranded in the box.
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(typing, FINISH_SECONDS)
+                    async with asyncio.timeout(FINISH_SECONDS):
+                        await typing
                 raise
         finally:
             self._typing.discard(row["id"])

@@ -76,7 +76,8 @@ async def _open_tab_without_terminal(host: Host, *, name: str, project: str, fol
 async def _ask_for_tab(host: Host, folder: str, **args: str) -> Row:
     place = await asyncio.to_thread(repository.describe, Path(folder))
     with suppress(TimeoutError):
-        await asyncio.wait_for(host.link.online.wait(), ONLINE_SECONDS)
+        async with asyncio.timeout(ONLINE_SECONDS):
+            await host.link.online.wait()
     return await host.link.request("tab.open", **args, **place) | {"mcp_url": mcp_url(host.home)}
 
 
@@ -92,11 +93,12 @@ async def _find_terminal(
     """An agent that has exited is started again on its session, with the caller's environment."""
     rows: list[Row] = []
     with suppress(TimeoutError):
-        rows = await asyncio.wait_for(anext(host.link.section("tabs")), ONLINE_SECONDS)
+        async with asyncio.timeout(ONLINE_SECONDS):
+            rows = await anext(host.link.section("tabs"))
     row = _choose([row for row in rows if row["runtime"]], tab, folder)
     if row["state"] != "open":
-        verb = "Wake" if row["state"] == "suspended" else "Restore"
-        raise Refused("tab_stopped", f"Tab {row['id']} is {row['state']}. {verb} it on its page (`maiterm open`).")
+        verb = "wake" if row["state"] == "suspended" else "restore"
+        raise Refused("tab_stopped", f"Tab {row['id']} is {row['state']}. Run `maiterm tabs {verb} {row['id']}` first.")
     found = host.tabs.get(row["id"]) or await restarts.rebuild(host, row)
     async with found.lock:
         if not found.running:

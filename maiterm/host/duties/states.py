@@ -96,5 +96,5 @@ async def _tell_version(host: Host, tab: Tab, versions: Versions) -> None:
         if build not in versions:
             asking = asyncio.to_thread(tab.runtime.version, tab.record.executable, tab.record.variables)
             versions[build] = asyncio.create_task(asking)
-        version = await asyncio.shield(versions[build])
-        host.link.report("tab.report", tab=tab.id, version=version, can_fork=tab.runtime.can_fork)
+        tab.version = await asyncio.shield(versions[build])
+        host.link.report("tab.report", tab=tab.id, version=tab.version, can_fork=tab.runtime.can_fork)
