@@ -5,10 +5,15 @@ from celery import Celery
 from maiterm.common.environment import use_own_settings
 from maiterm.core.periodic import SCHEDULE
 
-use_own_settings()
 
-app = Celery("maiterm")
-app.config_from_object("django.conf:settings", namespace="CELERY")
-app.add_defaults(lambda: {"beat_schedule": SCHEDULE})
-app.autodiscover_tasks(related_name="jobs")
+def make_app() -> Celery:
+    made = Celery("maiterm", set_as_current=False)
+    made.config_from_object("django.conf:settings", namespace="CELERY")
+    made.add_defaults(lambda: {"beat_schedule": SCHEDULE})
+    made.autodiscover_tasks(related_name="jobs")
+    return made
+
+
+use_own_settings()
+app = make_app()
 app.set_default()

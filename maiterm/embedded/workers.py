@@ -5,7 +5,7 @@ import threading
 
 from celery.beat import Service
 
-from maiterm.celery import app
+from maiterm.celery import app, make_app
 from maiterm.core.periodic import SLOW_QUEUE
 
 _THREADS = {"celery": 4, SLOW_QUEUE: 4}
@@ -15,7 +15,8 @@ def start_celery() -> None:
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks are for CI, and would slow each start
     app.loader.import_default_modules()
     for queue, threads in _THREADS.items():
-        worker = app.WorkController(
+        # The queues to read are a setting of the application, so each worker has its own.
+        worker = make_app().WorkController(
             hostname=f"{queue}@maiterm",
             pool="threads",
             concurrency=threads,
