@@ -29,7 +29,7 @@ class Syntax:
 
     def parse(self, words: Sequence[str]) -> list[Argument]:
         rest = deque(words)
-        found = []
+        found: list[Argument] = []
         while rest:
             word = rest.popleft()
             if word == "--":

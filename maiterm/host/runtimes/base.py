@@ -135,7 +135,6 @@ class Runtime(ABC):
     session_pattern = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
     can_fork = False
     interlock = False  # a hook with `interlock` precedes every mid-turn dialog; without that, only idle is safe
-    paste_by_line = False  # paste each line by itself, its line break included
     enter_delay = 0.3  # seconds from the paste to the last look and Enter
 
     def find(self, environment: Environment) -> str:
@@ -205,7 +204,7 @@ class Runtime(ABC):
         """Answer EMPTY only when sure: every other answer holds a message back."""
 
     def pastes(self, text: str) -> list[str]:
-        """The pieces in which to paste a message. Joined, they are the message."""
+        """The pieces in which to paste a message, so that the CLI takes all of it as plain text."""
         return [text]
 
     def status(self, *, pid: int, session_id: str, environment: Environment) -> AgentState | None:

@@ -71,7 +71,6 @@ class Claude(Runtime):
     config_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_TASK_LIST_ID")
     can_fork = True
     interlock = True
-    paste_by_line = True
 
     def split_arguments(self, arguments: Sequence[str]) -> Arguments:
         parsed = _SYNTAX.parse(arguments)

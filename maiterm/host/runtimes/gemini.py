@@ -69,6 +69,13 @@ class Gemini(Runtime):
     config_variables = ("GEMINI_CLI_HOME",)
     interlock = True
 
+    def version(self, executable: str, environment: Environment) -> str:
+        """Asking the program takes as long as starting it, and would slow the start beside it."""
+        package = files.read_object(Path(executable).resolve().parent.parent / "package.json")
+        if package.get("name") == "@google/gemini-cli":
+            return str(package["version"])
+        return super().version(executable, environment)
+
     def split_arguments(self, arguments: Sequence[str]) -> Arguments:
         parsed = _SYNTAX.parse(arguments)
         resumed = last_value(parsed, "-r", "--resume")
@@ -130,6 +137,10 @@ class Gemini(Runtime):
         last = _last_entry(screen.lines[:top])
         failure = last.removeprefix("✕ ") if last.startswith("✕ [API Error") else ""
         return Reading(Box.EMPTY if empty else Box.DRAFT, busy=_busy(screen, last), failure=failure)
+
+    def pastes(self, text: str) -> list[str]:
+        """Unlike the others, it attaches a file for an @ inside a word too, as in `see@.env`."""
+        return [re.sub("(?<=[A-Za-z0-9])@", r"\\@", text)]
 
 
 def _top_of_box(screen: Screen) -> int | None:

@@ -101,6 +101,10 @@ def test_codex_gets_all_options_after_the_verb(command):
     assert argv.count("--no-daemon") == 1
 
 
+def test_gemini_is_given_no_mention_inside_a_word(runtime):
+    assert runtime("gemini").pastes("see@.env and @mine") == [r"see\@.env and @mine"]
+
+
 def test_gemini_stays_connected_when_the_user_names_their_extensions(command):
     assert command("gemini", "-e", "theirs").argv == ["gemini", "-e", "maiterm", "-e", "theirs"]
 

@@ -1,6 +1,7 @@
 """Each real CLI as a user would have it set up, but with a dummy key and the mock model."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class Cli:
 
     arguments = ()
     compact = "/compact"
+    compacted = re.compile("(?i)compacted")
     interrupt = ("Escape",)
     quit = "/quit"
 
@@ -97,6 +99,7 @@ class Gemini(Cli):
     name = "gemini"
     arguments = ("--model", "gemini-2.5-pro")  # with none, it first asks a model which to use
     compact = "/compress"
+    compacted = re.compile("history compressed|not beneficial|did not reduce")
     needs_permission = 'do:tool run_shell_command {"command": "touch allowed.txt"}'
 
     def configure(self):
@@ -114,6 +117,7 @@ class Gemini(Cli):
 class Opencode(Cli):
     name = "opencode"
     interrupt = ("Escape", "Escape")
+    compacted = re.compile("MOCK-ASIDE\\s+▣ +Compaction")
     quit = "/exit"
     needs_permission = 'do:tool bash {"command": "touch allowed.txt", "description": "a test"}'
 

@@ -59,10 +59,14 @@ class MockModel(ThreadingHTTPServer):
         self.requests.append(Request(prompts, after_tool, "\n".join(_strings(body))))
         order = None if after_tool else _ORDER.search(newest)
         if not order:
-            return ["MOCK-REPLY"]
+            return [reply_text(len(self.requests) - 1)]
         if order["tool"]:
             return Call(order["tool"], json.JSONDecoder().raw_decode(newest[order.end() :])[0])
         return _until(released) if order[1] == "hold" else None
+
+
+def reply_text(index):
+    return f"MOCK-REPLY-{index}-END"
 
 
 def _until(released):

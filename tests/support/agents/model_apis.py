@@ -85,9 +85,11 @@ class Responses:
         else:
             item = {"type": "message", "role": "assistant", "id": _new_id("msg"), "content": []}
             yield {"type": "response.output_item.added", "item": item}
+            text = ""
             for piece in reply:
+                text += piece
                 yield {"type": "response.output_text.delta", "delta": piece}
-            item["content"] = [{"type": "output_text", "text": "MOCK-REPLY"}]
+            item["content"] = [{"type": "output_text", "text": text}]
         yield {"type": "response.output_item.done", "item": item}
         usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
         yield {"type": "response.completed", "response": response | {"usage": usage}}

@@ -55,7 +55,8 @@ class Demo(Runtime):
             "home": str(Home.find().path),
             "mcp_url": launch.mcp_url,
             "hooks": {
-                **dict.fromkeys((EventKind.SESSION, EventKind.PROMPT), launch.hook(reply=True)),
+                EventKind.SESSION: launch.hook(reply=True),
+                EventKind.PROMPT: launch.hook(reply=True),
                 EventKind.DIALOG: launch.hook(interlock=True),
                 "other": launch.hook(),
             },

@@ -1,0 +1,22 @@
+import pytest
+
+from tests.support.agents.clis import CLIS
+from tests.support.agents.mock_model import MockModel
+from tests.support.agents.real_agent import RealAgent
+from tests.support.installation import Installation
+
+
+@pytest.fixture
+def maiterm(tmp_path):
+    with Installation(tmp_path) as installation:
+        yield installation
+
+
+@pytest.fixture(params=list(CLIS))
+def real(request, maiterm):
+    with MockModel() as model:
+        cli = CLIS[request.param](maiterm.user_home, maiterm.folder, model.url)
+        tab = maiterm.run(cli.name, *cli.arguments, name="picker", environment=cli.set_up())
+        agent = RealAgent(tab, cli, model)
+        agent.wait_until_ready()
+        yield agent

@@ -1,0 +1,42 @@
+import asyncio
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared._httpx_utils import create_mcp_http_client
+
+from tests.support.agents import install
+
+pytestmark = pytest.mark.agents
+
+TOOLS = {"listTasks", "createTasks", "updateTasks", "deleteTasks", "createFollowUp", "listFollowUps", "cancelFollowUp"}
+
+
+def with_python(tab, tool, arguments):
+    async def use():
+        async with (
+            create_mcp_http_client(headers={"Authorization": f"Bearer {tab.token}"}) as http,
+            Client(streamable_http_client(tab.mcp_url, http_client=http)) as client,
+        ):
+            listed, result = await client.list_tools(), await client.call_tool(tool, arguments)
+        return {"tools": [each.name for each in listed.tools], "text": result.content[0].text}
+
+    return asyncio.run(use())
+
+
+def with_typescript(tab, tool, arguments):
+    command = [install.programs() / "node", Path(__file__).with_name("mcp_client.cjs"), tool, json.dumps(arguments)]
+    variables = {"URL": tab.mcp_url, "TOKEN": tab.token, "NODE_PATH": str(install.programs().parent)}
+    return json.loads(subprocess.run(command, env=variables, stdout=subprocess.PIPE, check=True, timeout=60).stdout)
+
+
+def test_the_official_clients_list_and_call_the_tools(maiterm):
+    tab = maiterm.connect()
+    by_python = with_python(tab, "createTasks", {"tasks": [{"title": "From Python"}]})
+    by_typescript = with_typescript(tab, "createTasks", {"tasks": [{"title": "From TypeScript"}]})
+    assert set(by_python["tools"]) == set(by_typescript["tools"]) >= TOOLS
+    assert "From TypeScript" in with_python(tab, "listTasks", {})["text"]
+    assert "From Python" in with_typescript(tab, "listTasks", {})["text"]
