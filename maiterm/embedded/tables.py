@@ -42,7 +42,7 @@ def replace_rows(*, source: Database, target: Database, apps: Apps) -> int:
 
     Both have the schema that `apps` describes. Foreign keys are checked at commit, so the order does not matter.
     """
-    models = [*apps.get_models(include_auto_created=True), MigrationRecorder.Migration]
+    models: list[type[Model]] = [*apps.get_models(include_auto_created=True), MigrationRecorder.Migration]
     models = [model for model in models if model._meta.managed and not model._meta.proxy]
     with target.cursor() as cursor:
         for statement in target.ops.sql_flush(no_style(), [model._meta.db_table for model in models]):

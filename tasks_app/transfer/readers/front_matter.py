@@ -60,5 +60,5 @@ def _refuse_expanding_values(file: str, text: str) -> None:
     for event in yaml.parse(text, Loader=_LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.AliasEvent) or depth > _DEEPEST:
-            place = at_line(file, event.start_mark.line + 1)
+            place = at_line(file, event.start_mark.line + 1) if event.start_mark else file
             raise BadFile(place, "YAML aliases and deeply nested values are not read. Write the value out plainly.")

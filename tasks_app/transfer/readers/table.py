@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from maiterm.common.limits import IMPORT_BYTES
 from maiterm.common.text import match_key
@@ -16,6 +17,9 @@ from tasks_app.transfer.files import at_line
 from tasks_app.transfer.readers import own
 from tasks_app.transfer.readers.json_values import json_values
 from tasks_app.transfer.records import BadFile, Board, NoteRecord, Record, Report, quoted, source_key
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # Where a file has several columns that could fill one field, the first name here wins, and the rest is detail.
 _COLUMNS = {
@@ -89,7 +93,7 @@ def _folded(name: str) -> str:
     return words.fold(name) or name
 
 
-def _parse(text: str, delimiter: str, *, strict: bool) -> "csv.Reader":
+def _parse(text: str, delimiter: str, *, strict: bool) -> "Reader":
     csv.field_size_limit(IMPORT_BYTES)
     return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
 
