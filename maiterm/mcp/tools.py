@@ -61,12 +61,12 @@ def call_tool(tab: Tab, name: str, arguments: dict[str, Any]) -> Reply:
 
 
 def _usable_tool(tab: Tab, name: str) -> Tool:
+    if tab.state == Tab.State.ARCHIVED:
+        raise Refused("tab_archived", "This tab is archived. Ask the user to restore it.")
     # A client may call a tool that it listed before a preference hid it.
     if name not in _tools or not _tools[name].offered(tab):
         names = ", ".join(tool.name for tool in tools_for(tab)) or "none"
         raise Refused("unknown_tool", f"{shorten(name, 60)} is not available in this tab. Available: {names}.")
-    if tab.state == Tab.State.ARCHIVED:
-        raise Refused("tab_archived", "This tab is archived. Ask the user to restore it.")
     return _tools[name]
 
 

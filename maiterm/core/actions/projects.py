@@ -1,6 +1,7 @@
+from collections.abc import Collection
 from pathlib import PurePosixPath
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 
 from maiterm.common import limits
 from maiterm.common.errors import Forbidden, Refused
@@ -32,6 +33,16 @@ def rename_project(*, actor: Actor, project: Project, name: str) -> None:
         project.name, project.name_key = name, match_key(name)
         project.save(update_fields=["name", "name_key"])
         log.record("project", project.pk, "renamed", name=name)
+
+
+def set_members(*, user: User, project: Project, members: Collection[User], groups: Collection[Group]) -> None:
+    if not user.is_superuser:
+        raise Forbidden("not_superuser", "Only a superuser can change who belongs to a project.")
+    with changing(project.pk, Actor.human(user)) as log:
+        project.members.set(members)
+        project.groups.set(groups)
+        log.record("project", project.pk, "members_set", members=[str(each) for each in (*members, *groups)])
+        wakeups.wake(wakeups.ACCESS)
 
 
 def project_named(*, user: User, reference: str) -> Project:

@@ -1,1 +1,5 @@
 """The model pages for core's rows."""
+
+from maiterm.core.admin import account, audit, projects, tabs
+
+__all__ = ["account", "audit", "projects", "tabs"]

@@ -74,6 +74,9 @@ class ScopedAdmin(admin.ModelAdmin[M]):
             request.META["maiterm.refusal"] = refusal.message
             return super().changeform_view(request, *args, **kwargs)
 
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        """The action in `save_model` has written all there is to write."""
+
     def get_form(self, request: HttpRequest, obj: M | None = None, change: bool = False, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, change, **kwargs)
         if refusal := request.META.get("maiterm.refusal"):

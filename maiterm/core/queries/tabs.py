@@ -17,6 +17,12 @@ KEEP_OPEN: list[Callable[[Tab], bool]] = []
 # More fields for tabs as clients see them, by name. Each maps a page of tabs to a value for each id.
 TAB_FIELDS: dict[str, Callable[[list[Tab]], dict[int, Any]]] = {}
 
+# What to say before a verb that cannot be undone.
+LOSSES = {
+    "close": "The agent is stopped and its follow-ups are cancelled. Its unfinished tasks go back to the project.",
+    "delete": "The tab is destroyed, with every task and follow-up that was archived with it.",
+}
+
 _AGENT_WORDS: dict[str, str] = {
     AgentState.STARTING: "starting",
     AgentState.IDLE: "idle",

@@ -116,7 +116,8 @@ def save_message(message: Message, actor: Actor, action: str, **values: Any) -> 
 
 def _announce(message: Message, actor: Actor, action: str) -> None:
     with changing(message.tab.project_id, actor) as log:
-        log.record("message", message.pk, action, tab=message.tab_id, state=message.state, message_kind=message.kind)
+        standing = {"state": message.state, "hold": message.hold, "message_kind": message.kind}
+        log.record("message", message.pk, action, tab=message.tab_id, **standing)
         signals.message_changed.send(Message, message=message, actor=actor)
         wakeups.wake_host(message.tab.host_id)
 

@@ -13,6 +13,7 @@ class MessageSerializer(Serializer):
     kind = serializers.CharField()
     text = serializers.CharField()
     state = serializers.ChoiceField(Message.State.choices)
+    hold = serializers.CharField(help_text="The host's last reason for not typing it, as a code; or empty.")
     held_by = serializers.SerializerMethodField()
     progress = serializers.SerializerMethodField(help_text="Whether the agent has it, in a sentence.")
     due_at = serializers.DateTimeField()

@@ -1,0 +1,68 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
+
+from maiterm.core.actions import lifecycle
+from maiterm.core.actions.tabs import edit_tab
+from maiterm.core.admin.base import ProjectFilter, ScopedAdmin, actor_of
+from maiterm.core.models import Tab
+from maiterm.core.queries.tabs import LOSSES, status_words
+
+_DONE = {
+    "reload": "Asked to reload",
+    "fork": "Asked to fork",
+    "suspend": "Suspended",
+    "wake": "Woke",
+    "archive": "Archived",
+    "restore": "Restored",
+    "close": "Closed",
+    "delete": "Deleted",
+}
+
+
+def _list_action(verb: str, act: Callable[..., object]) -> Any:
+    def run(page: "TabAdmin", request: HttpRequest, tabs: QuerySet[Tab]) -> HttpResponse | None:
+        if verb in LOSSES and (asking := page.confirm(request, tabs, verb=verb.capitalize(), loss=LOSSES[verb])):
+            return asking
+        page.apply(request, tabs, lambda tab: act(actor=actor_of(request), tab=tab), _DONE[verb])
+        return None
+
+    run.__name__ = verb
+    return admin.action(run, permissions=["operate"], description=f"{verb.capitalize()} selected tabs")
+
+
+@admin.register(Tab)
+class TabAdmin(ScopedAdmin[Tab]):
+    editable = True
+    list_display = ["name", "project", "status", "runtime", "host", "folder", "branch", "terminal"]
+    list_filter = [("project", ProjectFilter), "state", "agent", "exempt"]
+    list_select_related = ["project", "host"]
+    search_fields = ["name", "folder", "branch", "session_id"]
+    readonly_fields = [
+        "project",
+        "status",
+        "agent_detail",
+        "runtime",
+        "runtime_version",
+        "host",
+        "folder",
+        "branch",
+        "session_id",
+    ]
+    fields = ["name", "exempt", "supervisor", *readonly_fields]
+    actions = [_list_action(verb, act) for verb, act in (lifecycle.VERBS | {"delete": lifecycle.delete_tab}).items()]
+
+    def status(self, tab: Tab) -> str:
+        return status_words(tab)
+
+    @admin.display(description="")
+    def terminal(self, tab: Tab) -> str:
+        return format_html('<a href="{}">Tab page</a>', reverse("admin:tab", args=[tab.pk]))
+
+    def save_model(self, request: HttpRequest, obj: Tab, form: Any, change: bool) -> None:
+        edit_tab(actor=actor_of(request), tab=obj, **{name: form.cleaned_data[name] for name in form.changed_data})

@@ -1,0 +1,52 @@
+import pytest
+
+from maiterm.common.protocol import CLOSE_REPLACED, HOST_PATH
+from maiterm.core.actions.tokens import issue_host_token
+from maiterm.core.actors import SYSTEM
+from maiterm.core.database import in_thread
+from maiterm.core.models import Host
+from tests.support.sockets import PATIENCE, admits, opened
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def token(host):
+    return issue_host_token(actor=SYSTEM, host=host)
+
+
+async def frame_where(socket, wanted):
+    while not wanted(frame := await socket.receive_json_from(PATIENCE)):
+        pass
+    return frame
+
+
+async def ask(socket, request, **args):
+    await socket.send_json_to({"id": 1, "request": request, "args": args})
+    return await frame_where(socket, lambda frame: "id" in frame)
+
+
+async def test_a_host_is_told_of_a_new_message_and_can_claim_it(token, queue):
+    async with opened(HOST_PATH, token=token) as socket:
+        await ask(socket, "hello", timezone="America/Lima")
+        message = await in_thread(queue)
+        offered = await frame_where(socket, lambda frame: frame["section"] == "messages" and frame["rows"])
+        assert offered["rows"][0]["id"] == message.pk
+        assert "Look again." in (await ask(socket, "message.claim", id=message.pk, attempt=1))["result"]["text"]
+        assert (await ask(socket, "message.claim", id=message.pk))["error"]["code"] == "invalid"
+    host = await in_thread(Host.objects.get)
+    assert (host.time_zone, host.online) == ("America/Lima", False)
+
+
+async def test_a_newer_socket_replaces_the_older_one(token):
+    async with opened(HOST_PATH, token=token) as older, opened(HOST_PATH, token=token) as newer:
+        await ask(older, "hello")
+        await ask(newer, "hello")
+        while (output := await older.receive_output(PATIENCE))["type"] != "websocket.close":
+            pass
+        assert output["code"] == CLOSE_REPLACED
+        assert await ask(newer, "ping") == {"id": 1, "result": {}}
+
+
+async def test_only_a_host_token_is_admitted(api):
+    assert not await admits(HOST_PATH, token=api.secret)
