@@ -1,0 +1,15 @@
+import click
+
+from maiterm.cli.client import refuse_inside_agent
+from maiterm.cli.server import exec_manage
+
+
+@click.command("restore")
+@click.argument("file", type=click.Path())
+def command(file: str) -> None:
+    """Replace all data with a backup, keeping a copy of what was there.
+
+    Stop the server first. What may have been typed since the backup is not typed again unless you ask.
+    """
+    refuse_inside_agent()
+    exec_manage("restore", "--", file)
