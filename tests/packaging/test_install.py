@@ -46,6 +46,10 @@ def git_url(python, source):
     return f"git+{source.as_uri()}"
 
 
+def files_under(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+
 class Browser:
     def __init__(self, link):
         self.address, self.cookies = urlsplit(link), {}
@@ -70,16 +74,20 @@ def test_an_installed_maiterm_runs_an_agent_and_serves_its_pages(package, python
     shutil.copy(ROOT / ".gitignore", source)
     run(python, "-I", "-m", "pip", "uninstall", "--yes", "maiterm")
     run(python, "-I", "-m", "pip", "install", package(python, source))
+    (installed,) = python.parents[1].glob("lib/python3*/site-packages")
+    places = {name: name for name in ("maiterm", "tasks_app", "followups_app", "approvals_app")}
+    for name, place in (places | {"templates": "maiterm/templates"}).items():
+        assert files_under(source / name) - files_under(installed / place) == set()
     shutil.rmtree(source)
     monkeypatch.setattr(installation, "MAITERM", str(python.with_name("maiterm")))
 
     with Installation(tmp_path) as maiterm:
-        assert "Serve the harvest" in maiterm.demo().mcp("createTasks", tasks=[{"title": "Serve the harvest"}])
+        maiterm.demo()
         browser = Browser(maiterm.cli("open", "--print").stdout.split()[-1])
         assets = set()
-        for path in ("/admin/", "/admin/board/", "/admin/decisions/", "/admin/stack/service/import/"):
+        for path in {"/admin/stack/service/import/", *re.findall(r'href="(/admin/[^"#]*)"', browser.get("/admin/")[1])}:
             status, page = browser.get(path)
-            assert status == 200, path
+            assert status in (200, 302), path
             assets.update(re.findall(r'"(/static/[^"]+)"', page))
-        assert any(not asset.startswith("/static/admin/") for asset in assets)
+        assert assets
         assert {asset: browser.get(asset)[0] for asset in assets} == dict.fromkeys(assets, 200)

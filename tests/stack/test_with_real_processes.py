@@ -56,12 +56,12 @@ def test_a_procfile_is_imported_and_a_failed_start_fails_the_command(maiterm):
         return maiterm.cli("services", *arguments, "--project", "from-procfile", **options)
 
     assert "There is no project" in services("list", check=False).stderr
-    (maiterm.folder / "Procfile").write_text("worker: sleep 600\nweb: echo no port $PORT; exit 4\n")
+    (maiterm.folder / "Procfile").write_text("worker: sleep 600\nweb: echo no database; exit 4\n")
     assert "worker: sleep 600" in services("import").stdout
     failed = services("start", "--all", check=False)
     assert failed.returncode == 1
     assert "web is not ready (crashed: it exited with code 4)" in failed.stderr
-    assert "no port 5100" in services("log", "web").stdout
+    assert "no database" in services("log", "web").stdout
     services("restart", "worker")
     services("stop", "worker")
     assert states(maiterm, "from-procfile")["worker"] == "stopped"

@@ -83,7 +83,8 @@ async def _call(command: list[str]) -> str | None:
     except OSError:
         return None
     try:
-        reply, _ = await asyncio.wait_for(process.communicate(), _SECONDS_TO_SHOW)
+        async with asyncio.timeout(_SECONDS_TO_SHOW):
+            reply, _ = await process.communicate()
     except TimeoutError:
         return None
     finally:

@@ -33,7 +33,8 @@ async def run(host: Host) -> None:
 async def _place(link: Link, **where: object) -> Row:
     """For `maiterm services`, which cannot tell by itself which host it is on, and may just have started this one."""
     with suppress(TimeoutError):
-        await asyncio.wait_for(link.online.wait(), _CONNECT_SECONDS)
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            await link.online.wait()
     return await link.request("service.place", **where)
 
 

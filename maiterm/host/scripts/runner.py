@@ -117,7 +117,8 @@ async def _supervise(job: Job) -> Ending | None:
     assert supervisor.stdout is not None
     try:
         supervisor.stdin.write(json.dumps(asdict(job)).encode() + b"\n")
-        report = await asyncio.wait_for(supervisor.stdout.read(), job.timeout_seconds + 2 * BACKSTOP_SECONDS)
+        async with asyncio.timeout(job.timeout_seconds + 2 * BACKSTOP_SECONDS):
+            report = await supervisor.stdout.read()
     except TimeoutError:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(supervisor.pid, signal.SIGKILL)

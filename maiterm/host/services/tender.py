@@ -48,7 +48,8 @@ class Tender:
             self._changed.clear()
             pause = await (self._tend(row) if row["command"] else self._check(row))
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), pause)
+                async with asyncio.timeout(pause):
+                    await self._changed.wait()
         await self._stop()
         shutil.rmtree(self._files.folder, ignore_errors=True)
 
@@ -105,7 +106,8 @@ class Tender:
             if keeper := self._files.lock.holder():
                 with suppress(ProcessLookupError, TimeoutError):
                     os.kill(keeper, number)
-                    await asyncio.wait_for(exited(keeper), 2 * GRACE_SECONDS)
+                    async with asyncio.timeout(2 * GRACE_SECONDS):
+                        await exited(keeper)
         await self._kill_leftovers()
 
     async def _kill_leftovers(self) -> None:
