@@ -59,7 +59,7 @@ class ProcfileForm(forms.Form):
 class ServiceAdmin(ScopedAdmin[Service]):
     addable = editable = True
     form = ServiceForm
-    list_display = ["name", "project", "status", "since", "runs", "ready_when", "host", "log"]
+    list_display = ["name", "status", "log", "runs", "project", "host"]
     list_filter = [("project", ProjectFilter), "state"]
     list_select_related = ["project", "host"]
     search_fields = ["name", "command"]
@@ -72,20 +72,19 @@ class ServiceAdmin(ScopedAdmin[Service]):
 
     @admin.display(description="command")
     def runs(self, service: Service) -> str:
-        return format_html("<code>{}</code>", shorten(service.command, 60)) if service.command else "watched only"
-
-    def ready_when(self, service: Service) -> str:
-        return shorten(queries.check_words(service), 60) or "it has started"
+        if not service.command:
+            return f"watched: {shorten(queries.check_words(service), 60)}"
+        return format_html("<code>{}</code>", shorten(service.command, 60))
 
     def log(self, service: Service) -> str:
         address = reverse("admin:stack_service_log", args=[service.pk])
         return format_html('<a href="{}">Log</a>', address) if service.command else ""
 
     def get_fields(self, request: HttpRequest, obj: Service | None = None) -> list[Any]:
-        return [*ServiceForm.Meta.fields, *(["status", "log"] if obj else [])]
+        return [*ServiceForm.Meta.fields, *(["status", "since", "log"] if obj else [])]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Service | None = None) -> list[str]:
-        return ["project", "host", "status", "log"] if obj else []
+        return ["project", "host", "status", "since", "log"] if obj else []
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return _preselected(user_of(request)) | super().get_changeform_initial_data(request)
