@@ -1,0 +1,65 @@
+// The click guard. Buttons inside a [data-guard] card ignore clicks while the card is new on screen, and just after
+// the page has moved it. Importing this module turns it on.
+
+const SETTLE_MS = 700;
+const LOOK_MS = 100;
+
+const cards = new WeakMap();
+let pressedTooSoon = false;
+
+function measure(card) {
+  const { top, bottom, left, height } = card.getBoundingClientRect();
+  let scrolled = 0;
+  let extent = 0;
+  for (let parent = card.parentElement; parent; parent = parent.parentElement) {
+    scrolled += parent.scrollTop;
+    extent += parent.scrollHeight;
+  }
+  return {
+    shown: !document.hidden && height > 0 && bottom > 0 && top < innerHeight,
+    onScreen: [top, left, height],
+    inPage: [top + scrolled, left, height, extent],
+  };
+}
+
+const differ = (before, after) => before.some((value, index) => Math.abs(value - after[index]) > 1);
+
+function isSettled(card) {
+  const before = cards.get(card);
+  const now = measure(card);
+  // The reader's own scrolling moves a card on screen but not in the page.
+  const moved = !before?.shown || (differ(before.onScreen, now.onScreen) && differ(before.inPage, now.inPage));
+  now.since = moved ? performance.now() : before.since;
+  cards.set(card, now);
+  return performance.now() - now.since >= SETTLE_MS;
+}
+
+function look() {
+  for (const card of document.querySelectorAll("[data-guard]")) {
+    const disabled = String(!isSettled(card));
+    for (const button of card.querySelectorAll("button")) {
+      if (button.getAttribute("aria-disabled") !== disabled) button.setAttribute("aria-disabled", disabled);
+    }
+  }
+}
+
+function tooSoon({ target }) {
+  const card = target.closest?.("button")?.closest("[data-guard]");
+  return Boolean(card) && !isSettled(card);
+}
+
+addEventListener("pointerdown", (event) => (pressedTooSoon = tooSoon(event)), true);
+addEventListener(
+  "click",
+  (event) => {
+    const byPointer = event.detail > 0;
+    if (tooSoon(event) || (byPointer && pressedTooSoon)) {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    }
+    pressedTooSoon = false;
+  },
+  true,
+);
+document.addEventListener("visibilitychange", look);
+setInterval(look, LOOK_MS);

@@ -1,0 +1,13 @@
+const SHOWN_MS = { good: 5_000, bad: 12_000 };
+
+export function toast(text, tone = "good") {
+  const tray = document.getElementById("toasts");
+  const item = Object.assign(document.createElement("div"), { className: "toast", textContent: text });
+  item.dataset.tone = tone;
+  item.onclick = () => item.remove();
+  tray.append(item);
+  // Shown anew each time, to come out above a dialog that has opened since.
+  tray.togglePopover(false);
+  tray.togglePopover(true);
+  setTimeout(() => item.remove(), SHOWN_MS[tone]);
+}

@@ -1,0 +1,55 @@
+import json
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+
+from maiterm.common.text import brief_duration
+from maiterm.console.markdown import as_html
+from maiterm.console.navigation import Navigation
+
+register = template.Library()
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("console/icons.svg"), name
+    )
+
+
+@register.simple_tag
+def api(method: str, *path: object, **body: object) -> SafeString:
+    """The attributes by which a button or a form makes a REST call: `{% api "POST" "tasks" task.id "start" %}`."""
+    attributes = [("api", f"{method} {'/'.join(str(part).strip('/') for part in path)}/")]
+    if body:
+        attributes.append(("body", json.dumps(body)))
+    return format_html_join(" ", 'data-{}="{}"', attributes)
+
+
+@register.filter
+def to_json(value: object) -> str:
+    return json.dumps(value)
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(as_html(text))
+
+
+@register.filter
+def ago(moment: datetime | str) -> SafeString:
+    at = timezone.localtime(datetime.fromisoformat(moment) if isinstance(moment, str) else moment)
+    seconds = (timezone.now() - at).total_seconds()
+    words = "just now" if seconds < 60 else f"{brief_duration(seconds).split()[0]} ago"
+    return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), f"{at:%Y-%m-%d %H:%M %Z}", words)
+
+
+@register.simple_tag(takes_context=True)
+def navigation(context: Any) -> Navigation | None:
+    request = context.get("request")
+    return Navigation(request) if request and request.user.is_staff else None
