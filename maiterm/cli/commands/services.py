@@ -55,7 +55,7 @@ def _common(function: Callable[..., None]) -> Callable[..., None]:
 @click.group(invoke_without_command=True)
 @_common
 @click.pass_context
-def command(context: click.Context, **options: Any) -> None:
+def command(context: click.Context, /, **options: Any) -> None:
     """Run a project's services, such as its dev server. With no command, list them."""
     if context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: options}
