@@ -1,10 +1,13 @@
 """The ASGI application: `daphne maiterm.asgi:application`."""
 
+from typing import Any
+
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.asgi import get_asgi_application
 from django.urls import path, re_path
 
 from maiterm.common.environment import use_own_settings
+from maiterm.common.protocol import CHANGES_PATH, HOST_PATH
 
 use_own_settings()
 django_application = get_asgi_application()
@@ -17,14 +20,10 @@ from maiterm.core.web.sockets import NoSuchSocket  # noqa: E402
 from maiterm.delivery.consumer import HostConsumer  # noqa: E402
 from maiterm.mcp.endpoint import McpEndpoint  # noqa: E402
 
-sockets = URLRouter(
-    [
-        path("ws/v1/changes/", ChangesConsumer.as_asgi()),
-        path("ws/v1/host/", HostConsumer.as_asgi()),
-        *websocket_urlpatterns,
-        re_path("", NoSuchSocket.as_asgi()),
-    ]
-)
+consumers: dict[str, Any] = {CHANGES_PATH: ChangesConsumer.as_asgi(), HOST_PATH: HostConsumer.as_asgi()}
+refuser: Any = NoSuchSocket.as_asgi()
+routes: list[Any] = [path(route.removeprefix("/"), consumer) for route, consumer in consumers.items()]
+sockets = URLRouter([*routes, *websocket_urlpatterns, re_path("", refuser)])
 application = RequestGuard(
     ProtocolTypeRouter({"http": McpEndpoint(otherwise=django_application), "websocket": sockets})
 )

@@ -1,6 +1,5 @@
 """Django's settings. Only MAITERM_* variables steer them; docs/reference/settings.md lists those."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +12,15 @@ from maiterm.common.home import Home
 django_stubs_ext.monkeypatch()
 
 HOME = Home.find().create()
-DATABASE_URL = os.environ.get("MAITERM_DATABASE_URL", "")
-REDIS_URL = os.environ.get("MAITERM_REDIS_URL", "")
-PUBLIC_URL = configuration.public_url(os.environ.get("MAITERM_PUBLIC_URL", ""))
+_given = HOME.settings()
+DATABASE_URL = _given.get("MAITERM_DATABASE_URL", "")
+REDIS_URL = _given.get("MAITERM_REDIS_URL", "")
+PUBLIC_URL = configuration.public_url(_given.get("MAITERM_PUBLIC_URL", ""))
 # Cookies ignore ports, so the console has a host name that no dev server on localhost shares.
-CONSOLE_HOST = os.environ.get("MAITERM_CONSOLE_HOST", "maiterm.localhost")
+CONSOLE_HOST = _given.get("MAITERM_CONSOLE_HOST", "maiterm.localhost")
 
 DEBUG = False
-SECRET_KEY = os.environ.get("MAITERM_SECRET_KEY") or HOME.secret()
+SECRET_KEY = _given.get("MAITERM_SECRET_KEY") or HOME.secret()
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", CONSOLE_HOST, *configuration.host_names(PUBLIC_URL)]
 
 INSTALLED_APPS = [
@@ -99,6 +99,12 @@ SESSION_COOKIE_AGE = 90 * 24 * 3600
 CSRF_COOKIE_NAME = "maiterm_csrf"
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+# Not on one machine: there the console must also work on loopback, and HSTS would break its dev servers' ports.
+if DATABASE_URL and SESSION_COOKIE_SECURE:
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    SECURE_REDIRECT_EXEMPT = ["^api/", "^healthz$"]  # a tunnel and a load balancer reach these directly
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 REST_FRAMEWORK = {
@@ -109,12 +115,32 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAdminUser"],
     "DEFAULT_PARSER_CLASSES": ["maiterm.core.api.parsers.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "maiterm.core.api.schema.Schema",
     "EXCEPTION_HANDLER": "maiterm.core.api.errors.as_response",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
     "URL_FORMAT_OVERRIDE": None,
 }
-SPECTACULAR_SETTINGS = {"TITLE": "maiterm", "VERSION": __version__}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "maiterm",
+    "VERSION": __version__,
+    "DESCRIPTION": "All that the console can do. Changes stream over a WebSocket at /ws/v1/changes/.",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": REST_FRAMEWORK["DEFAULT_PERMISSION_CLASSES"],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],  # enums stay inline, since many fields share the name `state`
+    "APPEND_COMPONENTS": {
+        "schemas": {
+            "Error": {
+                "type": "object",
+                "properties": {"code": {"type": "string"}, "message": {"type": "string"}},
+                "required": ["code", "message"],
+            }
+        }
+    },
+}
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.2}
@@ -131,6 +157,6 @@ LOGGING: dict[str, Any] = {
     "filters": {"no_secrets": {"()": "maiterm.common.logs.NoSecrets"}},
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["no_secrets"]}},
-    "root": {"handlers": ["stderr"], "level": os.environ.get("MAITERM_LOG_LEVEL", "WARNING").upper()},
+    "root": {"handlers": ["stderr"], "level": _given.get("MAITERM_LOG_LEVEL", "WARNING").upper()},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }

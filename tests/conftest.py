@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 import time_machine
+from django.core.cache import cache
 from hypothesis import HealthCheck, settings
 
 from maiterm.core.actors import Actor
@@ -12,6 +13,11 @@ from tests.support.clients import Agent, Api, HostEnd
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_failed_sign_ins():
+    cache.clear()
 
 
 @pytest.fixture

@@ -74,6 +74,19 @@ class Home:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 
+    def settings(self) -> dict[str, str]:
+        """The MAITERM_* variables: those in the data folder's settings.env, overridden by the environment's."""
+        path = self.path / "settings.env"
+        lines = path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else []
+        stored = {}
+        for number, line in enumerate(map(str.strip, lines), 1):
+            name, equals, value = line.removeprefix("export ").partition("=")
+            if equals and name.startswith("MAITERM_"):
+                stored[name.strip()] = value.strip().strip("'\"")
+            elif line and not line.startswith("#"):
+                raise Refused("bad_setting", f"{path}, line {number}: write each setting as MAITERM_NAME=value.")
+        return stored | {name: value for name, value in os.environ.items() if name.startswith("MAITERM_")}
+
     def secret(self) -> str:
         """The key that signs sessions, made on first use."""
         if not self.create().secret_file.exists():

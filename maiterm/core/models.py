@@ -181,6 +181,23 @@ class OneTimeCode(models.Model):
         return f"{self.get_purpose_display()} code"
 
 
+class Receipt(models.Model):
+    """The reply to a write that carried an Idempotency-Key. The key and the request are digests."""
+
+    user = models.ForeignKey(User, models.CASCADE, db_index=False, related_name="+")
+    key = models.CharField(max_length=64)
+    request = models.CharField(max_length=64)
+    status = models.PositiveSmallIntegerField(default=0)
+    reply = models.JSONField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "key"], name="receipt_key")]
+
+    def __str__(self) -> str:
+        return f"receipt {self.pk}"
+
+
 class Preferences(models.Model):
     SWITCHES = ("task_tracking", "overlord", "follow_ups", "restart_agent", "run_scripts_without_asking")
 

@@ -81,7 +81,7 @@ def _absent(value: Any, schema: Schema) -> bool:
         return True
     if schema["type"] == "object" and isinstance(value, dict):  # an unused object, with each field left blank
         return all(inner in (None, "", []) for inner in value.values())
-    return schema["type"] != "string" and value == "null"
+    return bool(schema["type"] != "string" and value == "null")
 
 
 def _decoded(value: Any) -> Any:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from maiterm.common.errors import Forbidden
 from maiterm.core import signals, wakeups
-from maiterm.core.actors import Actor
+from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Host, OneTimeCode, Tab, Token
 from maiterm.core.names import clean_name
@@ -76,6 +76,12 @@ def redeem_code(*, code: str, purpose: OneTimeCode.Purpose) -> User | None:
     )
     found = live.select_related("user").first()
     return found.user if found and live.delete()[0] else None
+
+
+def pair_device(*, code: str, name: str) -> tuple[Token, str] | None:
+    with changing(None, SYSTEM):  # so that a code is not spent on a name that is then refused
+        user = redeem_code(code=code, purpose=OneTimeCode.Purpose.PAIRING)
+        return issue_operator_token(actor=SYSTEM, user=user, name=name) if user else None
 
 
 def _issue(token: Token) -> tuple[Token, str]:

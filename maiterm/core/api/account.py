@@ -68,6 +68,8 @@ class MyPreferences(ApiView):
 
 
 class Hosts(ApiView):
+    replies_with_secret = True
+
     @extend_schema(parameters=[PageQuery], responses=page_of(HostSerializer))
     def get(self, request: Request) -> Response:
         """Your hosts, and those with a tab in one of your projects."""
@@ -81,6 +83,8 @@ class Hosts(ApiView):
 
 
 class Tokens(ApiView):
+    replies_with_secret = True
+
     @extend_schema(parameters=[PageQuery], responses=page_of(TokenSerializer))
     def get(self, request: Request) -> Response:
         """The tokens that still work."""
@@ -105,6 +109,8 @@ class OneToken(ApiView):
 
 
 class SignInLinks(ApiView):
+    replies_with_secret = True
+
     @extend_schema(request=SignInInput, responses={201: LinkSerializer})
     def post(self, request: Request) -> Response:
         """Make a link that signs you in to the console, once."""

@@ -1,6 +1,7 @@
 """What every REST view and serializer is built on. Views parse, call an action or a query, and render."""
 
 import functools
+import json
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -10,10 +11,14 @@ from django.db.models import Model, QuerySet
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.pagination import CursorPagination
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from maiterm.common.errors import Invalid
+from maiterm.core.actions.idempotency import once
 from maiterm.core.actors import Actor
 
 M = TypeVar("M", bound=Model)
@@ -57,6 +62,23 @@ class _Pagination(CursorPagination):
 
 
 class ApiView(APIView):
+    replies_with_secret = False
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        method, key = str(request.method).lower(), request.headers.get("Idempotency-Key")
+        if key and request.method not in SAFE_METHODS and request.user.is_authenticated and hasattr(self, method):
+            setattr(self, method, functools.partial(self._once, key, getattr(self, method)))
+
+    def _once(self, key: str, handler: Callable[..., Response], request: Request, /, **kwargs: Any) -> Response:
+        def write() -> tuple[int, Any]:
+            response = handler(request, **kwargs)
+            return response.status_code, json.loads(JSONRenderer().render(response.data) or "null")
+
+        asked = json.dumps([request.method, request.get_full_path(), request.data], sort_keys=True)
+        status, reply = once(user=self.user, key=key, request=asked, write=write, secret=self.replies_with_secret)
+        return Response(reply, status)
+
     @property
     def user(self) -> User:
         assert isinstance(self.request.user, User)

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from maiterm.core.actions.lifecycle import VERBS
-from maiterm.core.api import account, projects, tabs
+from maiterm.core.api import account, docs, pairing, projects, tabs
 
 urlpatterns = [
     path("projects/", projects.Projects.as_view()),
@@ -15,4 +15,8 @@ urlpatterns = [
     path("tokens/", account.Tokens.as_view()),
     path("tokens/<int:id>/", account.OneToken.as_view()),
     path("sign-in-links/", account.SignInLinks.as_view()),
+    path("pairing-links/", pairing.PairingLinks.as_view()),
+    path("pair/", pairing.Pair.as_view()),
+    path("schema/", docs.schema, name="api-schema"),
+    path("docs/", docs.page, name="api-docs"),
 ]

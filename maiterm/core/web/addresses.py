@@ -1,5 +1,6 @@
 """Where a browser finds the console."""
 
+from dataclasses import dataclass
 from urllib.parse import urlencode, urlsplit
 
 from django.conf import settings
@@ -7,8 +8,19 @@ from django.contrib.auth.models import User
 from django.http.request import split_domain_port
 
 from maiterm.common.protocol import DEFAULT_PORT
-from maiterm.core.actions.tokens import issue_code
+from maiterm.core.actions.tokens import CODE_LIFETIME, issue_code
 from maiterm.core.models import OneTimeCode
+
+_LOOPBACK_ONLY = (
+    "Only this machine can reach the server. For a phone, put a proxy before it and set MAITERM_PUBLIC_URL."
+)
+
+
+@dataclass(frozen=True)
+class PairingLink:
+    url: str
+    seconds: int
+    warning: str
 
 
 def is_console_host(host: str) -> bool:
@@ -31,3 +43,9 @@ def console_url(path: str = "/admin/", *, host: str = "") -> str:
 def sign_in_link(user: User, *, page: str = "", host: str = "") -> str:
     code = issue_code(user=user, purpose=OneTimeCode.Purpose.SIGN_IN)
     return console_url(f"/sign-in/{code}/" + (f"?{urlencode({'next': page})}" if page else ""), host=host)
+
+
+def pairing_link(user: User, *, host: str) -> PairingLink:
+    """The code is in the fragment, which a browser never sends, so no proxy logs it."""
+    url = console_url(f"/phone/#{issue_code(user=user, purpose=OneTimeCode.Purpose.PAIRING)}", host=host)
+    return PairingLink(url, int(CODE_LIFETIME.total_seconds()), "" if settings.PUBLIC_URL else _LOOPBACK_ONLY)

@@ -20,6 +20,8 @@ class RequestGuard:
             check_origin(host=header(scope, b"host"), origin=header(scope, b"origin"))
             if scope["type"] == "http":
                 receive = await _with_whole_body(receive)
+                if f"https://{header(scope, b'host')}" == settings.PUBLIC_URL:
+                    scope = {**scope, "scheme": "https"}  # the proxy that owns this name has ended the TLS
         except Refused as refusal:
             await (refuse(send, refusal) if scope["type"] == "http" else send({"type": "websocket.close"}))
         else:

@@ -1,9 +1,13 @@
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
 from maiterm import __version__
+from maiterm.common.errors import Refused
 from maiterm.common.protocol import VERSION_HEADER
 from maiterm.core.database import as_refusal
+from maiterm.core.web import throttle
 from maiterm.core.web.addresses import console_url, is_console_host
 
 # Agents' text shares a page with the Allow button, so nothing inline runs and nothing is fetched from elsewhere.
@@ -19,6 +23,11 @@ class PageGuard(MiddlewareMixin):
         """Keep cookies off the host names that an agent's dev server shares with us."""
         if request.path.startswith(_PAGES_WITH_COOKIES) and not is_console_host(request.get_host()):
             return HttpResponseRedirect(console_url(request.get_full_path(), host=request.get_host()))
+        if request.method == "POST" and request.path == reverse(settings.LOGIN_URL):
+            try:
+                throttle.check(request)
+            except Refused as refusal:
+                return self.process_exception(request, refusal)
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

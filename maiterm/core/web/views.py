@@ -10,6 +10,7 @@ from maiterm import __version__
 from maiterm.core.actions.tokens import redeem_code
 from maiterm.core.models import OneTimeCode
 from maiterm.core.queries.health import beat_state
+from maiterm.core.web import throttle
 
 
 @require_safe
@@ -27,9 +28,11 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @require_GET
 @never_cache
 def sign_in(request: HttpRequest, code: str) -> HttpResponse:
+    throttle.check(request)
     if user := redeem_code(code=code, purpose=OneTimeCode.Purpose.SIGN_IN):
         login(request, user)
     elif not request.user.is_authenticated:
+        throttle.note_failure(request)
         return render(request, "sign_in_failed.html", {"title": "This link no longer works"}, status=403)
     page = request.GET.get("next", "")
     return HttpResponseRedirect(page if url_has_allowed_host_and_scheme(page, allowed_hosts=None) else "/admin/")

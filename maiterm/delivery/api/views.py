@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -10,7 +12,11 @@ from maiterm.delivery.actions import outbox
 from maiterm.delivery.api.serializers import MessageSerializer
 from maiterm.delivery.models import Message
 
-VERBS = {"resend": outbox.resend_message, "cancel": outbox.cancel_message, "dismiss": outbox.dismiss_alert}
+VERBS: dict[str, Callable[..., object]] = {
+    "resend": outbox.resend_message,
+    "cancel": outbox.cancel_message,
+    "dismiss": outbox.dismiss_alert,
+}
 
 
 class MessageQuery(PageQuery):
