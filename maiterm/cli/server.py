@@ -8,7 +8,7 @@ import sys
 import time
 from typing import NoReturn
 
-from maiterm.cli.client import Client
+from maiterm.common.client import Client
 from maiterm.common.environment import python_module, scrubbed
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Connection, Home, ProcessLock

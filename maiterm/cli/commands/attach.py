@@ -4,7 +4,7 @@ import sys
 import click
 
 from maiterm.cli import terminal
-from maiterm.cli.client import refuse_inside_agent
+from maiterm.common.client import refuse_inside_agent
 from maiterm.common.home import Home
 
 

@@ -3,7 +3,7 @@ import json
 import click
 
 from maiterm.cli import terminal
-from maiterm.cli.client import refuse_inside_agent
+from maiterm.common.client import refuse_inside_agent
 from maiterm.common.home import Home
 from maiterm.common.text import one_line
 from maiterm.host.runtimes.base import MCP_SERVER_NAME

@@ -1,7 +1,7 @@
 import click
 
-from maiterm.cli.client import refuse_inside_agent
 from maiterm.cli.server import exec_manage
+from maiterm.common.client import refuse_inside_agent
 
 
 @click.command("move-to-postgres")

@@ -1,7 +1,7 @@
 import click
 
-from maiterm.cli.client import Client
 from maiterm.common.browser import open_in_browser
+from maiterm.common.client import Client
 from maiterm.common.home import Home
 
 PAGES = {"home": "", "board": "/admin/board/", "decisions": "/admin/decisions/", "weave": "/admin/weave/"}

@@ -3,7 +3,7 @@ import json
 import click
 import segno
 
-from maiterm.cli.client import Client
+from maiterm.common.client import Client
 from maiterm.common.home import Home
 from maiterm.common.text import duration
 

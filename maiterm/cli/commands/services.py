@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from maiterm.cli import terminal
-from maiterm.cli.client import Client
+from maiterm.common.client import Client
 from maiterm.common.errors import NotFound, Refused
 from maiterm.common.home import Home
 from maiterm.common.text import match_key, one_line, shorten

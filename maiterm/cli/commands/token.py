@@ -1,7 +1,7 @@
 import click
 
 from maiterm.cli import server
-from maiterm.cli.client import Client, refuse_inside_agent
+from maiterm.common.client import Client, refuse_inside_agent
 from maiterm.common.home import Home
 
 

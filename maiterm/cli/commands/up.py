@@ -1,8 +1,8 @@
 import click
 
 from maiterm.cli import server
-from maiterm.cli.client import Client
 from maiterm.common.browser import open_in_browser
+from maiterm.common.client import Client
 from maiterm.common.environment import inside_agent
 from maiterm.common.errors import Refused
 from maiterm.common.home import Home

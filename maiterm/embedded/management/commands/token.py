@@ -4,7 +4,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.management import BaseCommand
 
-from maiterm.cli.client import refuse_inside_agent
+from maiterm.common.client import refuse_inside_agent
 from maiterm.common.errors import NotFound
 from maiterm.core.actions.operators import first_operator
 from maiterm.core.actions.tokens import issue_operator_token
