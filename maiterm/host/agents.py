@@ -5,6 +5,7 @@ import secrets
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from maiterm.host.local import SOCKET_NAME
 from maiterm.host.runtimes.base import Box, Launch
 from maiterm.host.sockets import socket_path
 from maiterm.host.tabs import Tab, Tabs
-from maiterm.host.tmux import Tmux
+from maiterm.host.tmux import Tmux, TmuxFailed
 from maiterm.host.turns import Turn
 
 PLAN_SECONDS = 30
@@ -124,6 +125,8 @@ class Agents:
         if tab.running and tab.pane is not None and not tab.pane.dead:
             await panes.keep_attached(self._tmux, tab.pane)
             await processes.end_group(tab.pane.pid)
+            with suppress(TmuxFailed):
+                await panes.collect_statuses(self._tmux)
         self.note_exit(tab)
 
     def note_exit(self, tab: Tab) -> None:

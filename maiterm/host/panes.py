@@ -12,7 +12,12 @@ from maiterm.host.tmux import Tmux, TmuxFailed
 
 DEFAULT_SIZE = (120, 40)
 LAST_LINES = 1000
-STATUS_TRIES = 40
+STATUS_TRIES = 100
+
+# tmux 3.3 crashes, with every agent in it, when a client comes to or leaves a dead pane that had asked for focus
+# events. A reset withdraws that request. It also clears the screen, so the last output is first copied to a buffer.
+_RESET = "send-keys -R"
+_NOT_YET = "running"  # a capture always ends in a line break, so it cannot be this
 
 _BLANK_END = re.compile(r"(?:\s|\x1b\[[0-9;:]*m|Pane is dead \(.*\))*\Z")
 
@@ -59,12 +64,14 @@ async def spawn(tmux: Tmux, tab: Tab, argv: Sequence[str], size: Sequence[int]) 
 
 
 async def _start(tmux: Tmux, tab: Tab, target: str, command: Sequence[str]) -> Pane:
+    keep_output = f"capture-pane -e -J -S -{LAST_LINES} -b {_last_output(tab.key)}"
     detach = f"if-shell -F '#{{session_attached}}' 'detach-client -s ={tab.session}'"
     started = await tmux.batch(
         command,
+        ["set-buffer", "-b", _last_output(tab.key), _NOT_YET],
         ["set-option", "-p", "-t", target, "remain-on-exit", "on"],
         ["set-option", "-p", "-t", target, AGENT_OPTION, tab.key],
-        ["set-hook", "-p", "-t", target, "pane-died", detach],
+        ["set-hook", "-p", "-t", target, "pane-died", f"{keep_output} ; {_RESET} ; {detach}"],
         # Some agents draw their box before they are ready, and say that they are through the title.
         ["select-pane", "-t", target, "-T", ""],
         ["clear-history", "-t", target],
@@ -77,30 +84,31 @@ async def _start(tmux: Tmux, tab: Tab, target: str, command: Sequence[str]) -> P
 async def keep_attached(tmux: Tmux, pane: Pane) -> None:
     """Do not send the people who are watching back to their shells when this agent ends."""
     with suppress(TmuxFailed):
-        await tmux.run("set-hook", "-p", "-u", "-t", pane.id, "pane-died")
+        await tmux.run("set-hook", "-p", "-t", pane.id, "pane-died", _RESET)
 
 
 async def remove(tmux: Tmux, tab: Tab) -> None:
+    if tab.pane is not None:
+        with suppress(TmuxFailed):  # tmux may have missed the exit, and not run the hook
+            await tmux.run("if-shell", "-F", "-t", tab.pane.id, is_ours(tab), f"{_RESET} -t {tab.pane.id}")
     with suppress(TmuxFailed):
-        await tmux.run("kill-session", "-t", f"={tab.session}")
+        await tmux.batch(["kill-session", "-t", f"={tab.session}"], ["delete-buffer", "-b", _last_output(tab.key)])
+
+
+def _last_output(key: str) -> str:
+    return f"last-output-{key}"
 
 
 async def remains(tmux: Tmux, pane_id: str, key: str) -> Remains | None:
     """For a pane whose process has ended. None if the pane has gone too."""
-    columns = f"#{{{AGENT_OPTION}}},#{{pane_dead_status}},#{{pane_dead_signal}},#{{pane_dead}}"
+    columns = f"#{{{AGENT_OPTION}}},#{{pane_dead_status}},#{{pane_dead_signal}}"
     with suppress(TmuxFailed):
-        for tries_left in reversed(range(STATUS_TRIES)):
-            facts, _, output = (
-                await tmux.batch(
-                    ["display-message", "-p", "-t", pane_id, columns],
-                    ["capture-pane", "-p", "-e", "-J", "-S", f"-{LAST_LINES}", "-t", pane_id],
-                )
-            ).partition("\n")
-            owner, status, number, dead = facts.split(",")
+        for _ in range(STATUS_TRIES):
+            output = await tmux.run("show-buffer", "-b", _last_output(key))
+            owner, status, number = (await tmux.run("display-message", "-p", "-t", pane_id, columns)).strip().split(",")
             if owner != key:
                 break
-            if dead == "1" and (status or number or not tries_left):
-                # tmux 3.2 does not name the signal.
+            if output != _NOT_YET:
                 killed_by = None if status else _signal_number(number)
                 return Remains(_without_blank_end(output), int(status) if status else None, killed_by)
             await collect_statuses(tmux)
@@ -109,11 +117,12 @@ async def remains(tmux: Tmux, pane_id: str, key: str) -> Remains | None:
 
 
 async def collect_statuses(tmux: Tmux) -> None:
-    """tmux before 3.5 can miss the signal of a pane's exit. The exit of any other child makes it look again."""
+    """tmux can miss the signal of a pane's exit. The exit of any other child makes it look again."""
     await tmux.run("run-shell", "-b", "true")
 
 
 def _signal_number(name: str) -> int:
+    """tmux gives a number, a name, or before 3.3 nothing."""
     return int(name) if name.isdigit() else signal.Signals.__members__.get(f"SIG{name.upper()}", signal.SIGKILL)
 
 
