@@ -23,7 +23,9 @@ INTERLOCK_FILE = "interlock"
 REPLIES_FILE = "replies.json"
 SPOOL_FOLDER = "events"
 
-INTERLOCK_SECONDS = 5.0
+# A host that is typing touches the lock file at each step. One that has stopped doing so is not waited for.
+INTERLOCK_SILENCE_SECONDS = 5.0
+INTERLOCK_SECONDS = 20.0
 RECEIPT_SECONDS = 0.5
 REPLY_SECONDS = 4.0
 MOST_SPOOLED = 5000
@@ -64,6 +66,8 @@ def pass_interlock() -> float:
             fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
             break
         except BlockingIOError:
+            if time.time() - os.fstat(descriptor).st_mtime > INTERLOCK_SILENCE_SECONDS:
+                break
             time.sleep(0.01)
     at = time.monotonic()
     os.pwrite(descriptor, repr(at).ljust(32).encode(), 0)

@@ -2,11 +2,12 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from maiterm.host.hook import INTERLOCK_FILE
+from maiterm.host.hook import INTERLOCK_FILE, INTERLOCK_SILENCE_SECONDS
 
 
 def marked_at(files: Path) -> float:
@@ -22,9 +23,20 @@ def holding(files: Path) -> Iterator[bool]:
     """Make such hooks wait. False if one is running now."""
     descriptor = os.open(files / INTERLOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
     try:
+        os.utime(descriptor)
         yield _take(descriptor)
     finally:
         os.close(descriptor)
+
+
+def renew(files: Path) -> int:
+    """Call this before a look. What the look shows may be acted on until the returned second, and no later.
+
+    By then a waiting hook is about to give this host up, as it must if the host has been frozen or starved.
+    """
+    began = time.time()
+    os.utime(files / INTERLOCK_FILE)
+    return int(began + INTERLOCK_SILENCE_SECONDS - 1)
 
 
 def _take(descriptor: int) -> bool:

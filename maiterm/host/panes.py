@@ -17,6 +17,7 @@ STATUS_TRIES = 100
 # tmux 3.3 crashes, with every agent in it, when a client comes to or leaves a dead pane that had asked for focus
 # events. A reset withdraws that request. It also clears the screen, so the last output is first copied to a buffer.
 _RESET = "send-keys -R"
+_CLOCK_OPTION = "@maiterm_clock"  # a format can tell the time only by expanding an option
 _NOT_YET = "running"  # a capture always ends in a line break, so it cannot be this
 
 _BLANK_END = re.compile(r"(?:\s|\x1b\[[0-9;:]*m|Pane is dead \(.*\))*\Z")
@@ -71,6 +72,7 @@ async def _start(tmux: Tmux, tab: Tab, target: str, command: Sequence[str]) -> P
         ["set-buffer", "-b", _last_output(tab.key), _NOT_YET],
         ["set-option", "-p", "-t", target, "remain-on-exit", "on"],
         ["set-option", "-p", "-t", target, AGENT_OPTION, tab.key],
+        ["set-option", "-p", "-t", target, _CLOCK_OPTION, "%s"],
         ["set-hook", "-p", "-t", target, "pane-died", f"{keep_output} ; {_RESET} ; {detach}"],
         # Some agents draw their box before they are ready, and say that they are through the title.
         ["select-pane", "-t", target, "-T", ""],
@@ -133,23 +135,28 @@ def _without_blank_end(output: str) -> str:
     return "\n".join(line.rstrip(" ") for line in lines)
 
 
-async def paste(tmux: Tmux, tab: Tab, text: str) -> bool:
+async def paste(tmux: Tmux, tab: Tab, text: str, before: int) -> bool:
     buffer = f"maiterm-{tab.key}"
     command = f"paste-buffer -d -p -r -b {buffer}"
-    return await _if_it_takes_keys(tmux, tab, command, first=["load-buffer", "-b", buffer, "-"], stdin=text)
+    return await _if_it_takes_keys(tmux, tab, command, before, first=["load-buffer", "-b", buffer, "-"], stdin=text)
 
 
-async def press_enter(tmux: Tmux, tab: Tab) -> bool:
-    return await _if_it_takes_keys(tmux, tab, "send-keys", keys="Enter")
+async def press_enter(tmux: Tmux, tab: Tab, before: int) -> bool:
+    return await _if_it_takes_keys(tmux, tab, "send-keys", before, keys="Enter")
 
 
 async def _if_it_takes_keys(
-    tmux: Tmux, tab: Tab, command: str, *, keys: str = "", first: Sequence[str] = (), stdin: str = ""
+    tmux: Tmux, tab: Tab, command: str, before: int, *, keys: str = "", first: Sequence[str] = (), stdin: str = ""
 ) -> bool:
-    """Check and act in one tmux command. In copy mode a paste loses its brackets, and its line ends act as keys."""
+    """False if no key was sent. tmux itself makes the last checks, in the command that acts.
+
+    In copy mode a paste loses its brackets, and its line ends act as keys. From the second `before`, the caller's look
+    is too old to act on.
+    """
     if tab.pane is None:
         return False
-    able = f"#{{?pane_in_mode,0,#{{?pane_dead,0,{is_ours(tab)}}}}}"
+    in_time = f"#{{e|<:#{{T:{_CLOCK_OPTION}}},{before}}}"
+    able = f"#{{?pane_in_mode,0,#{{?pane_dead,0,#{{&&:{is_ours(tab)},{in_time}}}}}}}"
     action = f"{command} -t {tab.pane.id} {keys} ; display-message -p typed"
     check = ["if-shell", "-F", "-t", tab.pane.id, able, action]
     return await tmux.batch(*filter(None, [first, check]), stdin=stdin) == "typed\n"

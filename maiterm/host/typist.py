@@ -16,6 +16,8 @@ from maiterm.host.tmux import TmuxFailed, TmuxSilent
 STEP_SECONDS = 0.05
 # How long an agent may take to show a paste. A loaded machine or a garbage collection can stall one for seconds.
 DRAW_SECONDS = 15
+# tmux declines to press Enter on a look that has gone stale, and then it is safe to look again.
+STALE_LOOKS = 3
 
 _IN_THE_WAY = {
     Hold.EXITED: "the agent exited",
@@ -49,11 +51,16 @@ class Typist:
         self._tab = tab
         self._claim = claim
         self._touched = False  # a key may have reached the pane
+        self._fresh_until = 0
 
     async def deliver(self, *, submit: bool = True) -> None:
         """However this ends, the server is told once what became of the attempt."""
         try:
-            await (self._paste_and_enter() if submit else self._paste_only())
+            # Held from before the paste, not only before Enter: a tool call between the two would strand the text.
+            with interlock.holding(self._tab.files) as held:
+                if not held:
+                    raise Interrupted
+                await (self._paste_and_enter() if submit else self._paste_only())
         except (Interrupted, TmuxFailed) as reason:
             self._give_up(reason.message if isinstance(reason, TmuxFailed) else str(reason))
         except BaseException:
@@ -64,12 +71,11 @@ class Typist:
 
     async def _paste_and_enter(self) -> None:
         tab = self._tab
-        # Held from before the paste, not only before Enter: a tool call between the two would strand the text.
-        with interlock.holding(tab.files) as held:
-            if not held or hold_for(tab, await self._host.agents.observe(tab), urgent=self._claim.urgent):
-                raise Interrupted
-            wakes = tab.agent is AgentState.IDLE
-            await self._paste()
+        if hold_for(tab, await self._look(), urgent=self._claim.urgent):
+            raise Interrupted
+        wakes = tab.agent is AgentState.IDLE
+        await self._paste()
+        for _ in range(STALE_LOOKS):
             await self._wait_until_safe()
             # Before Enter, since the receipt can come back sooner than tmux's own answer.
             tab.turn.awaited[self._claim.reference] = [self._claim.message, self._claim.attempt]
@@ -77,19 +83,24 @@ class Typist:
                 self._host.agents.set_trouble(tab, "")
                 tab.turn.woken_by, tab.turn.failure = self._claim.message, ""
             tab.turn.save(tab.files)
-            if not await panes.press_enter(self._host.tmux, tab):
-                raise _left_in_box("the terminal stopped taking keys")
+            if await panes.press_enter(self._host.tmux, tab, self._fresh_until):
+                return
+        raise _left_in_box("the terminal stopped taking keys")
 
     async def _paste_only(self) -> None:
+        await self._look()
         await self._paste()
         raise Interrupted("Pasted at your request. Press Enter in the agent's terminal to send it.")
 
+    async def _look(self) -> Look:
+        self._fresh_until = interlock.renew(self._tab.files)
+        return await self._host.agents.observe(self._tab)
+
     async def _paste(self) -> None:
-        text = printable(self._claim.text).rstrip("\n")
-        first, *rest = self._tab.runtime.pastes(text)
+        first, *rest = self._tab.runtime.pastes(printable(self._claim.text).rstrip("\n"))
         self._touched = True
         try:
-            self._touched = await panes.paste(self._host.tmux, self._tab, first)
+            self._touched = await panes.paste(self._host.tmux, self._tab, first, self._fresh_until)
         except TmuxFailed as failure:
             self._touched = isinstance(failure, TmuxSilent)
             raise
@@ -97,9 +108,9 @@ class Typist:
             raise Interrupted
         for piece in rest:
             await asyncio.sleep(STEP_SECONDS)
-            if self._dialog_may_follow():  # a long message has outlasted a hook's patience
+            if self._dialog_may_follow() or time.time() > self._fresh_until - 2:
                 await self._wait_until_safe()
-            if not await panes.paste(self._host.tmux, self._tab, piece):
+            if not await panes.paste(self._host.tmux, self._tab, piece, self._fresh_until):
                 raise _left_in_box("the terminal stopped taking keys")
 
     async def _wait_until_safe(self) -> None:
@@ -107,7 +118,7 @@ class Typist:
         deadline, drawn = time.monotonic() + DRAW_SECONDS, False
         while time.monotonic() < deadline:
             await asyncio.sleep(self._tab.runtime.enter_delay if drawn else STEP_SECONDS)
-            look = await self._host.agents.observe(self._tab)
+            look = await self._look()
             if found := gate.obstacle(look, self._tab.turn, now=time.monotonic()):
                 raise _left_in_box(_IN_THE_WAY[found])
             if gate.someone_types(look):

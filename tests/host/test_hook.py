@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import sys
 from contextlib import asynccontextmanager
 
@@ -84,9 +85,17 @@ async def test_a_tools_huge_output_is_not_spooled(files):
     assert spooled(files)[0]["payload"] == PAYLOAD
 
 
+async def test_it_does_not_wait_for_a_host_that_has_gone_silent(files):
+    with interlock.holding(files):
+        os.utime(files / hook.INTERLOCK_FILE, (0, 0))
+        await run_hook(files, "--interlock")
+        assert interlock.marked_at(files) > 0
+
+
 async def test_it_marks_the_tab_only_once_the_host_has_pressed_enter(files):
     with interlock.holding(files) as held:
         assert held
+        os.utime(files / hook.INTERLOCK_FILE, (2**33, 2**33))  # a host that keeps renewing, however slow this test is
         waiting = asyncio.create_task(run_hook(files, "--interlock"))
         await run_hook(files)  # one that takes no lock starts later, and is through
         assert not waiting.done()

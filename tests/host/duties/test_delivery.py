@@ -166,6 +166,22 @@ async def test_hooks_that_precede_a_dialog_are_locked_out_from_the_paste_until_e
     assert stage.transcript.entries("prompt")[-1]["mid_turn"]
 
 
+async def test_a_host_that_was_frozen_after_its_last_look_does_not_act_on_it(stage, monkeypatch):
+    renew = interlock.renew
+
+    async def freeze():
+        monkeypatch.setattr(interlock, "renew", lambda files: renew(files) - 60)
+
+    after_the_paste(monkeypatch, freeze)
+    await stage.offer(1, "Look at CI")
+    await stage.server.hears("message.unconfirmed", id=1)
+    await stage.offer(2, "Never pasted")
+    await stage.tmux("send-keys", "C-u")
+    await stage.server.hears("message.release", id=2)
+    assert "\r" not in stage.transcript.texts("key")
+    assert len(stage.transcript.entries("paste")) == 1
+
+
 async def test_copy_mode_holds_until_it_has_been_left_alone(stage, monkeypatch):
     await stage.tmux("copy-mode")
     await stage.offer(1, "Look at CI")
