@@ -1,0 +1,56 @@
+"""One notification for each new item in Decisions."""
+
+from datetime import datetime
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from approvals_app import signals
+from approvals_app.models import DecisionKind, Notification
+from approvals_app.queries.notifications import WORTH_SHOWING_FOR, unshown_on
+from maiterm.common.text import shorten
+from maiterm.core import wakeups
+from maiterm.core.models import Host
+from maiterm.delivery.models import Message
+from tasks_app.models import Question
+
+# A batch of these would otherwise bury the desktop.
+_SHARED_KEYS = {DecisionKind.SCRIPT: "scripts", DecisionKind.HAND_OFF: "hand-offs"}
+
+
+def notify(*, user: User, kind: DecisionKind, subject_id: int, title: str, body: str) -> None:
+    notification = Notification.objects.create(
+        user=user,
+        kind=kind,
+        subject_id=subject_id,
+        key=_SHARED_KEYS.get(kind, f"{kind}-{subject_id}"),
+        title=shorten(title, 120),
+        body=shorten(body, 400),
+    )
+    signals.notification_made.send(Notification, notification=notification)
+    for host_id in user.hosts.values_list("pk", flat=True):
+        wakeups.wake_host(host_id)
+
+
+def mark_shown(*, host: Host, notification_id: int) -> None:
+    """It stood for the earlier ones with its key as well."""
+    if shown := Notification.objects.filter(user=host.owner_id, pk=notification_id).first():
+        for notification in unshown_on(host).filter(key=shown.key, pk__lte=shown.pk):
+            notification.shown_on.add(host)
+
+
+def prune_notifications(*, now: datetime) -> None:
+    Notification.objects.filter(created_at__lt=now - WORTH_SHOWING_FOR).delete()
+
+
+def on_question_asked(*, question: Question, **_: Any) -> None:
+    if tab := question.tab:
+        title = f"{question.get_kind_display()}: {tab.name}"
+        body = f"{question.task.title}: {question.text}"
+        notify(user=tab.host.owner, kind=DecisionKind.QUESTION, subject_id=question.pk, title=title, body=body)
+
+
+def on_alert_raised(*, message: Message, **_: Any) -> None:
+    tab = message.tab
+    title = f"{message.get_alert_display()}: {tab.name}"
+    notify(user=tab.host.owner, kind=DecisionKind.ALERT, subject_id=message.pk, title=title, body=message.alert_detail)

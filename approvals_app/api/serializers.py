@@ -1,0 +1,96 @@
+from rest_framework import serializers
+
+from approvals_app.models import DecisionKind, ScriptApproval
+from approvals_app.queries.scripts import approval_controls
+from maiterm.core.api.base import Input, PageQuery, Serializer, Text
+from maiterm.delivery.api.serializers import MessageSerializer
+
+
+class ScriptCardSerializer(Serializer):
+    id = serializers.IntegerField()
+    digest = serializers.CharField(help_text="Send it back with the answer.")
+    title = serializers.CharField()
+    name = serializers.CharField()
+    schedule = serializers.CharField()
+    script = serializers.CharField(help_text="Exactly as it will run. Show all of it.")
+    folder = serializers.CharField()
+    host_name = serializers.CharField()
+    timeout_seconds = serializers.IntegerField()
+    lines = serializers.IntegerField()
+    characters = serializers.IntegerField()
+    footer = serializers.CharField(help_text="The folder, the time limit and the counts, in one line.")
+    prompt = serializers.CharField(help_text="What the agent is told when it passes.")
+    also = serializers.CharField(help_text="A sentence on any other follow-ups that wait on this answer.")
+    project = serializers.IntegerField()
+    project_name = serializers.CharField()
+    tab = serializers.IntegerField()
+    tab_name = serializers.CharField()
+    tabs = serializers.ListField(child=serializers.IntegerField(), help_text="Every tab that waits on it.")
+    at = serializers.DateTimeField()
+    controls = serializers.ListField(child=serializers.CharField(), help_text="Of allow and decline.")
+
+
+class ScriptApprovalSerializer(Serializer):
+    """Needs `user` in its context."""
+
+    id = serializers.IntegerField()
+    state = serializers.ChoiceField(ScriptApproval.State.choices)
+    script = serializers.CharField()
+    folder = serializers.CharField()
+    host = serializers.IntegerField(source="host_id")
+    host_name = serializers.CharField(source="host.name")
+    answered_by = serializers.CharField()
+    answered_at = serializers.DateTimeField(allow_null=True)
+    controls = serializers.SerializerMethodField()
+
+    def get_controls(self, approval: ScriptApproval) -> list[str]:
+        return approval_controls(self.context["user"], approval)
+
+
+class HandOffCardSerializer(Serializer):
+    task = serializers.IntegerField()
+    task_title = serializers.CharField()
+    from_tab_name = serializers.CharField()
+
+
+class DecisionSerializer(Serializer):
+    """Of `question`, `script`, `hand_off` and `message`, the one for its kind is set."""
+
+    kind = serializers.ChoiceField(DecisionKind.choices)
+    id = serializers.IntegerField(help_text="Of the question, script approval, hand-off or message.")
+    at = serializers.DateTimeField()
+    project = serializers.IntegerField()
+    project_name = serializers.CharField()
+    tab = serializers.IntegerField(allow_null=True)
+    tab_name = serializers.CharField(allow_null=True)
+    title = serializers.CharField()
+    text = serializers.CharField()
+    controls = serializers.ListField(child=serializers.CharField())
+    script = ScriptCardSerializer(allow_null=True)
+    hand_off = HandOffCardSerializer(allow_null=True)
+    message = MessageSerializer(allow_null=True)
+
+
+class AnsweredSerializer(Serializer):
+    id = serializers.IntegerField(help_text="Of the question.")
+    task = serializers.IntegerField()
+    task_title = serializers.CharField()
+    question = serializers.CharField()
+    answer = serializers.CharField()
+    answered_at = serializers.DateTimeField()
+    tab = serializers.IntegerField()
+    tab_name = serializers.CharField()
+    received = serializers.BooleanField()
+    progress = serializers.CharField(help_text="Whether the agent has it, in a sentence.")
+
+
+class OnTabQuery(PageQuery):
+    tab = serializers.IntegerField(required=False)
+
+
+class DecisionQuery(OnTabQuery):
+    project = serializers.IntegerField(required=False)
+
+
+class ScriptAnswer(Input):
+    digest = Text(help_text="From the card that was shown.")

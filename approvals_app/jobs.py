@@ -1,0 +1,9 @@
+from django.utils import timezone
+
+from approvals_app.actions import notifications
+from maiterm.core.periodic import periodic
+
+
+@periodic(seconds=900)
+def prune_notifications() -> None:
+    notifications.prune_notifications(now=timezone.now())

@@ -1,0 +1,83 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from maiterm.core.models import Host, Project, Tab
+from tasks_app.models import Task
+
+
+class ScriptApproval(models.Model):
+    """A host owner's word on one exact script in one folder. It is answered once; asking again makes a new row."""
+
+    class State(models.TextChoices):
+        UNANSWERED = "unanswered"
+        ALLOWED = "allowed"
+        DECLINED = "declined"
+        REVOKED = "revoked"
+
+    STANDING = (State.UNANSWERED, State.ALLOWED)
+
+    host = models.ForeignKey(Host, models.CASCADE, related_name="script_approvals")
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+", help_text="Where it was asked.")
+    folder = models.TextField()
+    script = models.TextField()
+    fingerprint = models.CharField(max_length=64, editable=False, help_text="Of the folder and the script.")
+    state = models.CharField(max_length=10, choices=State, default=State.UNANSWERED)
+    created_at = models.DateTimeField(default=timezone.now)
+    answered_by = models.TextField(blank=True)
+    answered_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state"], name="approval_by_state")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["host", "fingerprint"],
+                condition=Q(state__in=["unanswered", "allowed"]),
+                name="one_approval_per_script",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"script approval {self.pk}"
+
+
+class HandOff(models.Model):
+    """The card that says that an agent assigned a task to another tab. Answering it deletes it."""
+
+    task = models.OneToOneField(Task, models.CASCADE, related_name="+")
+    tab = models.ForeignKey(Tab, models.CASCADE, related_name="+")
+    from_tab_name = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name = "hand-off"
+
+    def __str__(self) -> str:
+        return f"hand-off of task {self.task_id}"
+
+
+class DecisionKind(models.TextChoices):
+    QUESTION = "question"
+    SCRIPT = "script"
+    HAND_OFF = "hand_off"
+    ALERT = "alert"
+
+
+class Notification(models.Model):
+    """Tells a user, once, that something has joined Decisions."""
+
+    user = models.ForeignKey(User, models.CASCADE, db_index=False, related_name="+")
+    kind = models.CharField(max_length=10, choices=DecisionKind)
+    subject_id = models.BigIntegerField(help_text="The id of the item in Decisions.")
+    key = models.CharField(max_length=40, help_text="A later notification with the same key replaces this one.")
+    title = models.TextField()
+    body = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+    shown_on = models.ManyToManyField(Host, related_name="+")
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "created_at"], name="notification_by_user")]
+
+    def __str__(self) -> str:
+        return self.title

@@ -1,0 +1,1 @@
+"""Every read, with the words and the controls that each surface shows."""

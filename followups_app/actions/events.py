@@ -1,0 +1,66 @@
+"""Firing on what happens to services and tasks, in the transaction in which it happens.
+
+It is recorded whatever the tab's state and preferences. Those hold only the delivery.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from followups_app.actions.firing import fire
+from followups_app.actions.triggers import task_words
+from followups_app.models import FollowUp
+from followups_app.queries.follow_ups import waiting
+from maiterm.core.actors import SYSTEM
+from maiterm.stack.models import Service
+from maiterm.stack.queries import ending
+from tasks_app.lanes import Lane
+from tasks_app.models import Task
+
+Trigger = FollowUp.Trigger
+
+
+def on_service_ready(*, service: Service, **_: Any) -> None:
+    _fire_for_service(service, f"Service {service.name} is ready.", trigger=Trigger.SERVICE_READY)
+
+
+def on_service_stopped(*, service: Service, **_: Any) -> None:
+    log = " listStack has its log." * bool(service.command)
+    _fire_for_service(service, f"Service {service.name} {ending(service)}.{log}", trigger=Trigger.SERVICE_STOPPED)
+
+
+def on_service_removed(*, service: Service, **_: Any) -> None:
+    _fire_for_service(service, f"Service {service.name} was removed before that happened.")
+
+
+def on_tasks_ended(*, tasks: list[Task], **_: Any) -> None:
+    """Also ends a wait for the task to be ready, which it now never will be."""
+    _fire_for_tasks(tasks, lambda task: "is done" if task.lane == Lane.DONE else "was dropped, not done")
+
+
+def on_tasks_deleting(*, tasks: list[Task], **_: Any) -> None:
+    _fire_for_tasks(tasks, lambda task: "was deleted before that happened")
+
+
+def on_tasks_unblocked(*, tasks: list[Task], **_: Any) -> None:
+    _fire_for_tasks(tasks, lambda task: "is ready: it waits on no other task now", trigger=Trigger.TASK_READY)
+
+
+def on_tasks_stranded(*, tasks: list[Task], prerequisite: Task, **_: Any) -> None:
+    news = f"is not ready, and will not clear itself: its prerequisite {task_words(prerequisite)} was dropped"
+    _fire_for_tasks(tasks, lambda task: news, trigger=Trigger.TASK_READY)
+
+
+def _fire_for_service(service: Service, outcome: str, **lookups: Any) -> None:
+    for follow_up in waiting().filter(service=service, **lookups):
+        fire(follow_up, actor=SYSTEM, outcome=outcome)
+
+
+def _fire_for_tasks(tasks: list[Task], news: Callable[[Task], str], **lookups: Any) -> None:
+    by_id: dict[int | None, Task] = {task.pk: task for task in tasks}
+    # Every task that ends passes here, and few are watched, so the first look joins nothing.
+    watching = FollowUp.objects.filter(task__in=tasks).values_list("pk", "stage")
+    for follow_up in waiting().filter(
+        pk__in=[pk for pk, stage in watching if stage == FollowUp.Stage.WAITING], **lookups
+    ):
+        task = by_id[follow_up.task_id]
+        fire(follow_up, actor=SYSTEM, outcome=f"Task {task_words(task)} {news(task)}.")

@@ -1,0 +1,34 @@
+"""The ⟦FOLLOW-UP⟧ heading, which lets an agent read the text as its own earlier note."""
+
+from datetime import datetime, timedelta
+
+from followups_app.models import FollowUp
+from followups_app.queries.follow_ups import switched_off
+from followups_app.queries.words import awaited
+from followups_app.times import time_words
+from maiterm.common.text import duration
+from maiterm.delivery.kinds import Kind
+from maiterm.delivery.models import Message
+
+LATE_AFTER = timedelta(minutes=5)
+
+
+def heading(message: Message, now: datetime) -> str:
+    follow_up: FollowUp = message.follow_up
+    tab = message.tab
+    made = time_words(follow_up.created_at, tab.host)
+    if follow_up.trigger == FollowUp.Trigger.TIME and follow_up.due_at:
+        when = f"for {time_words(follow_up.due_at, tab.host)}"
+    else:
+        when = f"waiting for {awaited(follow_up)}"
+    who = "Added by the user" if follow_up.author else "Your own note, scheduled"
+    first = f"{who} at {made}, {when}."
+    if (late := now - message.due_at) > LATE_AFTER:
+        first += f" Delivered {duration(late.total_seconds())} late."
+    lines = [first, follow_up.outcome]
+    if follow_up.session_id not in ("", tab.session_id):
+        lines.append("The conversation has changed since then, so you may not remember this.")
+    return "\n".join(line for line in lines if line)
+
+
+FOLLOW_UP = Kind("follow_up", "FOLLOW-UP", heading=heading, held=switched_off)

@@ -1,0 +1,21 @@
+from django.utils import timezone
+
+from followups_app.actions import firing, runs
+from maiterm.core.periodic import periodic
+
+
+@periodic(seconds=firing.SWEEP_SECONDS)
+def sweep_follow_ups() -> None:
+    firing.fire_due(now=timezone.now())
+    runs.lease_due_runs(now=timezone.now())
+
+
+@periodic(seconds=30)
+def sweep_lapsed() -> None:
+    firing.expire_waiting(now=timezone.now())
+    runs.reclaim_lost_runs(now=timezone.now())
+
+
+@periodic(seconds=900)
+def prune_runs() -> None:
+    runs.prune_runs(now=timezone.now())

@@ -1,0 +1,120 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+
+from approvals_app.models import ScriptApproval
+from approvals_app.queries.scripts import Use, may_run
+from followups_app.models import FollowUp
+from maiterm.common.errors import NotFound
+from maiterm.core.access import visible_projects
+from maiterm.core.models import Tab
+from maiterm.delivery.models import Message
+
+Stage = FollowUp.Stage
+
+STATES = [Stage.WAITING.value, *Message.State.values]
+PENDING = (Stage.WAITING, Message.State.DUE, Message.State.SENDING)
+# These stay on the list until someone removes them, so that none is lost unseen.
+LAPSED = (Message.State.UNCONFIRMED, Message.State.EXPIRED)
+
+
+def all_follow_ups() -> QuerySet[FollowUp]:
+    """With all that their words need."""
+    related = ("tab__project", "tab__host__owner__preferences", "message", "approval", "restart")
+    return FollowUp.objects.select_related(*related).order_by("pk")
+
+
+def in_states(*states: str) -> QuerySet[FollowUp]:
+    return all_follow_ups().filter(Q(stage__in=states) | Q(message__state__in=states))
+
+
+def waiting() -> QuerySet[FollowUp]:
+    return all_follow_ups().filter(stage=Stage.WAITING)
+
+
+def waiting_scripts() -> QuerySet[FollowUp]:
+    return waiting().filter(trigger=FollowUp.Trigger.SCRIPT)
+
+
+def pending() -> QuerySet[FollowUp]:
+    return in_states(*PENDING)
+
+
+def listed(tab: Tab) -> QuerySet[FollowUp]:
+    return in_states(*PENDING, *LAPSED).filter(tab=tab)
+
+
+def follow_ups_for(user: User) -> QuerySet[FollowUp]:
+    return all_follow_ups().filter(tab__project__in=visible_projects(user))
+
+
+def follow_up_for(user: User, follow_up_id: int) -> FollowUp:
+    return _one(follow_ups_for(user), follow_up_id)
+
+
+def follow_up_of(tab: Tab, follow_up_id: int) -> FollowUp:
+    if follow_up := all_follow_ups().filter(tab=tab, pk=follow_up_id).first():
+        return follow_up
+    raise NotFound(f"This tab has no follow-up #{follow_up_id}. listFollowUps shows the ones that it has.")
+
+
+def current(follow_up: FollowUp) -> FollowUp:
+    """The follow-up as it is now. Call this after taking the project's lock."""
+    return _one(all_follow_ups(), follow_up.pk)
+
+
+def message_of(follow_up: FollowUp) -> Message | None:
+    """With its tab at hand, so that the outbox's words for it cost no query."""
+    if follow_up.message:
+        follow_up.message.tab = follow_up.tab
+    return follow_up.message
+
+
+def approval_of(follow_up: FollowUp) -> ScriptApproval:
+    assert follow_up.approval, "only a script follow-up has one"
+    return follow_up.approval
+
+
+def awaits_approval(follow_up: FollowUp) -> bool:
+    approval = follow_up.approval
+    return follow_up.stage == Stage.WAITING and approval is not None and not may_run(approval, follow_up.tab)
+
+
+def switched_off(tab: Tab) -> str:
+    return "" if tab.preferences.follow_ups_on else "follow-ups are off"
+
+
+def paused(tab: Tab) -> str:
+    """Why nothing is run or restarted for this tab's follow-ups, or ""."""
+    return switched_off(tab) if tab.state == Tab.State.OPEN else f"the tab is {tab.state}"
+
+
+def has_pending(tab: Tab) -> bool:
+    return pending().filter(tab=tab).exists()
+
+
+def tabs_with_pending(tab_ids: Iterable[int]) -> set[int]:
+    return set(pending().filter(tab__in=tab_ids).values_list("tab_id", flat=True))
+
+
+def script_uses(**lookups: Any) -> list[Use]:
+    return [
+        Use(
+            approval=approval_of(each),
+            tab=each.tab,
+            name=each.subject,
+            every_seconds=each.every_seconds or 0,
+            timeout_seconds=each.timeout_seconds or 0,
+            prompt=each.prompt,
+            since=each.created_at,
+        )
+        for each in waiting_scripts().filter(**lookups)
+    ]
+
+
+def _one(follow_ups: QuerySet[FollowUp], follow_up_id: int) -> FollowUp:
+    if follow_up := follow_ups.filter(pk=follow_up_id).first():
+        return follow_up
+    raise NotFound(f"There is no follow-up {follow_up_id}.")
