@@ -26,6 +26,10 @@ def bring_up_to_date() -> None:
 
 def prepare_for_command() -> None:
     """For a command that works on the data whether or not a server runs. Never call it in the server."""
+    if settings.HOME.connection() and not settings.DATABASE_URL and not settings.HOME.database.exists():
+        # This machine joined a server elsewhere, or its data moved. A new database here is one that nobody reads.
+        advice = "Run this on the server's machine, with its MAITERM_DATABASE_URL if it has one."
+        raise Refused("no_data", f"The server's data is not in {settings.HOME.path}. {advice}")
     schema = current_schema()
     if schema.is_behind and not schema.is_empty and settings.HOME.server_lock.holder():
         with _one_at_a_time():  # a server that is starting is about to do it

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 
 from django.apps.registry import Apps
@@ -14,7 +13,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 from django.db.utils import ConnectionHandler
 
-_BATCH = 2000
+from maiterm.core.bulk import BATCH, insert_rows
 
 
 def live() -> Database:
@@ -53,19 +52,10 @@ def replace_rows(*, source: Database, target: Database, apps: Apps) -> int:
 
 
 def _copy(model: type[Model], source: Database, target: Database) -> int:
-    # Plain inserts, since `bulk_create` would stamp `auto_now` fields afresh.
     fields = [field for field in model._meta.local_concrete_fields if not field.generated]
-    columns = ", ".join(target.ops.quote_name(str(field.column)) for field in fields)
-    table, blanks = target.ops.quote_name(model._meta.db_table), ", ".join(["%s"] * len(fields))
     query = model._base_manager.order_by().values_list(*(field.attname for field in fields)).query
-    rows = iter(query.get_compiler(connection=source).results_iter(chunked_fetch=True, chunk_size=_BATCH))
-    copied = 0
-    with target.cursor() as cursor:
-        while batch := list(islice(rows, _BATCH)):
-            values = [[f.get_db_prep_save(v, target) for f, v in zip(fields, row, strict=True)] for row in batch]
-            cursor.executemany(f"INSERT INTO {table} ({columns}) VALUES ({blanks})", values)
-            copied += len(batch)
-    return copied
+    rows = query.get_compiler(connection=source).results_iter(chunked_fetch=True, chunk_size=BATCH)
+    return max(insert_rows(target, fields, rows), default=0)
 
 
 def last_ids(database: Database) -> dict[str, int]:

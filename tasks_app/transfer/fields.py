@@ -1,7 +1,6 @@
 """One row of a foreign file. A reader takes the fields that it knows, and the rest goes into the detail."""
 
 import re
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -15,7 +14,7 @@ class Fields:
     """Named values, found whatever the letter case and punctuation of their names. Numbers arrive as text."""
 
     def __init__(self, place: str, row: object, report: Report) -> None:
-        if not isinstance(row, Mapping):
+        if not isinstance(row, dict):
             raise BadFile(place, f"Expected named fields, but found {quoted(as_text(row))}.")
         self.place = place
         self._report = report
@@ -36,7 +35,7 @@ class Fields:
 
     def exact(self, name: str) -> str:
         value = self.take(name)
-        if isinstance(value, (list, Mapping)):
+        if isinstance(value, (list, dict)):
             raise BadFile(self.place, f"{quoted(name)} must be one value, but it holds several.")
         return value if isinstance(value, str) else as_text(value)
 
@@ -109,7 +108,7 @@ def section(heading: str, text: str) -> str:
 def as_text(value: object) -> str:
     if isinstance(value, str):
         return value.strip()
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return "; ".join(f"{name}: {text}" for name, item in value.items() if (text := as_text(item)))
     if isinstance(value, list):
         return ", ".join(filter(None, map(as_text, value)))

@@ -6,6 +6,8 @@ from datetime import datetime
 
 from maiterm.common.errors import Invalid
 from maiterm.common.text import match_key, shorten
+from tasks_app.inputs import draft_question
+from tasks_app.models import Note, Question
 
 
 class BadFile(Invalid):
@@ -18,8 +20,9 @@ class BadFile(Invalid):
 @dataclass(frozen=True, slots=True)
 class NoteRecord:
     text: str
-    by: str = ""
+    author: str = ""
     at: datetime | None = None
+    by: str = Note.By.IMPORTED.value
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +32,12 @@ class QuestionRecord:
     options: tuple[str, ...] = ()
     recommended: str = ""
     command: str = ""
-    at: datetime | None = None
+    asked_at: datetime | None = None
+
+    def draft(self) -> Question:
+        return draft_question(
+            kind=self.kind, text=self.text, options=self.options, recommended=self.recommended, command=self.command
+        )
 
 
 @dataclass(slots=True)
@@ -49,6 +57,7 @@ class Record:
     question: QuestionRecord | None = None
     created_at: datetime | None = None
     updated_at: datetime | None = None
+    moved_at: datetime | None = None
 
     @property
     def label(self) -> str:

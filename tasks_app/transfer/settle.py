@@ -16,7 +16,8 @@ def settle(board: Board, report: Report) -> None:
     board.records = list(by_key.values())
     _resolve(board.records, report)
     _break_loops(by_key, report)
-    fit(board, report)
+    for record in board.records:
+        fit(record, report)
 
 
 def _without_repeats(records: list[Record], report: Report) -> dict[str, Record]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from maiterm.common.text import one_line, plural
 from tasks_app.transfer.records import Report
 
+_PLACES_SHOWN = 5  # of one finding; what concerns a single task names it, so is a finding of its own
+
 
 @dataclass(frozen=True)
 class Added:
@@ -39,5 +41,9 @@ def summary(added: Added, report: Report, *, source: str, project: str, dry_run:
 
 
 def _finding(sentence: str, places: list[str]) -> str:
-    more = f", and {len(places) - 1:,} more" if len(places) > 1 else ""
-    return f"{sentence} ({places[0]}{more})"
+    first, *others = list(dict.fromkeys(places))
+    file = f"{first.partition(', ')[0]}, "
+    shown = [first, *(place.removeprefix(file) for place in others[: _PLACES_SHOWN - 1])]
+    if hidden := len(others) + 1 - len(shown):
+        shown.append(f"and {hidden:,} more")
+    return f"{sentence} ({'; '.join(shown)})"

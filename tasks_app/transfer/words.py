@@ -3,16 +3,19 @@
 import re
 from functools import lru_cache
 
+from maiterm.common.errors import Invalid
 from maiterm.common.text import match_key
+from tasks_app import lanes
 
+# Beside the words that the tools take from agents.
 _LANES = {
-    "backlog": "backlog, parked, deferred, pinned, draft, drafts, icebox, someday, later, ideas",
-    "todo": "todo, open, pending, new, ready, not started, planned, next, up next, reopened",
-    "active": "active, in progress, hooked, doing, started, wip, in development",
-    "blocked": "blocked, waiting, on hold, stuck",
-    "review": "review, in review, code review, needs review, under review",
-    "done": "done, closed, complete, completed, finished, resolved, fixed, shipped",
-    "dropped": "dropped, cancelled, canceled, won't do, won't fix, abandoned, rejected, duplicate, not planned",
+    "backlog": "pinned, draft, drafts, icebox, someday, later, ideas",
+    "todo": "ready, planned, next, up next, reopened",
+    "active": "hooked, in development",
+    "blocked": "on hold, stuck",
+    "review": "code review, needs review, under review",
+    "done": "resolved, fixed, shipped",
+    "dropped": "won't do, won't fix, abandoned, rejected, duplicate, not planned",
 }
 _PRIORITIES = (
     "highest, critical, urgent, blocker",
@@ -38,7 +41,10 @@ _PRIORITY_OF = {fold(word): priority for priority, words in enumerate(_PRIORITIE
 
 
 def lane_named(word: str) -> str | None:
-    return _LANE_OF.get(fold(word))
+    try:
+        return _LANE_OF.get(fold(word)) or lanes.lane_named(fold(word))
+    except Invalid:
+        return None
 
 
 def priority_named(word: str) -> int | None:

@@ -13,7 +13,7 @@ Row = dict[str, Any]
 
 CSV_COLUMNS = (
     *("id", "title", "lane", "shown_lane", "workstream", "priority", "depends_on", "tab", "detail"),
-    *("created_at", "updated_at", "notes_json", "question_json", "source_key"),
+    *("created_at", "updated_at", "moved_at", "notes_json", "question_json", "source_key"),
 )
 
 

@@ -159,7 +159,7 @@ def _read_comments(record: Record, content: str, report: Report) -> str:
     position = 0
     while comment := _COMMENT.match(content, position):
         about = Fields(record.place, dict(line.split(": ", 1) for line in comment[1].split("\n") if line), report)
-        record.notes.append(NoteRecord(comment[2].strip(), by=about.text("author"), at=about.time("created")))
+        record.notes.append(NoteRecord(comment[2].strip(), author=about.text("author"), at=about.time("created")))
         position = comment.end()
     return content[position:].strip()
 

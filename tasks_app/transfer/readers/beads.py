@@ -86,7 +86,7 @@ def _kind_that_is_no_task(fields: Fields) -> str:
 
 
 def _comment(comment: Fields) -> NoteRecord:
-    return NoteRecord(comment.text("text"), by=comment.text("author"), at=comment.time("created_at"))
+    return NoteRecord(comment.text("text"), author=comment.text("author"), at=comment.time("created_at"))
 
 
 def _add_dependency(issue: _Issue, dependency: Fields, report: Report) -> None:

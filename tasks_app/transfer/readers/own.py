@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 
+from maiterm.common.errors import Refused
+from tasks_app.inputs import clean_workstream
+from tasks_app.models import Note
 from tasks_app.transfer import words
 from tasks_app.transfer.fields import Fields
 from tasks_app.transfer.records import BadFile, Board, NoteRecord, QuestionRecord, Record, Report, quoted, source_key
@@ -22,9 +25,11 @@ def read(file: str, document: Mapping[str, object], report: Report) -> Board:
     if words.plain_id(version) != str(VERSION):
         cause = f"This export is of version {quoted(version)}, and this maiterm reads {VERSION}. Upgrade maiterm."
         raise BadFile(file, cause)
-    return Board(
-        "maiterm export", [_record(task, report) for task in fields.rows("tasks")], fields.texts("workstreams")
-    )
+    try:
+        workstreams = [clean_workstream(name) or "" for name in fields.texts("workstreams")]
+    except Refused as refusal:
+        raise BadFile(f"{file}, workstreams", refusal.message) from None
+    return Board("maiterm export", [_record(task, report) for task in fields.rows("tasks")], workstreams)
 
 
 def _record(fields: Fields, report: Report) -> Record:
@@ -41,6 +46,7 @@ def _record(fields: Fields, report: Report) -> Record:
         waits_on=fields.texts("depends_on"),
         created_at=fields.time("created_at"),
         updated_at=fields.time("updated_at"),
+        moved_at=fields.time("moved_at"),
     )
     read_log(record, fields)
     leave_out_derived(fields, report)
@@ -50,7 +56,7 @@ def _record(fields: Fields, report: Report) -> Record:
 
 def read_log(record: Record, fields: Fields) -> None:
     """The notes and the open question, which have the same form in our JSON and our CSV."""
-    record.notes += [NoteRecord(note.exact("text"), note.text("by"), note.time("at")) for note in fields.rows("notes")]
+    record.notes += map(_note, fields.rows("notes"))
     for question in fields.rows("question"):
         record.question = QuestionRecord(
             kind=question.required("kind"),
@@ -58,8 +64,14 @@ def read_log(record: Record, fields: Fields) -> None:
             options=tuple(question.texts("options")),
             recommended=question.text("recommended"),
             command=question.exact("command"),
-            at=question.time("at"),
+            asked_at=question.time("asked_at"),
         )
+
+
+def _note(fields: Fields) -> NoteRecord:
+    by = fields.text("by").lower()
+    known = by if by in Note.By.values else Note.By.IMPORTED.value
+    return NoteRecord(fields.text("text"), author=fields.text("author"), at=fields.time("at"), by=known)
 
 
 def leave_out_derived(fields: Fields, report: Report) -> None:

@@ -146,7 +146,7 @@ def _rows(file: str, text: str, header: _Header, names: list[str], report: Repor
     while True:
         place = at_line(file, header.line + reader.line_num + 1)
         try:
-            row = [cell.strip() for cell in next(reader)]
+            row = [cells.restore(cell).strip() for cell in next(reader)]
         except StopIteration:
             return
         except csv.Error:
@@ -165,7 +165,7 @@ def _by_name(place: str, row: list[str], names: list[str]) -> dict[str, str]:
     values: dict[str, str] = {}
     for name, cell in zip(names, row, strict=False):
         if cell:  # Jira repeats a column for each label or comment
-            values[name] = f"{values[name]}\n{cell}" if name in values else cells.restore(cell)
+            values[name] = f"{values[name]}\n{cell}" if name in values else cell
     return values
 
 
@@ -183,6 +183,7 @@ def _record(fields: Fields, report: Report) -> Record:
         waits_on=[] if words.means_nothing(waits_on) else [waits_on],
         created_at=fields.time("created_at"),
         updated_at=fields.time("updated_at"),
+        moved_at=fields.time("moved_at"),
     )
     for name in ("notes", "question"):
         for _, value in json_values(f"{fields.place}, {name}_json", fields.text(f"{name}_json")):
@@ -212,6 +213,8 @@ def _split_lists(records: list[Record]) -> None:
     known = ids | {match_key(record.title) for record in records}
 
     def split(cell: str) -> list[str]:
+        if match_key(cell) not in ids and all(match_key(word).lstrip("#") in ids for word in cell.split()):
+            return cell.split()
         if match_key(cell) in known:
             return [cell]
         parts = [part.strip() for part in (cell.split("\n") if "\n" in cell else _LIST_SEPARATOR.split(cell))]

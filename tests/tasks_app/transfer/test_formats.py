@@ -60,7 +60,7 @@ def test_later_beads_versions_bring_comments_and_entries_that_are_no_tasks(read)
         ),
     )
     assert list(beads.outline) == ["A"]
-    assert [(note.by, note.text, note.at.hour) for note in beads["A"].notes] == [("sam", "Looks right", 11)]
+    assert [(note.author, note.text, note.at.hour) for note in beads["A"].notes] == [("sam", "Looks right", 11)]
     assert len(beads.report.left_out) == 2
 
 
@@ -79,7 +79,7 @@ def test_backlog_md_keeps_lanes_milestones_and_sections(read, samples):
     assert detail.startswith("Read the export.\n\n## Edge cases\n- empty file\n\n## Acceptance Criteria")
     assert "- [x] Empty file is refused" in detail
     assert "<!--" not in detail
-    assert [(note.by, note.text) for note in backlog[WEIGHTS].notes] == [("@bot", "Which unit?")]
+    assert [(note.author, note.text) for note in backlog[WEIGHTS].notes] == [("@bot", "Which unit?")]
 
 
 def test_the_status_hook_of_backlog_md_is_reported_and_neither_run_nor_kept(read, save, tmp_path):

@@ -74,7 +74,7 @@ def test_how_a_sheet_is_laid_out_makes_no_difference(read, samples, layout):
         ("a.jsonl", '{"id": "1", "title": "A"}\n{"id": "1", "title": "B"}', "a.jsonl, line 2: “B” is also at"),
         ("a.jsonl", '{"id": "1", "title": "A", "title": "B"}', "a.jsonl, line 1: An object"),
         ("a.jsonl", '{"id": "1", "title": ["A"]}', "a.jsonl, line 1: “title” must be one value"),
-        ("a.jsonl", '{"id": "1", "title": "\\ud800"}', "a.jsonl, line 1: The title holds half of a surrogate"),
+        ("a.jsonl", '{"id": "1", "title": "\\ud800"}', "a.jsonl, line 1: title holds half of a surrogate"),
         ("a.jsonl", '{"id": "1", "title": "A"}\n7', "a.jsonl, line 2: Expected named fields"),
         ("a.jsonl", "{}\n<<<<<<< HEAD\n{}\n=======\n{}\n>>>>>>> b\n", "a.jsonl, line 2: A merge conflict"),
         ("a.json", "[" * 100_000, "a.json: Its values are nested too deeply"),

@@ -1,0 +1,34 @@
+"""Inserting rows by the hundred thousand."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import BooleanField, CharField, Field, IntegerField, TextField
+
+BATCH = 2000
+_STORED_AS_THEY_ARE = (BooleanField, CharField, IntegerField, TextField)
+
+
+def insert_rows(
+    database: BaseDatabaseWrapper, fields: Sequence[Field[Any, Any]], rows: Iterable[Sequence[Any]]
+) -> Iterator[int]:
+    """Insert values for the fields of one model, yielding the count so far after each batch.
+
+    `bulk_create` takes several times as long, all of it under the write lock, and stamps `auto_now` fields afresh.
+    """
+    quote = database.ops.quote_name
+    table, columns = quote(fields[0].model._meta.db_table), ", ".join(quote(str(field.column)) for field in fields)
+    statement = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
+    converted = [(index, field) for index, field in enumerate(fields) if not isinstance(field, _STORED_AS_THEY_ARE)]
+    remaining, count = iter(rows), 0
+    while batch := [list(row) for row in islice(remaining, BATCH)]:
+        for row in batch:
+            for index, field in converted:
+                if row[index] is not None:
+                    row[index] = field.get_db_prep_save(row[index], database)
+        with database.cursor() as cursor:
+            cursor.executemany(statement, batch)
+        count += len(batch)
+        yield count
