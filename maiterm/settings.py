@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "maiterm.stack",
     "tasks_app",
     "approvals_app",
+    "approvals_app.push",
     "followups_app",
     "django.contrib.admin",
     "django.contrib.auth",

@@ -3,7 +3,15 @@ from django.urls import include, path, re_path
 from maiterm.core.api.errors import no_such_route
 from maiterm.core.web import views
 
-APIS = ["maiterm.core", "maiterm.delivery", "maiterm.stack", "tasks_app", "approvals_app", "followups_app"]
+APIS = [
+    "maiterm.core",
+    "maiterm.delivery",
+    "maiterm.stack",
+    "tasks_app",
+    "approvals_app",
+    "approvals_app.push",
+    "followups_app",
+]
 
 urlpatterns = [
     path("healthz", views.healthz),

@@ -150,6 +150,7 @@ class Token(models.Model):
     tab = models.ForeignKey(Tab, models.CASCADE, null=True, related_name="tokens")
     # On an operator's token, the host that it was issued to for the side panel.
     host = models.ForeignKey(Host, models.CASCADE, null=True, related_name="tokens")
+    paired = models.BooleanField(default=False, help_text="It is a device's, from pairing.")
     created_at = models.DateTimeField(default=timezone.now)
     revoked_at = models.DateTimeField(null=True)
 

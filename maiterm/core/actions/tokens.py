@@ -1,6 +1,7 @@
 """Issuing and revoking secrets. Only a digest is stored, so each secret is shown once."""
 
 import secrets
+from dataclasses import replace
 from datetime import timedelta
 
 from django.contrib.auth.models import User
@@ -18,9 +19,13 @@ from maiterm.core.queries.tokens import digest
 CODE_LIFETIME = timedelta(minutes=10)
 
 
-def issue_operator_token(*, actor: Actor, user: User, name: str, host: Host | None = None) -> tuple[Token, str]:
+def issue_operator_token(
+    *, actor: Actor, user: User, name: str, host: Host | None = None, paired: bool = False
+) -> tuple[Token, str]:
     with changing(None, actor) as log:
-        token, secret = _issue(Token(kind=Token.Kind.OPERATOR, user=user, name=clean_name(name), host=host))
+        token, secret = _issue(
+            Token(kind=Token.Kind.OPERATOR, user=user, name=clean_name(name), host=host, paired=paired)
+        )
         log.record("token", token.pk, "issued")
     return token, secret
 
@@ -52,7 +57,8 @@ def revoke_token(*, actor: Actor, token: Token) -> None:
     affected = Q(pk=token.pk)
     if token.kind == Token.Kind.HOST:
         affected |= Q(host_id=token.host_id, kind=Token.Kind.OPERATOR)
-    with changing(None, actor) as log:
+    # Even view-only staff may cut off a lost phone of their own.
+    with changing(None, replace(actor, user=None)) as log:
         for each in Token.objects.filter(affected, revoked_at=None):
             each.revoked_at = timezone.now()
             each.save(update_fields=["revoked_at"])
@@ -81,7 +87,7 @@ def redeem_code(*, code: str, purpose: OneTimeCode.Purpose) -> User | None:
 def pair_device(*, code: str, name: str) -> tuple[Token, str] | None:
     with changing(None, SYSTEM):  # so that a code is not spent on a name that is then refused
         user = redeem_code(code=code, purpose=OneTimeCode.Purpose.PAIRING)
-        return issue_operator_token(actor=SYSTEM, user=user, name=name) if user else None
+        return issue_operator_token(actor=SYSTEM, user=user, name=name, paired=True) if user else None
 
 
 def _issue(token: Token) -> tuple[Token, str]:

@@ -39,6 +39,7 @@ class TokenSerializer(Serializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
     kind = serializers.CharField()
+    paired = serializers.BooleanField(help_text="It is a device's, from pairing.")
     created_at = serializers.DateTimeField()
 
 

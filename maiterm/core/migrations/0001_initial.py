@@ -284,6 +284,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=300)),
                 ("digest", models.CharField(editable=False, max_length=64, unique=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("paired", models.BooleanField(default=False, help_text="It is a device's, from pairing.")),
                 ("revoked_at", models.DateTimeField(null=True)),
                 (
                     "host",
