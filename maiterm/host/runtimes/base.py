@@ -12,8 +12,6 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
-import psutil
-
 from maiterm.common.errors import Refused
 from maiterm.common.protocol import AgentState
 from maiterm.host.runtimes.screen import Screen
@@ -181,13 +179,7 @@ class Runtime(ABC):
         """Whether a valid id can be resumed here. A session that was never prompted often cannot."""
 
     def session_process(self, session_id: str, *, environment: Environment) -> int | None:
-        """The id of a live process that has this session open. By default, one that was told to resume it."""
-        resume = self.resume_arguments(session_id)
-        for process in psutil.process_iter(["cmdline"]):
-            words = process.info["cmdline"] or []
-            named = any(Path(word).stem == Path(self.program).stem for word in words[:4])
-            if named and set(resume) <= set(words) and "--fork" not in words:
-                return process.pid
+        """The id of a live process that has this session open, where the CLI keeps a record of that."""
         return None
 
     @abstractmethod

@@ -45,6 +45,7 @@ _KINDS = {
 }
 _BRIEFED = ("SessionStart", "UserPromptSubmit")
 _SPINNER = re.compile("[\u2801-\u28ff]")
+_ASKING = re.compile(r"\[ . \] Action Required")
 _CHOICE = re.compile(r"^› \d+\. ", re.MULTILINE)
 
 
@@ -95,7 +96,8 @@ class Codex(Runtime):
 
     def read(self, screen: Screen) -> Reading:
         box = ruled_box(screen, marker="› ") if screen.cursor_visible else Box.UNKNOWN
-        if box is Box.UNKNOWN and ("Action Required" in screen.title or _CHOICE.search(screen.text)):
+        # The title changes a moment before the dialog replaces the box.
+        if _ASKING.search(screen.title) or (box is Box.UNKNOWN and _CHOICE.search(screen.text)):
             return Reading(Box.DIALOG)
         if box is Box.UNKNOWN:
             return Reading(box if screen.title else Box.STARTING)

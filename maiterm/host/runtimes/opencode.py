@@ -46,7 +46,8 @@ _KINDS = {
 }
 _EDGE, _CORNER = "┃", "╹"
 _PADDING = 3  # from the edge to the text
-_PLACEHOLDER = re.compile(r'Ask anything(…|\.\.\.) ".*"')
+_PLACEHOLDER = re.compile(r'Ask anything(…|\.\.\.) +".*"')
+_WORKING = re.compile("[■⬝]{3}|⋯|esc (again to )?interrupt")  # a narrow footer keeps only the spinner whole
 _DIALOG = re.compile(r"┃.*(Permission required|enter (confirm|submit)|esc dismiss)")
 
 
@@ -115,7 +116,7 @@ class Opencode(Runtime):
             if _DIALOG.search(screen.text):
                 return Reading(Box.DIALOG)
             return Reading(Box.UNKNOWN if screen.title else Box.STARTING)
-        busy = any(re.search("esc (again to )?interrupt", line) for line in screen.lines[corner:])
+        busy = any(map(_WORKING.search, screen.lines[corner:]))
         return Reading(_box(screen, corner), busy=busy)
 
 
@@ -131,9 +132,9 @@ def _box(screen: Screen, corner: int) -> Box:
     if screen.lines[corner - 1][x + _PADDING :].startswith("Shell"):
         return Box.UNKNOWN
     right = len(screen.lines[corner].rstrip().partition("▀ ")[0]) + 1  # a sidebar may stand beyond
-    written = screen.lines[text[0]][x + _PADDING : right].strip()
-    empty = len(text) == 1 and screen.cursor_x == x + _PADDING and (not written or _PLACEHOLDER.fullmatch(written))
-    return Box.EMPTY if empty else Box.DRAFT
+    written = " ".join(screen.lines[y][x + _PADDING : right].strip() for y in text)
+    at_start = (screen.cursor_x, screen.cursor_y) == (x + _PADDING, text[0])
+    return Box.EMPTY if at_start and (not written or _PLACEHOLDER.fullmatch(written)) else Box.DRAFT
 
 
 def _users_config(environment: Environment) -> dict[str, Any]:

@@ -1,8 +1,5 @@
 import json
 import os
-import subprocess
-import sys
-import uuid
 from pathlib import Path
 
 import pytest
@@ -62,13 +59,3 @@ def test_a_record_from_before_a_reboot_is_not_a_live_session(runtime, environmen
     os.utime(record, (1000, 1000))
     assert runtime("claude").session_process(ID, environment=environment) is None
     assert runtime("claude").status(pid=os.getpid(), session_id=ID, environment=environment) is None
-
-
-@pytest.mark.parametrize(("verb", "live"), [("resume", True), ("fork", False)])
-def test_a_session_resumed_by_hand_is_live_and_one_forked_from_is_not(runtime, environment, verb, live):
-    session_id = str(uuid.uuid4())
-    stand_in = [sys.executable, "-c", "input()", "/bin/codex.js", verb, session_id]
-    with subprocess.Popen(stand_in, stdin=subprocess.PIPE) as process:
-        found = runtime("codex").session_process(session_id, environment=environment)
-        process.communicate(b"\n")
-    assert found == (process.pid if live else None)
