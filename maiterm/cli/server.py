@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from typing import NoReturn
+from pathlib import Path
+from typing import IO, NoReturn
 
 from maiterm.common.client import Client
 from maiterm.common.environment import python_module, scrubbed
@@ -14,15 +15,21 @@ from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Connection, Home, ProcessLock
 
 _START_SECONDS = 120  # a first start migrates, and a busy machine is slow
+_REACH_SECONDS = 30
 _STOP_SECONDS = 20
 _POLL_SECONDS = 0.05
 
 
 def exec_manage(*arguments: str) -> NoReturn:
     """Become a management command, with none of the caller's secrets."""
-    command = python_module("maiterm.manage", *arguments)
-    sys.stdout.flush()
-    os.execve(command[0], command, _environment(Home.find()))
+    home = Home.find()
+    if home.has_joined():
+        raise Refused("joined", "This needs the database, and the server is on another machine. Run it there.")
+    _exec(home, python_module("maiterm.manage", *arguments))
+
+
+def exec_host(home: Home) -> NoReturn:
+    _exec(home, python_module("maiterm.host"))
 
 
 def ensure_running(home: Home) -> Connection:
@@ -30,9 +37,9 @@ def ensure_running(home: Home) -> Connection:
 
 
 def serving(home: Home) -> Connection | None:
-    """The connection, if this data folder's own server answers on it."""
+    """The connection, if this data folder's process runs and its server answers."""
     connection = home.connection()
-    if connection is None or home.server_lock.holder() is None:
+    if connection is None or _lock(home).holder() is None:
         return None
     try:
         Client(connection.url, "", timeout=5).health()
@@ -42,31 +49,24 @@ def serving(home: Home) -> Connection | None:
 
 
 def start_detached(home: Home, *options: str) -> Connection:
-    """Start a server that outlives this terminal, and wait until it answers."""
+    """Start a server that outlives this terminal, or on a machine that joined one a host, and wait for an answer."""
+    joined = home.has_joined()
+    command = python_module("maiterm.host") if joined else python_module("maiterm.manage", "up", "--quiet", *options)
     log_path = home.folder("logs") / "server.log"
     with log_path.open("ab") as log:
         start_of_log = log.tell()
-        server = subprocess.Popen(
-            python_module("maiterm.manage", "up", "--quiet", *options),
-            env=_environment(home),
-            cwd=home.path,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-    deadline = time.monotonic() + _START_SECONDS
+        started = None if _lock(home).holder() else _spawn(home, command, log)
+    deadline = time.monotonic() + (_REACH_SECONDS if joined else _START_SECONDS)
     while time.monotonic() < deadline:
         if connection := serving(home):
             return connection
-        # If ours lost the lock to a server that another command started at the same moment, wait for that one.
-        if server.poll() is not None and home.server_lock.holder() is None:
-            said = log_path.read_bytes()[start_of_log:].decode(errors="replace").strip().rpartition("\n")[2]
-            if said.startswith("maiterm: "):
-                raise Refused("server_failed", said.removeprefix("maiterm: "))
-            raise Refused("server_failed", f"The server did not start ({said}). See {log_path}.")
+        # If ours lost the lock to one that another command started at the same moment, wait for that one.
+        if (started is None or started.poll() is not None) and _lock(home).holder() is None:
+            if started is None:  # the holder was on its way out
+                return start_detached(home, *options)
+            raise _failure(log_path, start_of_log)
         time.sleep(_POLL_SECONDS)
-    raise Refused("server_failed", f"The server did not answer in {_START_SECONDS} s. See {log_path}.")
+    raise Unavailable("server_down", f"The server does not answer{' from here' * joined}. See {log_path}.")
 
 
 def stop(home: Home) -> bool:
@@ -91,3 +91,31 @@ def _stop_holder(lock: ProcessLock) -> bool:
 
 def _environment(home: Home) -> dict[str, str]:
     return scrubbed() | {"MAITERM_HOME": str(home.path)}
+
+
+def _lock(home: Home) -> ProcessLock:
+    return home.host_lock if home.has_joined() else home.server_lock
+
+
+def _exec(home: Home, command: list[str]) -> NoReturn:
+    sys.stdout.flush()
+    os.execve(command[0], command, _environment(home))
+
+
+def _spawn(home: Home, command: list[str], log: IO[bytes]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command,
+        env=_environment(home),
+        cwd=home.path,
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        start_new_session=True,
+    )
+
+
+def _failure(log_path: Path, start: int) -> Refused:
+    said = log_path.read_bytes()[start:].decode(errors="replace").strip().rpartition("\n")[2]
+    if said.startswith("maiterm: "):
+        return Refused("server_failed", said.removeprefix("maiterm: "))
+    return Refused("server_failed", f"The server did not start ({said}). See {log_path}.")

@@ -21,6 +21,7 @@ class Connection:
     url: str
     operator_token: str
     host_token: str
+    joined: bool = False  # the server is on another machine
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Home:
     @property
     def connection_file(self) -> Path:
         return self.path / "connection.json"
+
+    @property
+    def tunnels_file(self) -> Path:
+        return self.path / "tunnels.json"
 
     @property
     def server_lock(self) -> "ProcessLock":
@@ -100,9 +105,15 @@ class Home:
     def connection(self) -> Connection | None:
         try:
             stored = json.loads(self.connection_file.read_text())
-            return Connection(stored["url"], stored["operator_token"], stored["host_token"])
+            return Connection(
+                stored["url"], stored["operator_token"], stored["host_token"], stored.get("joined", False)
+            )
         except (OSError, ValueError, KeyError, TypeError):
             return None
+
+    def has_joined(self) -> bool:
+        connection = self.connection()
+        return connection is not None and connection.joined
 
     def save_connection(self, connection: Connection) -> None:
         self.create()

@@ -148,7 +148,7 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True, editable=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     tab = models.ForeignKey(Tab, models.CASCADE, null=True, related_name="tokens")
-    # On an operator's token, the host that it was issued to for the side panel.
+    # On an operator's token, the host on whose machine it is used.
     host = models.ForeignKey(Host, models.CASCADE, null=True, related_name="tokens")
     paired = models.BooleanField(default=False, help_text="It is a device's, from pairing.")
     created_at = models.DateTimeField(default=timezone.now)

@@ -12,6 +12,7 @@ from maiterm.common.errors import Refused, Unauthenticated, Unavailable
 from maiterm.common.protocol import CLOSE_REPLACED
 from maiterm.core import wakeups
 from maiterm.core.actions import hosts
+from maiterm.core.actions.tokens import issue_machine_token
 from maiterm.core.database import as_refusal, in_thread
 from maiterm.core.models import Host
 from maiterm.core.queries import tokens
@@ -77,6 +78,8 @@ class HostConsumer(WokenSocket):
         host = self.check(first=False)
         if request == "hello":
             return self._hello(host, arguments)
+        if request == "join":  # from a command, which must not displace the host's own socket
+            return {"version": __version__, "token": issue_machine_token(host=host, name=f"Commands on {host.name}")}
         if not self.connection or host.connection != self.connection:
             raise Unavailable("not_connected", "Say hello first; or a newer socket of this host has replaced this one.")
         return link.answer(host, request, arguments)

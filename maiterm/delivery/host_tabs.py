@@ -34,7 +34,7 @@ def ping(host: Host) -> None:
 
 @link.handles("credential")
 def credential(host: Host) -> dict[str, Any]:
-    return {"token": tokens.issue_panel_token(host=host)}
+    return {"token": tokens.issue_machine_token(host=host, name="Side panel")}
 
 
 @link.handles("tab.open")

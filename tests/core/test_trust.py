@@ -95,7 +95,7 @@ def test_a_tab_token_opens_no_rest_route(api, tab):
 
 def test_revoking_a_hosts_token_revokes_its_panels_credential(host):
     tokens.issue_host_token(actor=SYSTEM, host=host)
-    replaced, credential = tokens.issue_panel_token(host=host), tokens.issue_panel_token(host=host)
+    replaced, credential = (tokens.issue_machine_token(host=host, name="Side panel") for _ in range(2))
     assert not operator_token(replaced)
     assert operator_token(credential)
     tokens.revoke_token(actor=SYSTEM, token=host.tokens.get(kind="host"))

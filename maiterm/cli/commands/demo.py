@@ -1,7 +1,6 @@
 import asyncio
 import os
 import signal
-import socket
 import sys
 import tempfile
 from contextlib import suppress
@@ -14,6 +13,7 @@ from maiterm.common.browser import open_in_browser
 from maiterm.common.client import Client, refuse_inside_agent
 from maiterm.common.environment import scrubbed
 from maiterm.common.home import Home
+from maiterm.common.ports import free_port
 from maiterm.host.tmux import Tmux, TmuxFailed, check_tmux
 
 PLAYS = Path(__file__).parent.parent / "plays"
@@ -49,10 +49,7 @@ def command(no_browser: bool) -> None:
 def _stage(home: Home) -> str:
     folder = home.path.parent / "orchard"
     folder.mkdir()
-    with socket.socket() as probe:  # not the usual port, which the user's real server may want
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    server.start_detached(home, "--port", str(port))
+    server.start_detached(home, "--port", str(free_port()))  # the user's real server may want the usual one
     for play in sorted(PLAYS.glob("*.play")):
         terminal.ask(
             home,

@@ -13,9 +13,14 @@ from maiterm.common.home import Home
 @click.option("--no-browser", is_flag=True, help="Print the sign-in link, but do not open it.")
 @click.option("--detach", is_flag=True, help="Return once it serves, and leave it running.")
 def command(port: int | None, no_browser: bool, detach: bool) -> None:
-    """Start the server, with its worker, its scheduler and this machine's terminal host."""
+    """Start the server, with its worker, its scheduler and this machine's terminal host.
+
+    On a machine that has joined a server elsewhere, this starts the host alone.
+    """
     home = Home.find().create()
     options = ["--port", str(port)] if port else []
+    if not detach and home.has_joined():
+        server.exec_host(home)
     if not detach:
         server.exec_manage("up", *options, *["--no-browser"] * no_browser, *["--quiet"] * inside_agent())
     if running := server.serving(home):

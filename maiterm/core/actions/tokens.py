@@ -41,17 +41,17 @@ def issue_tab_token(*, tab: Tab) -> str:
     return _issue(Token(kind=Token.Kind.TAB, user_id=tab.host.owner_id, name=tab.name, tab=tab))[1]
 
 
-def issue_panel_token(*, host: Host) -> str:
-    """The operator token of a host's side panels. It replaces the one before."""
+def issue_machine_token(*, host: Host, name: str) -> str:
+    """An operator token for use on a host's machine. It replaces the last one of that name."""
     actor = Actor.host(host)
     with changing(None, actor):
-        for token in host.tokens.filter(kind=Token.Kind.OPERATOR, revoked_at=None):
+        for token in host.tokens.filter(kind=Token.Kind.OPERATOR, name=name, revoked_at=None):
             revoke_token(actor=actor, token=token)
-        return issue_operator_token(actor=actor, user=host.owner, name="Side panel", host=host)[1]
+        return issue_operator_token(actor=actor, user=host.owner, name=name, host=host)[1]
 
 
 def revoke_token(*, actor: Actor, token: Token) -> None:
-    """Revoking a host's token also revokes what was issued to that host for its side panels."""
+    """Revoking a host's token also revokes what was issued for use on that machine."""
     if actor.user and not actor.user.is_superuser and actor.user.pk != token.user_id:
         raise Forbidden("not_your_token", "Only its owner or a superuser can revoke a token.")
     affected = Q(pk=token.pk)

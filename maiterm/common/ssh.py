@@ -1,0 +1,33 @@
+"""SSH tunnels between a server's machine and a host's: which ones this machine keeps, and how to call ssh."""
+
+import json
+import shlex
+
+from maiterm.common.errors import Invalid
+from maiterm.common.home import Home, write_private
+
+
+def ssh_command(home: Home, destination: str, *options: str) -> list[str]:
+    """Append the remote command to this."""
+    if not destination or destination.startswith("-"):
+        raise Invalid("invalid", f"“{destination}” is not an SSH destination. Give a name such as me@box.")
+    return [*shlex.split(home.settings().get("MAITERM_SSH", "ssh")), *options, "--", destination]
+
+
+def tunnels(home: Home) -> dict[str, list[str]]:
+    """The forwarding option to keep open to each destination."""
+    try:
+        kept: dict[str, list[str]] = json.loads(home.tunnels_file.read_text())
+    except FileNotFoundError:
+        return {}
+    return kept
+
+
+def keep_tunnel(home: Home, destination: str, direction: str, *, listen: int, to: int) -> None:
+    """`-L` listens here and leads to a server there; `-R` listens there and leads to the server here."""
+    forward = [direction, f"127.0.0.1:{listen}:127.0.0.1:{to}"]
+    write_private(home.tunnels_file, json.dumps(tunnels(home) | {destination: forward}))
+
+
+def drop_tunnel(home: Home, destination: str) -> None:
+    write_private(home.tunnels_file, json.dumps({key: way for key, way in tunnels(home).items() if key != destination}))
