@@ -11,9 +11,13 @@ from django.db.backends.base.base import BaseDatabaseWrapper as Database
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import QuerySet
 
+from approvals_app.actions.scripts import revoke_script
+from approvals_app.models import ScriptApproval
+from followups_app.actions.firing import come_due
+from followups_app.queries.follow_ups import waiting
 from maiterm.core.actions.launches import cancel_launch
 from maiterm.core.actions.tokens import revoke_token
-from maiterm.core.actors import SYSTEM
+from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Counter, Host, Launch, OneTimeCode, Token
 from maiterm.delivery.actions.outbox import locked, raise_alert, save_message
@@ -22,7 +26,7 @@ from maiterm.embedded import tables
 
 # How far ids and cursors skip when the data that would tell how far they got is lost.
 LEAP = 1_000_000
-_MAY_HAVE_ARRIVED = "It may have been typed after the backup that was restored was taken."
+_MAY_HAVE_ARRIVED = "A backup was restored. This may have been typed, or cancelled, since that backup was taken."
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Hindsight:
     cursors: dict[int, int] = field(default_factory=dict)
     attempts: dict[int, int] = field(default_factory=dict)
     still_due: set[int] = field(default_factory=set)
+    still_waiting: set[int] = field(default_factory=set)
+    still_allowed: set[int] = field(default_factory=set)
     live_tokens: set[str] = field(default_factory=set)
 
     @classmethod
@@ -46,6 +52,8 @@ class Hindsight:
                 cursors=dict(Counter.objects.values_list("pk", "cursor")),
                 attempts=dict(Message.objects.filter(attempt__gt=1).values_list("pk", "attempt")),
                 still_due=_ids(Message.objects.filter(state=Message.State.DUE)),
+                still_waiting=_ids(waiting()),
+                still_allowed=_ids(_allowed_scripts()),
                 live_tokens=set(Token.objects.filter(revoked_at=None).values_list("digest", flat=True)),
             )
         except DatabaseError:
@@ -77,8 +85,13 @@ def reconcile(replaced: Hindsight) -> Outcome:
     for launch in Launch.objects.filter(state__in=Launch.UNFINISHED):
         cancel_launch(actor=SYSTEM, launch=launch, among=Launch.UNFINISHED)
     if related:
-        _revoke_again(replaced.live_tokens)
-    return Outcome(leapt=not related, unconfirmed=_doubt_messages(replaced if related else Hindsight()))
+        _revoke_again(replaced)
+    since = replaced if related else Hindsight()
+    # In the outbox, a follow-up that may have fired is doubted like any other message.
+    for follow_up in waiting():
+        if follow_up.pk not in since.still_waiting:
+            come_due(follow_up, outcome="The data was restored from a backup, so you may have had this before.")
+    return Outcome(leapt=not related, unconfirmed=_doubt_messages(since))
 
 
 def _reset_subscribers(cursors: dict[int, int], leap: int) -> None:
@@ -90,10 +103,17 @@ def _reset_subscribers(cursors: dict[int, int], leap: int) -> None:
             log.record("reset", None, "restored")
 
 
-def _revoke_again(live_tokens: set[str]) -> None:
+def _revoke_again(since: Hindsight) -> None:
     for token in Token.objects.filter(revoked_at=None):
-        if token.digest not in live_tokens:
+        if token.digest not in since.live_tokens:
             revoke_token(actor=SYSTEM, token=token)
+    for approval in _allowed_scripts():
+        if approval.pk not in since.still_allowed:
+            revoke_script(actor=Actor.human(approval.host.owner), approval=approval)  # as they did before
+
+
+def _allowed_scripts() -> QuerySet[ScriptApproval]:
+    return ScriptApproval.objects.filter(state=ScriptApproval.State.ALLOWED)
 
 
 def _doubt_messages(since: Hindsight) -> int:

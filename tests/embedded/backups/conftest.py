@@ -4,10 +4,9 @@ import shutil
 
 import pytest
 
+from followups_app.actions.firing import come_due
+from followups_app.actions.scheduling import schedule
 from maiterm.common.home import Home
-from maiterm.core.actors import SYSTEM
-from maiterm.delivery.actions.outbox import queue_message
-from maiterm.delivery.kinds import Kind, register
 from maiterm.embedded import schema, tables
 from tests.factories import TabFactory
 
@@ -40,5 +39,4 @@ def tab(home):
 
 @pytest.fixture
 def queue(tab):
-    kind = register(Kind("backup_test", "TEST"))
-    return lambda text: queue_message(actor=SYSTEM, tab=tab, kind=kind, text=text, by_human=True)
+    return lambda text: come_due(schedule(tab=tab, prompt=text, in_minutes=5))

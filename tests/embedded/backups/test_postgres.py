@@ -9,6 +9,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from followups_app.actions.scheduling import schedule
 from maiterm.core.models import Project
 from tests.factories import ProjectFactory
 from tests.support.servers import Postgres
@@ -52,6 +53,8 @@ def new_project(url, name):
 
 
 def test_an_installation_moves_whole_with_its_sequences(home, tab, queue, manage, url):
+    manage("import_tasks", MANAGE.parent / "tests/tasks_app/transfer/samples/beads", "--project=beads", on="")
+    schedule(tab=tab, prompt="Look again", in_minutes=5)
     queue("Ünïcode, 'quotes' and 100%")
     tab.project.members.add(tab.host.owner)
     deleted = ProjectFactory()
@@ -62,6 +65,7 @@ def test_an_installation_moves_whole_with_its_sequences(home, tab, queue, manage
     manage("move_to_postgres")
 
     assert json.loads(manage("dumpdata")) == before
+    assert len(json.loads(manage("export_tasks", "--project=beads"))["tasks"]) == 8
     assert new_project(url, "next") == highest + 1
     assert not home.database.exists()
     [kept] = home.path.glob("backups/moved-to-postgres-*.sqlite3")

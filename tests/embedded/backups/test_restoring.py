@@ -1,10 +1,15 @@
 import pytest
 from django.db.migrations.recorder import MigrationRecorder
 
+from approvals_app.actions.scripts import revoke_script
+from approvals_app.models import ScriptApproval
+from followups_app.actions.firing import come_due
+from followups_app.actions.scheduling import schedule
+from followups_app.models import FollowUp
 from maiterm.common.errors import Refused
 from maiterm.core.actions.tokens import issue_operator_token, revoke_token
-from maiterm.core.actors import SYSTEM
-from maiterm.core.models import Counter, Project
+from maiterm.core.actors import SYSTEM, Actor
+from maiterm.core.models import Counter, Launch, Project, Tab
 from maiterm.core.queries.changes import changes_since
 from maiterm.delivery.actions import attempts
 from maiterm.delivery.actions.outbox import resend_message
@@ -84,6 +89,27 @@ def test_what_was_typed_since_the_backup_waits_for_a_human_and_the_rest_is_still
     assert resend_message(actor=SYSTEM, message=typed).attempt == 3
 
 
+def test_a_follow_up_that_fired_since_the_backup_neither_fires_nor_restarts_its_agent_again(tab):
+    fired, untouched = (schedule(tab=tab, prompt=prompt, in_minutes=5) for prompt in ("fired", "untouched"))
+    Tab.objects.update(agent="exited")
+    backup = back_up()
+    deliver(come_due(fired))
+    restore(backup)
+    assert {each.pk: each.state for each in FollowUp.objects.all()} == {
+        fired.pk: "unconfirmed",
+        untouched.pk: "waiting",
+    }
+    assert not Launch.objects.filter(state__in=Launch.UNFINISHED).exists()
+
+
+def test_a_revoked_script_stays_revoked(tab):
+    revoked, kept = (ScriptApproval.objects.create(host=tab.host, fingerprint=name, state="allowed") for name in "ab")
+    backup = back_up()
+    revoke_script(actor=Actor.human(tab.host.owner), approval=revoked)
+    restore(backup)
+    assert list(ScriptApproval.objects.filter(state="allowed")) == [kept]
+
+
 def test_a_revoked_token_stays_revoked(tab):
     leaked, kept = (issue_operator_token(actor=SYSTEM, user=tab.host.owner, name=name)[0] for name in "ab")
     backup = back_up()
@@ -94,13 +120,14 @@ def test_a_revoked_token_stays_revoked(tab):
 
 @pytest.mark.parametrize("fate", ["missing", "damaged", "started afresh"])
 def test_with_the_data_lost_a_restore_assumes_the_worst(home, tab, queue, fate):
-    message = queue("due")
+    message, follow_up = queue("due"), schedule(tab=tab, prompt="waiting", in_minutes=5)
     backup = back_up()
     lose(home, leaving=b"rubbish" * 1000 if fate == "damaged" else None)
     if fate == "started afresh":
         schema.bring_up_to_date()
     restored = restore(backup)
     assert Message.objects.get(pk=message.pk).state == "unconfirmed"
+    assert FollowUp.objects.get(pk=follow_up.pk).state == "unconfirmed"
     assert ProjectFactory().pk > LEAP
     assert changes_since(tab.project_id, 50)[0]["kind"] == "reset"
     if fate == "damaged":
