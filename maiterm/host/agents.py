@@ -122,7 +122,9 @@ class Agents:
 
     async def stop(self, tab: Tab) -> None:
         """End the agent on purpose. Its pane stays, with whoever is attached to it."""
-        if tab.running and tab.pane is not None and not tab.pane.dead:
+        if not tab.record.launch:
+            return
+        if tab.pane is not None and not tab.pane.dead:
             await panes.keep_attached(self._tmux, tab.pane)
             await processes.end_group(tab.pane.pid)
             with suppress(TmuxFailed):

@@ -23,7 +23,7 @@ async def run(host: Host) -> None:
             for tab in host.tabs:
                 row = listed.get(tab.id)
                 if row is None or (row["state"] != "open" and tab.pane):
-                    crew.ensure((tab.key, row and row["state"]), partial(_follow_server, host, tab))
+                    crew.ensure(f"{row['state'] if row else 'closed'} {tab.key}", partial(_follow_server, host, tab))
             _correct_server(host, rows)
 
 

@@ -13,6 +13,7 @@ from maiterm.host import interlock, panes
 from maiterm.host.daemon import Host
 from maiterm.host.duties import delivery, launches, states
 from maiterm.host.local import ask_host
+from maiterm.host.runtimes.demo.session import session_file
 from maiterm.host.tmux import TmuxFailed, TmuxSilent
 from tests.support.agents.demo import Transcript
 from tests.support.duties import eventually
@@ -230,3 +231,32 @@ async def test_restarts_that_come_due_together_are_staggered(stage, monkeypatch)
     await stage.server.send("launches", [{"id": n, "tab": n, "reason": "restart", "source": None} for n in (1, 2)])
     await stage.server.hears("launch.done", ok=True)
     assert len(stage.server.all("launch.claim")) == 1
+
+
+@pytest.mark.parametrize(("prompted", "ok", "said"), [(False, True, "no conversation yet"), (True, False, "not have")])
+async def test_a_session_that_cannot_be_resumed_starts_afresh_only_if_nothing_is_lost(stage, prompted, ok, said):
+    tab = stage.host.tabs.get(1)
+    await stage.server.hears("tab.session")
+    if prompted:
+        await stage.offer(1, "Look at CI")
+        await stage.delivered(1)
+    os.kill(tab.pane.pid, 9)
+    await stage.server.hears("tab.exited")
+    session_file(stage.host.home.path, tab.record.session_id).unlink()
+    await stage.server.send("launches", [{"id": 1, "tab": 1, "reason": "restart", "source": None}])
+    done = await stage.server.hears("launch.done")
+    assert (done["ok"], tab.running) == (ok, ok)
+    assert said in done["detail"]
+
+
+async def test_an_agent_that_the_agent_runs_as_a_tool_does_not_speak_for_the_tab(stage):
+    tab = stage.host.tabs.get(1)
+    await stage.offer(1, "do:slow 600")
+    await stage.delivered(1)
+    await eventually(lambda: stage.transcript.prompts())
+    session = tab.record.session_id
+    for kind in ("session", "turn_ended"):
+        payload = {"hook_event_name": kind, "session_id": "00000000-0000-0000-0000-000000000000"}
+        call = {"launch": tab.record.launch, "at": time.monotonic(), "interlock": False, "payload": payload}
+        assert await ask_host(stage.host.home, "hook", key=tab.key, call=call, reply=True) == {"output": ""}
+    assert (tab.record.session_id, tab.agent) == (session, "busy")
