@@ -24,6 +24,8 @@ HOST_START_SECONDS = 30
 REMINDER_SECONDS = 0.2
 _TERMINAL_VARIABLES = ("COLORTERM", "TERMINFO", "TERMINFO_DIRS")
 
+ssh_option = click.option("--ssh", metavar="HOST[:FOLDER]", help="Run it on that machine, through an SSH tunnel.")
+
 
 def ask(home: Home, request: str, /, **args: Any) -> dict[str, Any]:
     """Start the server if none runs, and give its host the time to come up."""

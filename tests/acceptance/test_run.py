@@ -164,6 +164,7 @@ def test_a_reload_keeps_the_human_attached_and_a_close_says_so(maiterm):
 
 def test_the_callers_secrets_are_in_the_agents_memory_and_nowhere_else(maiterm):
     secret, terminal = "sk-" + os.urandom(12).hex(), maiterm.terminal()
+    maiterm.stop()  # so that `run` starts the server, from the shell that has the secret
     tab = maiterm.demo(environment={"MODEL_KEY": secret})
     tab.prompt("Hello")
     tab.do("reload")

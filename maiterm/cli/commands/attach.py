@@ -4,13 +4,15 @@ import sys
 import click
 
 from maiterm.cli import terminal
+from maiterm.cli.over_ssh import run_there
 from maiterm.common.client import refuse_inside_agent
 from maiterm.common.home import Home
 
 
 @click.command()
 @click.argument("tab", default="")
-def command(tab: str) -> None:
+@terminal.ssh_option
+def command(tab: str, ssh: str | None) -> None:
     """Show a tab's agent in this terminal.
 
     TAB is a name or an id. Leave it out if there is only one, or only one in this folder. An agent that has exited is
@@ -18,6 +20,8 @@ def command(tab: str) -> None:
     """
     refuse_inside_agent()
     home = Home.find()
+    if ssh:
+        run_there(home, ssh, "attach", tab)
     size = terminal.size("Run this in a terminal.")
     found = terminal.ask(
         home, "attach", tab=tab, folder=terminal.current_folder(), environment=dict(os.environ), size=size

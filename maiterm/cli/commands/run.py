@@ -5,6 +5,7 @@ import sys
 import click
 
 from maiterm.cli import terminal
+from maiterm.cli.over_ssh import run_there
 from maiterm.common.environment import inside_agent
 from maiterm.common.home import Home
 from maiterm.common.text import one_line
@@ -20,13 +21,19 @@ JSON_KEYS = ("tab", "project", "mcp_url", "token", "tmux_socket", "pane")
 @click.option("--project", default="", help="A project's name or id. Default: this folder's repository.")
 @click.option("--detach", is_flag=True, help="Start the agent and return at once.")
 @click.option("--json", "as_json", is_flag=True, help="Print the tab's ids, MCP settings and tmux pane as JSON.")
+@terminal.ssh_option
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[-- ARGS]")
-def command(runtime: str, name: str, project: str, detach: bool, as_json: bool, arguments: tuple[str, ...]) -> None:
+def command(
+    runtime: str, name: str, project: str, detach: bool, as_json: bool, ssh: str | None, arguments: tuple[str, ...]
+) -> None:
     """Start an agent in a new tab.
 
     RUNTIME is claude, codex, gemini, opencode, or demo, which needs no account. ARGS go to the agent.
     """
     home = Home.find()
+    if ssh:
+        flags = ["--detach"] * detach + ["--json"] * as_json
+        run_there(home, ssh, "run", runtime, "--name", name, "--project", project, *flags, "--", *arguments)
     # These fail before a server is started for nothing.
     find_runtime(home, runtime).find(os.environ)
     check_tmux()
