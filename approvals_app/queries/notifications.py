@@ -18,15 +18,7 @@ WORTH_SHOWING_FOR = timedelta(days=1)
 
 def still_matters(notification: Notification) -> bool:
     """Whether its item is still in Decisions."""
-    subject = notification.subject_id
-    match notification.kind:
-        case DecisionKind.QUESTION:
-            return Question.objects.filter(pk=subject, state=Question.State.OPEN).exists()
-        case DecisionKind.SCRIPT:
-            return bool(asking(approval=subject))
-        case DecisionKind.HAND_OFF:
-            return open_hand_offs().filter(pk=subject).exists()
-    return Message.objects.filter(pk=subject, alert_at__isnull=False).exists()
+    return bool(_still_open(notification.kind, [notification.subject_id]))
 
 
 def unshown_on(host: Host) -> QuerySet[Notification]:
@@ -36,11 +28,22 @@ def unshown_on(host: Host) -> QuerySet[Notification]:
 
 def notices_for(host: Host) -> list[dict[str, Any]]:
     """What the host has yet to show: for each key, the newest that still matters."""
-    newest: dict[str, Notification] = {}
-    for notification in sorted(unshown_on(host), key=lambda each: -each.pk):
-        if notification.key not in newest and still_matters(notification):
-            newest[notification.key] = notification
+    unshown = sorted(unshown_on(host), key=lambda each: each.pk)
+    kinds = {each.kind for each in unshown}
+    still_open = {kind: _still_open(kind, [each.subject_id for each in unshown if each.kind == kind]) for kind in kinds}
+    newest = {each.key: each for each in unshown if each.subject_id in still_open[each.kind]}
     return [
         {"id": each.pk, "key": each.key, "title": each.title, "body": each.body, "url": console_url(DECISIONS_PAGE)}
-        for each in reversed(newest.values())
+        for each in newest.values()
     ]
+
+
+def _still_open(kind: str, ids: list[int]) -> set[int]:
+    if kind == DecisionKind.SCRIPT:
+        return set(asking(approval__in=ids))
+    by_kind: dict[str, QuerySet[Any]] = {
+        DecisionKind.QUESTION: Question.objects.filter(state=Question.State.OPEN),
+        DecisionKind.HAND_OFF: open_hand_offs(),
+        DecisionKind.ALERT: Message.objects.filter(alert_at__isnull=False),
+    }
+    return set(by_kind[kind].filter(pk__in=ids).values_list("pk", flat=True))
