@@ -53,10 +53,10 @@ toolName = "*"
 decision = "allow"
 priority = 100
 """
-_INDENT = 3
 _MARKERS = (" >", " *")  # the second in YOLO mode; " !" is a shell
 _PLACEHOLDERS = ("Type your message or @path/to/file", "Press 'Esc' for NORMAL mode.", "Press 'i' for INSERT mode.")
 _ENTRY = re.compile(r"^(?: > |✦|✕|╭|ℹ Request cancelled).*(?:\n  .+)*", re.MULTILINE)
+_NEVER_BELOW_THE_BOX = re.compile(" ?[╭│╰✦✕!]")
 _DIALOG_BOTTOM = re.compile(" *╰─")
 
 
@@ -124,7 +124,8 @@ class Gemini(Runtime):
         )
 
     def read(self, screen: Screen) -> Reading:
-        if screen.title.startswith("✋"):
+        # A command that the agent runs can be given the keyboard, while the box still looks empty.
+        if screen.title.startswith("✋") or "to unfocus)" in screen.text:
             return Reading(Box.DIALOG)
         top = _top_of_box(screen)
         if top is None:
@@ -132,8 +133,7 @@ class Gemini(Runtime):
                 return Reading(Box.DIALOG)
             return Reading(Box.UNKNOWN if screen.title else Box.STARTING)
         # The placeholder is coloured, not dim, so only its words tell it from a draft.
-        at_start = (screen.cursor_x, screen.cursor_y) == (_INDENT, top)
-        empty = at_start and screen.lines[top][_INDENT:].strip() in _PLACEHOLDERS
+        empty = screen.lines[top][2:].strip() in _PLACEHOLDERS
         last = _last_entry(screen.lines[:top])
         failure = last.removeprefix("✕ ") if last.startswith("✕ [API Error") else ""
         return Reading(Box.EMPTY if empty else Box.DRAFT, busy=_busy(screen, last), failure=failure)
@@ -144,11 +144,17 @@ class Gemini(Runtime):
 
 
 def _top_of_box(screen: Screen) -> int | None:
-    """Found from the cursor and the marker, since the box has no borders in a terminal without true colour."""
-    if screen.cursor_x >= _INDENT:
-        for y, line in reversed(list(enumerate(screen.lines[: screen.cursor_y + 1]))):
-            if line[:_INDENT].strip():
-                return y if line.startswith(_MARKERS) else None
+    """The last marker, unless what lies below shows it to be an earlier prompt's.
+
+    Nothing else can be relied on: the borders need true colour, and the cursor leaves when the terminal loses focus.
+    """
+    borders = 0
+    for y, line in reversed(list(enumerate(screen.lines))):
+        if line.startswith(_MARKERS):
+            return y
+        borders += line.startswith(("─", "▀", "▄"))
+        if borders > 1 or _NEVER_BELOW_THE_BOX.match(line):
+            break
     return None
 
 

@@ -1,6 +1,7 @@
 """screens/ holds captures of the real CLIs, named `runtime-what-it-shows`: a line of JSON, then the capture."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -51,9 +52,12 @@ def test_an_api_error_is_read_off_the_screen_where_no_hook_reports_it(read):
 
 
 def test_gemini_without_a_title_is_idle_after_esc(runtime):
-    screen = recorded("gemini-idle-after-interrupt")
-    untitled = Screen(screen.capture, screen.cursor_x, screen.cursor_y, screen.cursor_visible, "")
-    assert runtime("gemini").read(untitled).busy is False
+    assert runtime("gemini").read(replace(recorded("gemini-idle-after-interrupt"), title="")).busy is False
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("gemini")])
+def test_gemini_reads_the_same_once_its_terminal_has_lost_focus_and_the_cursor_has_left(runtime, read, name):
+    assert runtime("gemini").read(replace(recorded(name), cursor_x=0, cursor_y=39)) == read(name)
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode", "demo"])

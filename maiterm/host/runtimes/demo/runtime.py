@@ -85,9 +85,9 @@ class Demo(Runtime):
         return briefing
 
     def read(self, screen: Screen) -> Reading:
-        if screen.title not in (view.TITLE_READY, view.TITLE_WORKING):
-            return Reading(Box.STARTING)
         box = ruled_box(screen, marker=view.MARKER)
         if box is Box.UNKNOWN and view.DIALOG_KEYS in screen.text:
-            box = Box.DIALOG
+            return Reading(Box.DIALOG)
+        if screen.title not in (view.TITLE_READY, view.TITLE_WORKING):
+            return Reading(Box.STARTING)
         return Reading(box, busy=screen.title == view.TITLE_WORKING)
