@@ -63,7 +63,7 @@ class Task(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "archived", "rank", "id"], name="task_by_project"),
+            models.Index(fields=["project", "rank", "id"], condition=Q(archived=False), name="task_by_project"),
             models.Index(fields=["project", "ready_for", "rank", "id"], name="task_ready"),
             models.Index(fields=["project", "title_key"], name="task_by_title"),
             models.Index(fields=["tab", "rank", "id"], condition=Q(tab__isnull=False), name="task_by_tab"),

@@ -1,3 +1,19 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from tasks_app.api import lists, panel, verbs
+
+urlpatterns = [
+    path("projects/<int:id>/tasks/", lists.ProjectTasks.as_view()),
+    path("projects/<int:id>/workstreams/", lists.Workstreams.as_view()),
+    path("tasks/", lists.Tasks.as_view(), name="task-list"),
+    path("tasks/counts/", lists.TaskCounts.as_view()),
+    path("tasks/unattended/", lists.UnattendedTasks.as_view()),
+    path("tasks/<int:id>/", verbs.OneTask.as_view()),
+    *(path(f"tasks/<int:id>/{verb}/", verbs.MoveTask.as_view(verb=verb)) for verb in verbs.MOVES),
+    path("tasks/<int:id>/start/", verbs.StartTask.as_view()),
+    path("tasks/<int:id>/notes/", verbs.TaskNotes.as_view()),
+    path("questions/", verbs.Questions.as_view()),
+    path("questions/<int:id>/answer/", verbs.AnswerQuestion.as_view()),
+    path("questions/<int:id>/dismiss/", verbs.DismissQuestion.as_view()),
+    path("tabs/<int:id>/panel/", panel.TabPanel.as_view()),
+]

@@ -1,0 +1,181 @@
+"""Changes to one project's tasks, made in memory under its lock and stored together.
+
+An action loads rows through the batch and sets their plain fields. The batch then does all that follows: which rows
+wait, the derived columns, versions, the change log and the signals.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db.models import F
+from django.utils import timezone
+
+from maiterm.common.errors import Refused
+from maiterm.core.actors import Actor
+from maiterm.core.changes import Log, changing
+from tasks_app import signals
+from tasks_app.actions.problems import Problems
+from tasks_app.lanes import FINISHED, Lane
+from tasks_app.models import Task
+from tasks_app.queries import graph
+from tasks_app.queries.rows import chunks, no_such_task, tasks_in
+from tasks_app.words import quoted
+
+_UNTRACKED = {"id", "project_id", "version", "created_at", "updated_at", "source_key"}
+_TRACKED = [field.attname for field in Task._meta.concrete_fields if field.attname not in _UNTRACKED]
+
+
+@contextmanager
+def editing(project_id: int, actor: Actor) -> Iterator["Batch"]:
+    """All of the block is stored, or none of it."""
+    with changing(project_id, actor) as log:
+        batch = Batch(project_id, log)
+        yield batch
+        batch.problems.raise_if_any()
+        batch.store()
+
+
+class Batch:
+    def __init__(self, project_id: int, log: Log) -> None:
+        self.project_id = project_id
+        self.log = log
+        self.actor = log.actor
+        self.now = timezone.now()
+        self.problems = Problems()
+        self.afterwards: list[Callable[[], object]] = []  # run once the rows are stored, still under the lock
+        self.unblocked: list[Task] = []
+        self._rows: dict[int, Task] = {}
+        self._before: dict[int, dict[str, Any]] = {}
+        self._created: set[int] = set()
+        self._touched: set[int] = set()
+        self._rewired: set[int] = set()
+        self._new_edges: set[tuple[int, int]] = set()
+
+    def load(self, ids: Iterable[int]) -> None:
+        self.take(tasks_in(self.project_id, set(ids) - self._rows.keys()).values())
+
+    def take(self, tasks: Iterable[Task]) -> list[Task]:
+        """Track rows that were read under the lock. Use the ones returned: a row is held once."""
+        taken = [self._rows.setdefault(task.pk, task) for task in tasks]
+        for task in taken:
+            if task.pk not in self._before:
+                self._before[task.pk] = {name: getattr(task, name) for name in _TRACKED}
+        return taken
+
+    def row(self, task_id: int) -> Task:
+        if task_id not in self._rows:
+            self.load([task_id])
+        if task_id not in self._rows:
+            raise no_such_task(task_id)
+        return self._rows[task_id]
+
+    def editable(self, task_id: int) -> Task:
+        if (task := self.row(task_id)).archived:
+            raise Refused("task_archived", f"#{task_id} is put away with archived tab {task.tab}. Restore that first.")
+        return task
+
+    def label(self, task_id: int) -> str:
+        """For a refusal. A row of this batch will not exist after one, so its id would mislead."""
+        title = quoted(self.row(task_id).title)
+        return title if task_id in self._created else f"#{task_id} {title}"
+
+    def create(self, tasks: list[Task]) -> None:
+        for task in tasks:
+            task.created_at = task.updated_at = task.moved_at = self.now
+            task.derive()
+        self._created.update(task.pk for task in self.take(Task.objects.bulk_create(tasks)))
+
+    def forget(self, tasks: Iterable[Task]) -> None:
+        """They are deleted."""
+        for task in tasks:
+            del self._rows[task.pk]
+
+    def touch(self, task: Task) -> None:
+        """Something that hangs off the row changed, so it gets a new version even if no column did."""
+        self._touched.add(task.pk)
+
+    def rewired(self, task: Task, *, added: Iterable[int] = ()) -> None:
+        """Its prerequisites changed."""
+        self.touch(task)
+        self._rewired.add(task.pk)
+        self._new_edges.update((task.pk, prerequisite_id) for prerequisite_id in added)
+
+    def store(self) -> None:
+        stranded = self._settle_waiting()
+        changed = self._write()
+        for task in changed:
+            self._record(task)
+        self._send_signals([task for task in changed if task.pk not in self._created], stranded)
+        for step in self.afterwards:
+            step()
+
+    def _was(self, task: Task, field: str) -> Any:
+        return self._before[task.pk][field]
+
+    def _matters_to_dependents(self, task: Task) -> bool:
+        lanes = {task.stored_lane, self._was(task, "stored_lane")}
+        return (len(lanes) > 1 and not lanes.isdisjoint(FINISHED)) or task.archived != self._was(task, "archived")
+
+    def _settle_waiting(self) -> dict[int, list[Task]]:
+        """Set `waiting` on each row that may be affected. Returns, by prerequisite, those that a drop has stranded."""
+        moved = [task.pk for task in self._rows.values() if self._matters_to_dependents(task)]
+        affected = {dependent.id for dependents in graph.dependents_of(moved).values() for dependent in dependents}
+        self.load(affected)
+        affected = (affected | self._rewired) & self._rows.keys()
+        blockers = graph.blockers_of(affected)
+        stranded = defaultdict(list)
+        for task in (self._rows[task_id] for task_id in sorted(affected)):
+            task.waiting = False
+            if not task.finished:
+                self.touch(task)
+            for blocker in blockers.get(task.pk, []):
+                lane = self._rows[blocker.id].stored_lane if blocker.id in self._rows else blocker.lane
+                task.waiting |= lane not in (None, Lane.DONE)
+                is_news = lane != blocker.lane or (task.pk, blocker.id) in self._new_edges
+                if lane == Lane.DROPPED and is_news and not task.finished:
+                    stranded[blocker.id].append(task)
+        return stranded
+
+    def _write(self) -> list[Task]:
+        """One UPDATE for each distinct change, so that releasing a thousand rows is not a thousand statements."""
+        groups = defaultdict(list)
+        changed = []
+        for task in self._rows.values():
+            task.derive()
+            values = {name: value for name in _TRACKED if (value := getattr(task, name)) != self._was(task, name)}
+            if task.pk not in self._created and (values or task.pk in self._touched):
+                task.version += 1
+                task.updated_at = self.now
+                values |= {"version": F("version") + 1, "updated_at": self.now}
+            if values:
+                groups[tuple(values.items())].append(task.pk)
+            if values or task.pk in self._created:
+                changed.append(task)
+        for change, ids in groups.items():
+            for some in chunks(ids):
+                Task.objects.filter(pk__in=some).update(**dict(change))
+        return changed
+
+    def _record(self, task: Task) -> None:
+        was_tab = self._was(task, "tab_id")
+        action = "created" if task.pk in self._created else "updated"
+        handed = {"was_tab": was_tab} if was_tab != task.tab_id else {}
+        self.log.record("task", task.pk, action, tab=task.tab_id, lane=task.lane, **handed)
+
+    def _send_signals(self, updated: list[Task], stranded: dict[int, list[Task]]) -> None:
+        self.unblocked = [
+            task for task in updated if self._was(task, "waiting") and not (task.waiting or task.finished)
+        ]
+        ended = [task for task in updated if task.finished and task.lane != self._was(task, "lane")]
+        reassigned = [task for task in updated if task.tab_id != self._was(task, "tab_id")]
+        for signal, tasks in (
+            (signals.tasks_ended, ended),
+            (signals.tasks_unblocked, self.unblocked),
+            (signals.tasks_reassigned, reassigned),
+        ):
+            if tasks:
+                signal.send(Task, tasks=tasks, actor=self.actor)
+        for prerequisite_id, tasks in stranded.items():
+            signals.tasks_stranded.send(Task, tasks=tasks, prerequisite=self.row(prerequisite_id), actor=self.actor)

@@ -1,0 +1,175 @@
+"""What a human does to a task, from the console, the phone, the side panel or the command line."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from maiterm.common.errors import Invalid, NotFound, Refused
+from maiterm.common.text import shorten
+from maiterm.core import access
+from maiterm.core.actors import Actor
+from maiterm.core.models import Tab
+from maiterm.core.queries.tabs import all_tabs
+from maiterm.delivery import queries as outbox_queries
+from maiterm.delivery.actions.outbox import queue_message
+from maiterm.delivery.framing import defuse
+from maiterm.delivery.models import Message
+from tasks_app import inputs, lanes, messages, words
+from tasks_app.actions import filing, steps
+from tasks_app.actions.batch import Batch, editing
+from tasks_app.actions.filing import Filed
+from tasks_app.lanes import Lane
+from tasks_app.messages import Told
+from tasks_app.models import Task
+from tasks_app.queries.graph import blockers_of
+
+_DETAIL_TYPED = 1500
+
+
+def add_task(
+    *,
+    actor: Actor,
+    project_id: int,
+    title: str,
+    detail: str = "",
+    lane: str = "",
+    workstream: str | None = None,
+    tab: int | None = None,
+    priority: int | None = None,
+) -> Filed:
+    if lane and lane not in lanes.STARTING:
+        raise Invalid("invalid", f"A new task starts in {', '.join(lanes.STARTING)}; not in {shorten(lane, 20)}.")
+    with editing(project_id, actor) as batch:
+        job = steps.workstream_id(batch, workstream)
+        draft = filing.draft_task(
+            batch, title=title, detail=detail, lane=lane or "todo", priority=priority, workstream_id=job
+        )
+        draft.tab = _assignable(batch, tab)
+        batch.problems.raise_if_any()
+        task = filing.restated_by(draft, filing.namesakes(batch, [draft.title_key]), caller_id=None)
+        if task is None:
+            batch.create([draft])
+            return Filed(draft, is_new=True)
+        if (filed := filing.restate(task, draft, lane_given=bool(lane))).kept:
+            differs = " and ".join(filed.kept)
+            raise Refused(
+                "already_listed", f"{batch.label(task.pk)} is already listed, with another {differs}. Edit it."
+            )
+        steps.assign(batch, task, draft.tab)
+    return filed
+
+
+def edit_task(*, actor: Actor, task: Task, version: int | None = None, **changes: Any) -> Task:
+    """`changes` are any of title, detail, priority, workstream, tab (an id), lane, block_on, unblock_from and note."""
+    with _locked(actor, task, version) as (batch, task):
+        if changes.keys() - {"note"}:
+            task.mirrored = False
+        for field in changes.keys() & {"title", "detail", "priority", "workstream"}:
+            steps.describe(batch, task, field, changes[field])
+        if "tab" in changes and changes["tab"] != task.tab_id:
+            steps.assign(batch, task, _assignable(batch, changes["tab"]))
+        if removed := changes.get("unblock_from"):
+            steps.unblock_from(batch, task, removed)
+        if changes.get("lane", task.lane) != task.lane:
+            _move(batch, task, changes["lane"])
+        if added := changes.get("block_on"):
+            steps.block_on(batch, task, added)
+        if "note" in changes:
+            steps.add_note(batch, task, inputs.clean_note(changes["note"]))
+    return task
+
+
+def add_note(*, actor: Actor, task: Task, text: str) -> Task:
+    return edit_task(actor=actor, task=task, note=text)
+
+
+def step_task(*, actor: Actor, task: Task, forward: bool, version: int | None = None) -> Task:
+    with _locked(actor, task, version) as (batch, task):
+        if (lane := lanes.step_from(task.lane, forward=forward)) is None:
+            way = "after" if forward else "before"
+            raise Refused("end_of_flow", f"No step leads {way} {lanes.LABELS[task.lane]}. Choose a lane instead.")
+        _move(batch, task, lane)
+    return task
+
+
+def park_task(*, actor: Actor, task: Task, version: int | None = None) -> Task:
+    with _locked(actor, task, version) as (batch, task):
+        _check_unfinished(task)
+        _move(batch, task, Lane.BACKLOG)
+    return task
+
+
+def unpark_task(*, actor: Actor, task: Task, version: int | None = None) -> Task:
+    with _locked(actor, task, version) as (batch, task):
+        if task.stored_lane != Lane.BACKLOG:
+            raise Refused("not_parked", f"It is not parked: it is in {lanes.LABELS[task.lane]}.")
+        _move(batch, task, Lane.TODO)
+    return task
+
+
+def start_task(*, actor: Actor, task: Task, tab: int | None = None, version: int | None = None) -> Told:
+    """Do it: move the task to Active, on `tab` if one is given, and tell that tab's agent if it can be told."""
+    with _locked(actor, task, version) as (batch, task):
+        _check_unfinished(task)
+        _move(batch, task, Lane.ACTIVE)
+        if (target := _assignable(batch, tab or task.tab_id)) is None:
+            return Told.nobody(task, "the task is unclaimed")
+        access.check_may_act_on(actor, target.host)
+        steps.assign(batch, task, target)
+        if why := messages.why_unreachable(target):
+            steps.withdraw_do_it(batch, task, "The agent could no longer be told.")
+            task.message_id = None
+            return Told.nobody(task, why)
+        task.message = _untyped_do_it(task) or _say_do_it(actor, task, target)
+        return Told.by(task, task.message)
+
+
+@contextmanager
+def _locked(actor: Actor, task: Task, version: int | None) -> Iterator[tuple[Batch, Task]]:
+    with editing(task.project_id, actor) as batch:
+        task = batch.editable(task.pk)
+        if version not in (None, task.version):
+            raise Refused(
+                "stale_version",
+                f"#{task.pk} has changed since version {version}, and is at {task.version}. Look again, then retry.",
+            )
+        yield batch, task
+
+
+def _move(batch: Batch, task: Task, lane: str) -> None:
+    # The edges are read again, since this same edit may have removed the one that held the row.
+    if task.held and lane != Lane.DROPPED and (hold := words.hold(blockers_of([task.pk]).get(task.pk, []))):
+        raise Refused("held", f"{hold} Finish that or remove the dependency; until then this can only be dropped.")
+    steps.move(batch, task, lane)
+    task.mirrored = False
+
+
+def _check_unfinished(task: Task) -> None:
+    if task.finished:
+        raise Refused("task_finished", f"#{task.pk} is {task.lane}. Move it back to To-do first.")
+
+
+def _assignable(batch: Batch, tab_id: int | None) -> Tab | None:
+    if tab_id is None:
+        return None
+    if (tab := all_tabs().filter(project_id=batch.project_id, pk=tab_id).first()) is None:
+        raise NotFound(f"This project has no tab {tab_id}.")
+    if tab.state not in (Tab.State.OPEN, Tab.State.SUSPENDED):
+        raise Refused("tab_gone", f"Tab {tab.name} is {tab.state}, so it can take no tasks. Choose another.")
+    return tab
+
+
+def _untyped_do_it(task: Task) -> Message | None:
+    """A second click must not type it twice."""
+    on_its_way = outbox_queries.all_messages().filter(state__in=[Message.State.DUE, Message.State.SENDING])
+    return on_its_way.filter(pk=task.message_id, kind=messages.DO_IT.name).first() if task.message_id else None
+
+
+def _say_do_it(actor: Actor, task: Task, tab: Tab) -> Message:
+    detail = task.detail.strip()
+    if len(detail) > _DETAIL_TYPED:
+        detail = f"{detail[:_DETAIL_TYPED]}…\n(For the rest, call listTasks with ids [{task.pk}].)"
+    # An agent may have written the title and the detail.
+    text = defuse(f"Start on task #{task.pk} now: {task.title}\n\n{detail}".strip())
+    heading = "from the user; the task is now Active and yours"
+    return queue_message(actor=actor, tab=tab, kind=messages.DO_IT, heading=heading, text=text, by_human=True)

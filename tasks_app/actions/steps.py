@@ -1,0 +1,150 @@
+"""The single changes that agents' and humans' verbs are made of. Who may make them is for those verbs to say."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from maiterm.common import limits
+from maiterm.common.errors import Refused
+from maiterm.core.models import Tab
+from maiterm.delivery import queries as outbox_queries
+from maiterm.delivery.actions.outbox import cancel_message
+from tasks_app import inputs, messages, signals
+from tasks_app.actions.batch import Batch
+from tasks_app.actions.problems import check_size
+from tasks_app.lanes import FINISHED, Lane
+from tasks_app.models import Dependency, Note, Question, Task, Workstream, key_of
+from tasks_app.queries import graph
+from tasks_app.queries.rows import questions_on
+
+_LOOP_ENDS_NAMED = 10
+
+
+def workstream_id(batch: Batch, name: str | None) -> int | None:
+    """Made on its first mention."""
+    if (name := inputs.clean_workstream(name)) is None:
+        return None
+    workstream, created = Workstream.objects.get_or_create(
+        project_id=batch.project_id, name_key=key_of(name), defaults={"name": name}
+    )
+    if created:
+        batch.log.record("workstream", workstream.pk, "created", name=name)
+    return workstream.pk
+
+
+def describe(batch: Batch, task: Task, field: str, value: Any) -> None:
+    """Set the title, detail, priority or workstream."""
+    if field == "title":
+        task.title = inputs.clean_line("title", value)
+    elif field == "detail":
+        task.detail = limits.DETAIL.check("detail", value or "")
+    elif field == "priority":
+        task.priority = inputs.clean_priority(value)
+    else:
+        task.workstream_id = workstream_id(batch, value)
+
+
+def move(batch: Batch, task: Task, lane: str) -> None:
+    if lane == task.stored_lane:
+        return
+    close_question(batch, task, Question.State.CLEARED)
+    withdraw_do_it(batch, task, "The task was moved first.")
+    reopened = task.finished and lane not in FINISHED
+    task.stored_lane, task.moved_at = str(lane), batch.now
+    if reopened and is_on_closed_tab(task):
+        task.tab_id = None
+
+
+def assign(batch: Batch, task: Task, tab: Tab | None) -> None:
+    if task.tab_id == (tab_id := tab.pk if tab else None):
+        return
+    withdraw_do_it(batch, task, "The task was reassigned first.")
+    task.tab_id, task.message_id = tab_id, None
+    if task.asking and tab:
+        Question.objects.filter(task=task, state=Question.State.OPEN).update(tab=tab)
+
+
+def is_on_closed_tab(task: Task) -> bool:
+    """Finished rows stay attributed to a tab that has closed."""
+    return task.tab_id is not None and Tab.objects.filter(pk=task.tab_id, state=Tab.State.CLOSED).exists()
+
+
+def withdraw_do_it(batch: Batch, task: Task, why: str) -> None:
+    """A "start on this now" that has not been typed yet must not arrive once it is no longer true."""
+    if task.message_id is None:
+        return
+    if message := outbox_queries.due_messages().filter(pk=task.message_id, kind=messages.DO_IT.name).first():
+        cancel_message(actor=batch.actor, message=message, outcome=why)
+
+
+def add_note(batch: Batch, task: Task, text: str) -> None:
+    by = Note.By.HUMAN if batch.actor.user else Note.By.AGENT
+    Note.objects.create(task=task, by=by, author=batch.actor.name, text=text, at=batch.now)
+    Note.objects.filter(pk__in=task.notes.order_by("-pk").values("pk")[Note.KEPT :]).delete()
+    batch.touch(task)
+
+
+def block_on(batch: Batch, task: Task, ids: Sequence[int], place: str = "") -> None:
+    check_size("block_on", len(ids))
+    batch.load(ids)
+    wanted = set()
+    for task_id in dict.fromkeys(ids):
+        with batch.problems.noted(place):
+            if batch.row(task_id) is task:
+                raise Refused("self_dependency", "A task cannot wait on itself. Name another in block_on.")
+            wanted.add(task_id)
+    if not wanted or not (wanted := wanted - set(task.blockers.values_list("prerequisite_id", flat=True))):
+        return
+    if loop := graph.loop_made_by(task.pk, wanted):
+        raise Refused("dependency_loop", f"That would make a loop: {_named(batch, loop)}. Remove one of these first.")
+    Dependency.objects.bulk_create(Dependency(task=task, prerequisite_id=task_id) for task_id in sorted(wanted))
+    batch.rewired(task, added=wanted)
+
+
+def unblock_from(batch: Batch, task: Task, ids: Sequence[int], place: str = "") -> None:
+    """Removing an edge that is not there changes nothing, as another agent may just have removed it."""
+    check_size("unblock_from", len(ids))
+    edges = {found or gone: pk for pk, found, gone in task.blockers.values_list("pk", "prerequisite_id", "gone_id")}
+    for task_id in set(ids) - edges.keys():
+        with batch.problems.noted(place):
+            batch.row(task_id)
+    if removed := [edges[task_id] for task_id in ids if task_id in edges]:
+        Dependency.objects.filter(pk__in=removed).delete()
+        batch.rewired(task)
+
+
+def ask(batch: Batch, task: Task, question: Question, asker: Tab) -> None:
+    current = questions_on([task.pk])[task.pk] if task.asking else None
+    if current and _wording(current) == _wording(question):  # a retry must not ring the phone again
+        return
+    close_question(batch, task, Question.State.REPLACED)
+    move(batch, task, Lane.BLOCKED)
+    question.task, question.tab, question.asked_at = task, asker, batch.now
+    question.save()
+    task.asking = True
+    batch.touch(task)
+    batch.log.record("question", question.pk, "asked", task=task.pk, tab=asker.pk)
+    batch.afterwards.append(partial(signals.question_asked.send, Question, question=question, actor=batch.actor))
+
+
+def close_question(batch: Batch, task: Task, state: Question.State) -> None:
+    if not task.asking:
+        return
+    question = questions_on([task.pk])[task.pk]
+    question.task, question.state, task.asking = task, state, False
+    question.save(update_fields=["state"])
+    batch.log.record("question", question.pk, state.value, task=task.pk, tab=question.tab_id)
+    batch.afterwards.append(partial(signals.question_closed.send, Question, question=question, actor=batch.actor))
+
+
+def _wording(question: Question) -> tuple[object, ...]:
+    return question.kind, question.text, question.options, question.recommended, question.command
+
+
+def _named(batch: Batch, loop: list[int]) -> str:
+    def chain(ids: list[int]) -> str:
+        return " → ".join(batch.label(task_id) for task_id in ids)
+
+    if (hidden := len(loop) - 2 * _LOOP_ENDS_NAMED) <= 0:
+        return chain(loop)
+    return f"{chain(loop[:_LOOP_ENDS_NAMED])} → ({hidden:,} more) → {chain(loop[-_LOOP_ENDS_NAMED:])}"

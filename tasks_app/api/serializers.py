@@ -1,0 +1,260 @@
+"""The shapes of requests, and for the schema the shapes of what `render` returns."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers as fields
+
+from maiterm.common import limits
+from maiterm.common.text import parse_id
+from maiterm.core.api.base import Input, PageQuery, Serializer, Text
+from maiterm.delivery.api.serializers import MessageSerializer
+from tasks_app import lanes
+from tasks_app.lanes import Lane
+from tasks_app.queries import board, unattended
+
+
+def _id(**kwargs: Any) -> fields.IntegerField:
+    return fields.IntegerField(min_value=1, max_value=limits.LARGEST_ID, **kwargs)
+
+
+def _lane(**kwargs: Any) -> fields.ChoiceField:
+    return fields.ChoiceField(Lane.choices, **kwargs)
+
+
+def _words(help_text: str) -> fields.ListField:
+    return fields.ListField(child=fields.CharField(), help_text=help_text)
+
+
+class Labelled(Serializer):
+    """DRF's fields have a `label` of their own, so one of that name is added here."""
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {"label": fields.CharField()}
+
+
+class Placed(Serializer):
+    id = fields.IntegerField()
+    project = fields.IntegerField()
+    project_name = fields.CharField()
+    tab = fields.IntegerField(allow_null=True)
+    tab_name = fields.CharField(allow_null=True)
+
+
+class QuestionSerializer(Placed, Labelled):
+    task = fields.IntegerField()
+    task_title = fields.CharField()
+    kind = fields.CharField(help_text="decision, action or external.")
+    text = fields.CharField(help_text="Task ids in it are shown as titles, as they are in options and notes.")
+    options = _words("Up to six.")
+    recommended = fields.IntegerField(allow_null=True, help_text="An index into the options, from 0.")
+    command = fields.CharField()
+    confirm = fields.CharField(allow_null=True, help_text="The words on the button that answers with an empty body.")
+    asked_at = fields.DateTimeField()
+    controls = _words("Of answer and dismiss, those that you may use.")
+
+
+class NoteSerializer(Serializer):
+    by = fields.CharField(help_text="human, agent or imported. The server stamps it.")
+    author = fields.CharField()
+    text = fields.CharField()
+    at = fields.DateTimeField()
+
+
+class DependentSerializer(Serializer):
+    id = fields.IntegerField()
+    title = fields.CharField()
+    lane = _lane()
+
+
+class BlockerSerializer(DependentSerializer):
+    lane = _lane(allow_null=True)
+    state = fields.CharField(help_text="met, waiting, parked or gone.")
+    tab_name = fields.CharField(allow_null=True, help_text="The archived tab that it is put away with.")
+    words = fields.CharField()
+
+
+class TaskSerializer(Placed):
+    title = fields.CharField()
+    detail = fields.CharField()
+    lane = _lane(help_text="The lane that it shows in.")
+    lane_label = fields.CharField()
+    stored_lane = fields.CharField(help_text="The lane that it returns to once nothing holds it.")
+    priority = fields.IntegerField(allow_null=True)
+    rank = fields.IntegerField(help_text="Lists are ordered by this, then by id.")
+    workstream = fields.CharField(allow_null=True)
+    version = fields.IntegerField()
+    imported = fields.BooleanField()
+    archived = fields.BooleanField()
+    stale = fields.BooleanField()
+    held = fields.BooleanField()
+    hold = fields.CharField(allow_null=True, help_text="What it waits on, in words.")
+    blockers = BlockerSerializer(many=True)
+    blocking = DependentSerializer(many=True)
+    notes = NoteSerializer(many=True)
+    question = QuestionSerializer(allow_null=True)
+    message = MessageSerializer(allow_null=True, help_text="The last Do it or answer.")
+    controls = _words("The verbs that you may use now.")
+    moves = _words("The lanes that you may move it to.")
+    next_lane = fields.CharField(allow_null=True)
+    previous_lane = fields.CharField(allow_null=True)
+    created_at = fields.DateTimeField()
+    updated_at = fields.DateTimeField()
+
+
+class ToldSerializer(Serializer):
+    task = TaskSerializer()
+    message = MessageSerializer(allow_null=True)
+    told = fields.CharField(help_text="What has reached the agent, or why nothing could.")
+
+
+class WorkstreamSerializer(Serializer):
+    id = fields.IntegerField()
+    name = fields.CharField()
+
+
+class LaneLabelSerializer(Labelled):
+    lane = _lane()
+
+
+class LaneCountSerializer(LaneLabelSerializer):
+    count = fields.IntegerField()
+
+
+class WorkstreamCountSerializer(Serializer):
+    name = fields.CharField(allow_null=True)
+    project = fields.IntegerField()
+    total = fields.IntegerField()
+    lanes = fields.DictField(child=fields.IntegerField())
+
+
+class TaskCountsSerializer(Serializer):
+    total = fields.IntegerField()
+    lanes = LaneCountSerializer(many=True)
+    workstreams = WorkstreamCountSerializer(many=True)
+
+
+class FixSerializer(Labelled):
+    verb = fields.CharField()
+    method = fields.CharField()
+    path = fields.CharField(help_text="Under /api/v1/.")
+    body = fields.DictField()
+
+
+class UnattendedSerializer(Serializer):
+    reason = fields.CharField(help_text=f"One of {', '.join(unattended.REASONS)}.")
+    words = fields.CharField()
+    task = TaskSerializer()
+    fix = FixSerializer(allow_null=True)
+
+
+class PanelGroupSerializer(Labelled):
+    workstream = fields.CharField(allow_null=True)
+    count = fields.IntegerField()
+    tasks = TaskSerializer(many=True)
+
+
+class PanelCountSerializer(Labelled):
+    key = fields.CharField(help_text="unclaimed, parked, done or dropped.")
+    count = fields.IntegerField()
+    url = fields.CharField(help_text="The path that lists them.")
+
+
+class ElsewhereSerializer(Serializer):
+    count = fields.IntegerField()
+    words = fields.CharField()
+
+
+class PanelSerializer(Serializer):
+    tab = fields.IntegerField()
+    project = fields.IntegerField()
+    groups = PanelGroupSerializer(many=True)
+    more = fields.CharField(allow_null=True, help_text="The path that lists the rows that the groups leave out.")
+    counts = PanelCountSerializer(many=True)
+    elsewhere = ElsewhereSerializer()
+    questions = QuestionSerializer(many=True)
+    workstreams = _words("Every workstream of the project.")
+    add_lanes = LaneLabelSerializer(many=True)
+    controls = _words("`add`, if you may.")
+    labels = fields.DictField(child=fields.CharField(), help_text="The words for each control.")
+
+
+class InProject(Serializer):
+    project = _id(required=False)
+
+
+class TaskFilters(Serializer):
+    lane = _lane(required=False, help_text="As shown.")
+    workstream = Text(required=False, help_text="A name, or `No workstream`.")
+    tab = Text(required=False, help_text="An id, or `none` for unclaimed tasks.")
+    or_unclaimed = fields.BooleanField(required=False, help_text="With `tab`: unclaimed tasks too.")
+    search = Text(required=False, help_text="Words of the title or detail, or an id.")
+    view = fields.ChoiceField(list(board.VIEWS), required=False)
+
+    def validate_tab(self, tab: str) -> int | str:
+        if tab in ("", board.UNCLAIMED):
+            return tab
+        if (tab_id := parse_id(tab)) is None:
+            raise fields.ValidationError("Give a tab's id, or `none`.")
+        return tab_id
+
+
+class ProjectTaskQuery(TaskFilters, PageQuery):
+    pass
+
+
+class TaskQuery(InProject, ProjectTaskQuery):
+    pass
+
+
+class CountQuery(InProject, TaskFilters):
+    pass
+
+
+class QuestionQuery(InProject, PageQuery):
+    tab = _id(required=False)
+
+
+class Versioned(Input):
+    version = _id(required=False, help_text="Refused with `stale_version` if the task is no longer at this one.")
+
+
+class Described(Input):
+    detail = Text(required=False)
+    workstream = Text(required=False, allow_null=True, help_text="Made on its first mention.")
+    tab = _id(required=False, allow_null=True)
+    priority = fields.IntegerField(required=False, allow_null=True, min_value=0, max_value=lanes.PRIORITIES[-1])
+
+
+class NewTask(Described):
+    title = Text()
+    lane = Text(required=False, help_text="todo (the default), active or backlog.")
+
+
+class TaskEdit(Described, Versioned):
+    title = Text(required=False)
+    lane = _lane(required=False)
+    block_on = fields.ListField(child=_id(), required=False)
+    unblock_from = fields.ListField(child=_id(), required=False)
+    note = Text(required=False)
+
+
+class NewNote(Input):
+    text = Text()
+
+
+class Start(Versioned):
+    tab = _id(required=False, allow_null=True, help_text="Assign the task to this tab first.")
+
+
+@extend_schema_field({"oneOf": [{"type": "integer", "minimum": 0}, {"type": "string"}]})
+class OptionField(fields.Field[int | str, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> int | str:
+        if isinstance(data, bool) or not isinstance(data, int | str):
+            raise fields.ValidationError("Give an option's index from 0, or its text.")
+        return data
+
+
+class Answer(Input):
+    text = Text(required=False)
+    option = OptionField(required=False, help_text="An option's index from 0, or its text.")

@@ -1,0 +1,28 @@
+from django.apps import AppConfig
+
+
+class TasksConfig(AppConfig):
+    name = "tasks_app"
+    verbose_name = "Tasks"
+
+    def ready(self) -> None:
+        from maiterm.core import signals
+        from maiterm.core.queries.tabs import KEEP_OPEN, TAB_FIELDS
+        from maiterm.delivery import kinds
+        from maiterm.mcp import briefing, tools
+        from tasks_app import messages
+        from tasks_app.actions import lifecycle, mirror
+        from tasks_app.queries import panel, rows
+        from tasks_app.tools import definitions
+
+        tools.register(*definitions.TOOLS)
+        briefing.register(definitions.BRIEFING)
+        for kind in (messages.ANSWER, messages.DO_IT, messages.DELETED):
+            kinds.register(kind)
+        signals.tab_closed.connect(lifecycle.on_tab_closed)
+        signals.tab_archived.connect(lifecycle.on_tab_archived)
+        signals.tab_restored.connect(lifecycle.on_tab_restored)
+        signals.tab_deleting.connect(lifecycle.on_tab_deleting)
+        signals.todos_reported.connect(mirror.on_todos_reported)
+        KEEP_OPEN.append(rows.awaits_an_answer)
+        TAB_FIELDS.update(task=panel.current_tasks, questions=panel.open_question_counts)

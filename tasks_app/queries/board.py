@@ -1,0 +1,121 @@
+"""Lists for people: across projects, filtered and counted."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from maiterm.common import limits
+from maiterm.common.text import parse_id
+from tasks_app import lanes
+from tasks_app.inputs import clean_workstream
+from tasks_app.lanes import Lane
+from tasks_app.models import Task, key_of
+from tasks_app.queries.rows import tasks_for
+
+ORDER = ("rank", "id")
+UNCLAIMED = "none"
+
+# How long a row may go untouched. Backlog and finished work never go stale.
+STALE_AFTER = {lane: timedelta(days=1 if lane == Lane.ACTIVE else 7) for lane in lanes.IN_FLIGHT}
+
+# A parked row that waits on another shows as Blocked, and is still not in flight.
+IN_FLIGHT = Q(rank__range=lanes.ranks("active", "todo")) & ~Q(stored_lane="backlog")
+PARKED = Q(rank__range=lanes.ranks("blocked", "backlog"), stored_lane="backlog")
+
+
+def in_lane(lane: str) -> Q:
+    """By the lane that is shown. A range of ranks, since that is what the indexes hold."""
+    return Q(rank__range=lanes.ranks(lane))
+
+
+def matching(search: str) -> Q:
+    """Every word is in the title or the detail; or the search is the task's id."""
+    found = Q()
+    for word in limits.NAME.check("search", search).split():
+        # SQLite's LIKE folds the case of ASCII alone.
+        lookup, pattern = ("icontains", word) if word.isascii() else ("iregex", re.escape(word))
+        found &= Q(**{f"title__{lookup}": pattern}) | Q(**{f"detail__{lookup}": pattern})
+    return found | Q(pk=task_id) if (task_id := parse_id(search)) else found
+
+
+def is_stale(task: Task, now: datetime) -> bool:
+    in_flight = task.stored_lane in lanes.IN_FLIGHT and not task.archived
+    return in_flight and task.updated_at <= now - STALE_AFTER[task.lane]
+
+
+def _stale() -> Q:
+    now = timezone.now()
+    untouched = (Q(lane=lane, updated_at__lte=now - after) for lane, after in STALE_AFTER.items())
+    return IN_FLIGHT & Q(*untouched, _connector=Q.OR)
+
+
+VIEWS: dict[str, Callable[[], Q]] = {
+    "in_flight": lambda: IN_FLIGHT,
+    "parked": lambda: PARKED,
+    "stale": _stale,
+    "unfinished": lambda: Q(rank__range=lanes.ranks("active", "backlog")),
+}
+
+
+def filtered(
+    user: User,
+    *,
+    project: int | None = None,
+    lane: str = "",
+    workstream: str = "",
+    tab: int | str = "",
+    or_unclaimed: bool = False,
+    search: str = "",
+    view: str = "",
+) -> QuerySet[Task]:
+    """In the order of every list. `tab` is an id, or UNCLAIMED."""
+    wanted = matching(search)
+    if project is not None:
+        wanted &= Q(project_id=project)
+    if lane:
+        wanted &= in_lane(lane)
+    if view:
+        wanted &= VIEWS[view]()
+    if workstream:
+        name = clean_workstream(workstream)
+        wanted &= Q(workstream__name_key=key_of(name)) if name else Q(workstream=None)
+    if tab != "":
+        owned = Q(tab=None if tab == UNCLAIMED else tab)
+        wanted &= owned | Q(tab=None) if or_unclaimed else owned
+    return tasks_for(user).filter(wanted).order_by(*ORDER)
+
+
+def in_flight(user: User) -> QuerySet[Task]:
+    return filtered(user, view="in_flight")
+
+
+def stale(user: User) -> QuerySet[Task]:
+    return filtered(user, view="stale")
+
+
+def after(tasks: QuerySet[Task], rank: int, task_id: int) -> QuerySet[Task]:
+    """What follows a row. Unlike an offset, it skips and repeats nothing when earlier rows move."""
+    return tasks.filter(Q(rank__gt=rank) | Q(pk__gt=task_id), rank__gte=rank)
+
+
+def lane_counts(tasks: QuerySet[Task]) -> dict[str, Any]:
+    """The total, the count of each lane, and the same for each workstream that has rows."""
+    cells = tasks.order_by().values_list("project_id", "workstream__name", "lane").annotate(count=Count("pk"))
+    groups: dict[tuple[int, str], dict[str, int]] = {}
+    for project_id, name, lane, count in cells:
+        groups.setdefault((project_id, name or ""), dict.fromkeys(Lane.values, 0))[lane] = count
+    totals = {lane: sum(group[lane] for group in groups.values()) for lane in Lane.values}
+    named_first = sorted(groups, key=lambda key: (key[0], not key[1], key[1].casefold()))
+    return {
+        "total": sum(totals.values()),
+        "lanes": [{"lane": lane, "label": lanes.LABELS[lane], "count": count} for lane, count in totals.items()],
+        "workstreams": [
+            {"name": key[1] or None, "project": key[0], "total": sum(groups[key].values()), "lanes": groups[key]}
+            for key in named_first
+        ],
+    }

@@ -1,0 +1,106 @@
+"""Reading dependencies. The SQL is written out: every list runs it, and the ORM would cost more than the query."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from django.db import connection
+
+from tasks_app.lanes import FINISHED, Lane
+from tasks_app.queries.rows import chunks
+
+_BLOCKERS = """
+    SELECT edge.task_id, COALESCE(task.id, edge.gone_id), COALESCE(task.title, edge.gone_title), task.lane, tab.name
+    FROM tasks_app_dependency edge
+    LEFT JOIN tasks_app_task task ON task.id = edge.prerequisite_id
+    LEFT JOIN core_tab tab ON tab.id = task.tab_id AND task.archived
+    WHERE edge.task_id IN ({ids}) ORDER BY 2
+"""
+_BLOCKING = """
+    SELECT edge.prerequisite_id, task.id, task.title, task.lane
+    FROM tasks_app_dependency edge JOIN tasks_app_task task ON task.id = edge.task_id
+    WHERE edge.prerequisite_id IN ({ids}) ORDER BY 2
+"""
+_EDGES_ABOVE = """
+    WITH RECURSIVE waiter(id) AS (
+        SELECT CAST(%s AS bigint)
+        UNION SELECT edge.task_id FROM tasks_app_dependency edge JOIN waiter ON edge.prerequisite_id = waiter.id
+    )
+    SELECT prerequisite_id, task_id FROM tasks_app_dependency WHERE prerequisite_id IN (SELECT id FROM waiter)
+"""
+
+
+class Blocker(NamedTuple):
+    id: int
+    title: str
+    lane: str | None  # None once it is deleted
+    tab_name: str | None  # of the archived tab that it is parked on
+
+    @property
+    def state(self) -> str:
+        if self.lane is None:
+            return "gone"
+        if self.lane == Lane.DONE:
+            return "met"
+        return "waiting" if self.tab_name is None else "parked"
+
+    @property
+    def unmet(self) -> bool:
+        return self.state in ("waiting", "parked")
+
+
+class Dependent(NamedTuple):
+    id: int
+    title: str
+    lane: str
+
+
+def blockers_of(task_ids: Iterable[int]) -> dict[int, list[Blocker]]:
+    found: dict[int, list[Blocker]] = {}
+    for task_id, *blocker in _rows(_BLOCKERS, task_ids):
+        found.setdefault(task_id, []).append(Blocker(*blocker))
+    return found
+
+
+def dependents_of(task_ids: Iterable[int]) -> dict[int, list[Dependent]]:
+    found: dict[int, list[Dependent]] = {}
+    for task_id, *dependent in _rows(_BLOCKING, task_ids):
+        found.setdefault(task_id, []).append(Dependent(*dependent))
+    return found
+
+
+def blocking_of(task_ids: Iterable[int]) -> dict[int, list[Dependent]]:
+    """The unfinished tasks that depend on each of these."""
+    return {
+        task_id: unfinished
+        for task_id, dependents in dependents_of(task_ids).items()
+        if (unfinished := [dependent for dependent in dependents if dependent.lane not in FINISHED])
+    }
+
+
+def loop_made_by(task_id: int, prerequisite_ids: set[int]) -> list[int]:
+    """The shortest loop that making the task wait on these would close, from the task round to itself; or []."""
+    waiters = defaultdict(list)
+    with connection.cursor() as cursor:
+        cursor.execute(_EDGES_ABOVE, [task_id])
+        for prerequisite_id, waiter_id in cursor.fetchall():
+            waiters[prerequisite_id].append(waiter_id)
+    waits_on, queue = {task_id: task_id}, deque([task_id])
+    while queue:
+        if (reached := queue.popleft()) in prerequisite_ids:
+            loop = [task_id, reached]
+            while loop[-1] != task_id:
+                loop.append(waits_on[loop[-1]])
+            return loop
+        for waiter_id in waiters[reached]:
+            if waiter_id not in waits_on:
+                waits_on[waiter_id] = reached
+                queue.append(waiter_id)
+    return []
+
+
+def _rows(sql: str, ids: Iterable[int]) -> Iterator[tuple[Any, ...]]:
+    for some in chunks(ids):
+        with connection.cursor() as cursor:
+            cursor.execute(sql.format(ids=",".join(["%s"] * len(some))), some)
+            yield from cursor.fetchall()

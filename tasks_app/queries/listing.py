@@ -1,0 +1,74 @@
+"""Lists for agents. Each is one index scan that stops at its limit, however large the project is."""
+
+import heapq
+import itertools
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from maiterm.core.models import Tab
+from tasks_app import lanes
+from tasks_app.inputs import clean_workstream
+from tasks_app.models import Task
+from tasks_app.queries.board import IN_FLIGHT, ORDER, in_lane, matching
+from tasks_app.queries.rows import workstream_named
+
+
+class Row(NamedTuple):
+    """What a task's line needs. Rows sort in the order of a list."""
+
+    rank: int
+    id: int
+    title: str
+    lane: str
+    priority: int | None
+    tab_id: int | None
+    workstream_id: int | None
+    asking: bool
+    imported: bool
+
+
+def listed(
+    tab: Tab, *, own: bool, ready: bool, lane: str, workstream: str, search: str, offset: int, limit: int
+) -> list[Row]:
+    narrowed = _narrowed(tab, workstream) & matching(search) & (in_lane(lane) if lane else Q())
+    if not ready:
+        scope = Q(tab_id=tab.pk) if own else Q(project_id=tab.project_id, archived=False)
+        return _rows(Task.objects.filter(scope & narrowed), offset, offset + limit)
+    # One scan for the tab's rows and one for the unclaimed, merged here: with an OR, the database would sort them all.
+    scans = [
+        _rows(Task.objects.filter(narrowed, project_id=tab.project_id, ready_for=ready_for), 0, offset + limit)
+        for ready_for in ([tab.pk] if own else [tab.pk, Task.ANYONE])
+    ]
+    return list(itertools.islice(heapq.merge(*scans), offset, offset + limit))
+
+
+def in_flight_on(tab: Tab, limit: int) -> list[Row]:
+    return _rows(Task.objects.filter(IN_FLIGHT, tab_id=tab.pk), 0, limit)
+
+
+def next_to_claim(tab: Tab, workstream: str) -> int | None:
+    """Active work that was released comes first, then To-do rows: the tab's own, or unclaimed."""
+    tasks = Task.objects.filter(_narrowed(tab, workstream), project_id=tab.project_id)
+    wanted = [(Task.ANYONE, "active"), (Task.ANYONE, "todo"), (tab.pk, "todo")]
+    firsts = [
+        row
+        for ready_for, lane in wanted
+        for row in _rows(tasks.filter(ready_for=ready_for, rank__range=lanes.ranks(lane)), 0, 1)
+    ]
+    return min(firsts).id if firsts else None
+
+
+def details_of(task_ids: list[int]) -> dict[int, str]:
+    return dict(Task.objects.filter(pk__in=task_ids).values_list("pk", "detail"))
+
+
+def _narrowed(tab: Tab, workstream: str) -> Q:
+    if not workstream:
+        return Q()
+    name = clean_workstream(workstream)
+    return Q(workstream=workstream_named(tab.project_id, name) if name else None)
+
+
+def _rows(tasks: QuerySet[Task], start: int, stop: int) -> list[Row]:
+    return list(map(Row._make, tasks.order_by(*ORDER).values_list(*Row._fields)[start:stop]))

@@ -1,0 +1,84 @@
+"""Work that nothing will wake, and for each row the request that fixes it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from maiterm.common.protocol import AgentState
+from maiterm.core.access import can_operate
+from maiterm.core.models import Launch, Tab
+from maiterm.core.queries.tabs import tab_controls, tabs_for
+from tasks_app import signals, words
+from tasks_app.lanes import Lane
+from tasks_app.models import Dependency, Note, Task
+from tasks_app.queries.board import filtered
+from tasks_app.queries.graph import blockers_of
+
+MOST_OF_EACH = 100
+REASONS = ("agent_exited", "no_reason", "dropped_prerequisite")
+_NOTE_AHEAD = timedelta(minutes=5)  # a reason is often written just before the move
+
+
+@dataclass(frozen=True)
+class Fix:
+    verb: str
+    label: str
+    method: str
+    path: str  # under the API's root
+    body: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Unattended:
+    task: Task
+    reason: str
+    words: str
+    fix: Fix | None  # None for someone who may only look
+
+
+def unattended(user: User, *, project: int | None = None) -> list[Unattended]:
+    blocked = filtered(user, project=project, lane="blocked", view="in_flight")
+    found = [*_on_exited_agents(user, project), *_with_no_reason(blocked), *_on_dropped_rows(blocked)]
+    return [Unattended(task, reason, why, fix if can_operate(user) else None) for task, reason, why, fix in found]
+
+
+_Found = Iterator[tuple[Task, str, str, Fix]]
+
+
+def _on_exited_agents(user: User, project: int | None) -> _Found:
+    exited = tabs_for(user).filter(state=Tab.State.OPEN, agent=AgentState.EXITED)
+    tabs = exited.exclude(launches__state__in=Launch.UNFINISHED).in_bulk()
+    will_wake = {tab_id for provider in signals.WILL_WAKE for tab_id in provider(list(tabs))}
+    active = filtered(user, project=project, lane="active").filter(tab__in=tabs.keys() - will_wake)
+    for task in active[:MOST_OF_EACH]:
+        assert task.tab_id is not None
+        tab = tabs[task.tab_id]
+        restart = Fix("reload", "Restart the agent", "POST", f"tabs/{tab.pk}/reload/")
+        fix = restart if "reload" in tab_controls(user, tab) else _edit(task, "unassign", "Unassign", tab=None)
+        yield task, "agent_exited", f"Active on tab {tab.name}, whose agent has exited and has no follow-up.", fix
+
+
+def _with_no_reason(blocked: QuerySet[Task]) -> _Found:
+    explained = Note.objects.filter(task=OuterRef("pk"), at__gte=OuterRef("noted_since"))
+    silent = blocked.filter(waiting=False, asking=False).annotate(noted_since=F("moved_at") - _NOTE_AHEAD)
+    for task in silent.filter(~Exists(explained))[:MOST_OF_EACH]:
+        fix = _edit(task, "reopen", "Move to To-do", lane="todo")
+        yield task, "no_reason", "Blocked, with no question, prerequisite or note that says why.", fix
+
+
+def _on_dropped_rows(blocked: QuerySet[Task]) -> _Found:
+    dropped = Dependency.objects.filter(task=OuterRef("pk"), prerequisite__lane=Lane.DROPPED)
+    tasks = list(blocked.filter(Exists(dropped), waiting=True)[:MOST_OF_EACH])
+    blockers = blockers_of(task.pk for task in tasks)
+    for task in tasks:
+        if never := [blocker for blocker in blockers.get(task.pk, []) if blocker.lane == Lane.DROPPED]:
+            fix = _edit(task, "unblock", "Remove the dependency", unblock_from=[blocker.id for blocker in never])
+            yield task, "dropped_prerequisite", words.hold(never), fix
+
+
+def _edit(task: Task, verb: str, label: str, **body: Any) -> Fix:
+    return Fix(verb, label, "PATCH", f"tasks/{task.pk}/", body | {"version": task.version})

@@ -1,0 +1,83 @@
+"""createTasks, updateTasks and deleteTasks: each calls its action, and says what came of it."""
+
+from collections.abc import Sequence
+
+from maiterm.common.errors import Invalid
+from maiterm.common.text import plural, shorten
+from maiterm.core.models import Tab
+from tasks_app.actions import agent, deleting
+from tasks_app.actions.agent import Entry
+from tasks_app.actions.filing import Filed
+from tasks_app.models import Task
+from tasks_app.queries.graph import blockers_of
+from tasks_app.tools import lines
+from tasks_app.tools.reading import ROOM
+
+_IDS_NAMED = 50
+_DETAIL_GIVEN = 8000  # bytes of a claimed row
+
+
+def create_tasks(tab: Tab, *, tasks: list[Entry], workstream: str = "") -> str:
+    created = agent.create_tasks(tab=tab, entries=tasks, workstream=workstream)
+    rows = _lines(tab, [filed.task for filed in created.filed])
+    return _fitted([row + _restated(filed) for row, filed in zip(rows, created.filed, strict=True)], created.hand_offs)
+
+
+def update_tasks(tab: Tab, *, updates: Sequence[Entry] = (), claim_next: bool = False, workstream: str = "") -> str:
+    if workstream and not claim_next:
+        raise Invalid("invalid", "workstream here narrows claim_next. To move a task, put it inside its update.")
+    updated = agent.update_tasks(tab=tab, entries=list(updates), claim_next=claim_next, workstream=workstream)
+    closing = list(updated.hand_offs)
+    if asked := [entry["id"] for entry in updates if "ask" in entry]:
+        how = "as a message" if tab.has_terminal else "in a later tool reply"
+        closing.append(f"Asked the user on {_ids(asked)}. The answer will come {how}; do not poll.")
+    if updated.unblocked:
+        closing.append(f"No longer waiting: {_ids([task.pk for task in updated.unblocked])}.")
+    if claim_next:
+        closing.append(_claimed(tab, updated.claimed))
+    return _fitted(_lines(tab, updated.tasks), closing)
+
+
+def delete_tasks(tab: Tab, *, ids: Sequence[int] = (), workstream: str = "") -> str:
+    deleted = deleting.delete_tasks(tab=tab, ids=ids, workstream=workstream)
+    job = f"workstream “{deleted.workstream.name}” and " if deleted.workstream else ""
+    return f"Deleted {job}{plural(len(deleted.ids), 'task')}{': ' * bool(deleted.ids)}{_ids(deleted.ids)}."
+
+
+def _lines(tab: Tab, tasks: list[Task]) -> list[str]:
+    """A held row says what it shows as and why, since its status was stored and is not what the board shows."""
+    blockers = blockers_of(task.pk for task in tasks if task.held)
+    rows = lines.heads(tab, tasks)
+    for index, task in enumerate(tasks):
+        if unmet := [blocker for blocker in blockers.get(task.pk, []) if blocker.unmet]:
+            rows[index] += f" | {lines.after(unmet)} | stored as {task.stored_lane}, shown as blocked until then"
+    return rows
+
+
+def _restated(filed: Filed) -> str:
+    if filed.is_new:
+        return ""
+    kept = f"; its {' and '.join(filed.kept)} stayed, see updateTasks" if filed.kept else ""
+    return f" | already listed{kept}"
+
+
+def _claimed(tab: Tab, task: Task | None) -> str:
+    if task is None:
+        return "Nothing to claim: no ready to-do task is yours or unclaimed."
+    text = lines.whole(tab, [task])[0]
+    part = text.encode()[:_DETAIL_GIVEN].decode(errors="ignore")
+    return f"Claimed:\n{part}" + f"…\nFor the rest, call listTasks with ids [{task.pk}]." * (part != text)
+
+
+def _ids(ids: list[int]) -> str:
+    more = f" and {len(ids) - _IDS_NAMED:,} more" if len(ids) > _IDS_NAMED else ""
+    return ", ".join(f"#{task_id}" for task_id in ids[:_IDS_NAMED]) + more
+
+
+def _fitted(rows: list[str], closing: list[str]) -> str:
+    """Lines are shortened rather than left out, since the caller needs every id."""
+    if len((text := "\n".join([*rows, *closing])).encode()) <= ROOM or not rows:
+        return text
+    each = max(30, (ROOM - len("\n".join(closing).encode())) // len(rows) - 4)
+    short = [shorten(row, len(row.encode()[:each].decode(errors="ignore"))) for row in rows]
+    return "\n".join([*short, *closing, "Lines were shortened to fit. Pass ids to listTasks for whole rows."])
