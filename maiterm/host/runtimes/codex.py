@@ -38,11 +38,13 @@ _FIRST_LAUNCH_ONLY = ("--last", "--all", "--include-non-interactive", "-i", "--i
 _KINDS = {
     "SessionStart": EventKind.SESSION,
     "UserPromptSubmit": EventKind.PROMPT,
+    "PreToolUse": EventKind.TOOL,
     "PermissionRequest": EventKind.DIALOG,
     "PostToolUse": EventKind.TOOL,
     "Stop": EventKind.TURN_ENDED,
     "Interrupt": EventKind.TURN_ENDED,
 }
+_INTERLOCKED = ("PreToolUse", "PermissionRequest")  # a tool can open a dialog of its own, to ask a question
 _BRIEFED = ("SessionStart", "UserPromptSubmit")
 _SPINNER = re.compile("[\u2801-\u28ff]")
 _ASKING = re.compile(r"\[ . \] Action Required")
@@ -127,7 +129,7 @@ def _settings(launch: Launch, given: list[Argument]) -> dict[str, object]:
     }
     theirs = _overrides(given, "hooks")
     for hook in _KINDS:
-        command = launch.shell_hook(interlock=hook == "PermissionRequest", reply=hook in _BRIEFED)
+        command = launch.shell_hook(interlock=hook in _INTERLOCKED, reply=hook in _BRIEFED)
         # Hooks in files add up, but of two `-c` for one event only the last counts.
         settings[f"hooks.{hook}"] = [{"hooks": [{"type": "command", "command": command}]}, *theirs.get(hook, [])]
     return settings

@@ -8,7 +8,8 @@ from maiterm.host.runtimes.base import EventKind, Todos
 KINDS = {
     EventKind.SESSION: """claude-SessionStart codex-SessionStart gemini-SessionStart gemini-PreCompress-manual""",
     EventKind.PROMPT: "claude-UserPromptSubmit codex-UserPromptSubmit gemini-BeforeAgent opencode-chat.message",
-    EventKind.TOOL: "claude-PreToolUse claude-PostToolUse codex-PostToolUse gemini-AfterTool opencode-permission.rep",
+    EventKind.TOOL: """claude-PreToolUse claude-PostToolUse codex-PreToolUse codex-PostToolUse gemini-AfterTool
+        opencode-permission.replied""",
     EventKind.DIALOG: "claude-PermissionRequest codex-PermissionRequest gemini-Notification opencode-permission.asked",
     EventKind.TURN_FAILED: "claude-StopFailure",
     EventKind.TURN_ENDED: """claude-Stop codex-Stop codex-Interrupt gemini-AfterAgent opencode-session.idle
