@@ -11,13 +11,13 @@ from django.db.backends.base.base import BaseDatabaseWrapper as Database
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import QuerySet
 
-from approvals_app.actions.scripts import revoke_script
 from approvals_app.models import ScriptApproval
+from approvals_app.signals import approval_changed
 from followups_app.actions.firing import come_due
 from followups_app.queries.follow_ups import waiting
 from maiterm.core.actions.launches import cancel_launch
 from maiterm.core.actions.tokens import revoke_token
-from maiterm.core.actors import SYSTEM, Actor
+from maiterm.core.actors import SYSTEM
 from maiterm.core.changes import changing
 from maiterm.core.models import Counter, Host, Launch, OneTimeCode, Token
 from maiterm.delivery.actions.outbox import locked, raise_alert, save_message
@@ -109,7 +109,10 @@ def _revoke_again(since: Hindsight) -> None:
             revoke_token(actor=SYSTEM, token=token)
     for approval in _allowed_scripts():
         if approval.pk not in since.still_allowed:
-            revoke_script(actor=Actor.human(approval.host.owner), approval=approval)  # as they did before
+            # Not through `revoke_script`: that takes the owner, whom the backup may not allow to act.
+            approval.state = ScriptApproval.State.REVOKED
+            approval.save(update_fields=["state"])
+            approval_changed.send(ScriptApproval, approval=approval, actor=SYSTEM)
 
 
 def _allowed_scripts() -> QuerySet[ScriptApproval]:

@@ -48,7 +48,7 @@ def lane_named(word: str) -> str | None:
 
 
 def priority_named(word: str) -> int | None:
-    numbered = _NUMBERED_PRIORITY.fullmatch(word.lower())
+    numbered = _NUMBERED_PRIORITY.fullmatch(match_key(word))
     return int(numbered[1]) if numbered else _PRIORITY_OF.get(fold(word))
 
 
