@@ -1,0 +1,41 @@
+"""The options and key bindings that all tabs share."""
+
+import shlex
+import sys
+
+from maiterm.common.home import Home
+from maiterm.host.duties.status_line import drawing, press
+from maiterm.host.local import SOCKET_NAME
+from maiterm.host.sockets import socket_path
+from maiterm.host.terminal_preferences import TerminalPreferences
+from maiterm.host.tmux import Tmux, literal
+
+# tmux outlives the host, so it remembers which keys to give back to the agent.
+_BOUND_OPTION = "@maiterm_keys"
+_CLICKS = {"follow-ups": "MouseDown1StatusLeft", "pill": "MouseDown1Status", "toggle": "MouseDown1StatusRight"}
+_NO_HOST = "display-message -d 3000 'maiterm is not running. Start it with: maiterm up --detach'"
+
+
+async def apply(tmux: Tmux, home: Home, preferences: TerminalPreferences) -> None:
+    bound = (await tmux.run("show-options", "-gqv", _BOUND_OPTION)).split()
+    options = {
+        _BOUND_OPTION: " ".join(preferences.keys.values()),
+        "status": "on" if preferences.status_line else "off",
+        "status-interval": "0",
+        "status-style": drawing.BASE_STYLE,
+        "status-format[0]": drawing.status_format(preferences),
+        "message-style": "bg=colour238,fg=colour255",
+        "pane-border-style": "fg=colour240",
+        "pane-active-border-style": "fg=colour81",
+    }
+    await tmux.batch(
+        *(["unbind-key", "-q", "-n", key] for key in bound),
+        *(["set-option", "-g", name, value] for name, value in options.items()),
+        *(_binding(home, key, action) for action, key in (preferences.keys | _CLICKS).items()),
+    )
+
+
+def _binding(home: Home, key: str, action: str) -> list[str]:
+    command = shlex.join([sys.executable, "-I", "-S", press.__file__, str(socket_path(home, SOCKET_NAME)), action])
+    # Unlike run-shell, if-shell never puts its output over the agent's pane.
+    return ["bind-key", "-n", key, "if-shell", "-b", f"! {literal(command)} #{{q:session_name}}", _NO_HOST]

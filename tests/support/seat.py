@@ -1,0 +1,84 @@
+"""A human at a tab: a terminal with `maiterm attach` in it, a keyboard and a mouse."""
+
+import time
+
+from maiterm.cli.panel.cards import SETTLE_SECONDS
+from tests.support.installation import wait_for
+
+
+class Seat:
+    def __init__(self, tab, *, size=(140, 40)):
+        self.tab = tab
+        self.terminal = tab.installation.terminal(size=size)
+        self.terminal.enter(f"maiterm attach {tab.id}")
+        self.wait_for(lambda: "tasks" in self.status(), "the status line")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.terminal.close()
+        self.tab.do("close")
+
+    def screen(self):
+        return self.terminal.tmux("capture-pane", "-p")
+
+    def status(self, *flags):
+        return self.terminal.tmux("capture-pane", "-p", *flags).rstrip("\n").rpartition("\n")[2]
+
+    def of_panel(self, column):
+        """A tmux format's value for the panel's pane; empty while there is none."""
+        only = ["-f", "#{@maiterm_panel}", "-F", column]
+        return self.tab.installation.tmux("list-panes", "-t", self.tab.current_pane(), *only).strip()
+
+    def panel(self):
+        """What the panel shows, with each run of white space as one space, so that wrapping does not matter."""
+        pane = self.of_panel("#{pane_id}")
+        return (
+            " ".join(self.tab.installation.tmux("capture-pane", "-p", "-t", pane, check=False).split()) if pane else ""
+        )
+
+    def keys(self, *keys):
+        self.terminal.keys(*keys)
+
+    def type(self, text):
+        self.keys("-l", "--", text)
+
+    def open_panel(self):
+        self.keys("F5")
+        self.sees("? Keys")
+
+    def sees(self, text):
+        self.wait_for(lambda: text in self.panel(), f"{text!r} in the panel")
+
+    def no_longer_sees(self, text):
+        self.wait_for(lambda: text not in self.panel(), f"{text!r} to leave the panel")
+
+    def sees_in_status(self, text):
+        self.wait_for(lambda: text in self.status(), f"{text!r} in the status line")
+
+    def place_of(self, text):
+        """The column and row, from 1, of the last line that has this text."""
+        rows = self.wait_for(
+            lambda: [each for each in enumerate(self.screen().split("\n"), 1) if text in each[1]], text
+        )
+        return rows[-1][1].rindex(text) + 1, rows[-1][0]
+
+    def click(self, text, *, button=0):
+        x, y = self.place_of(text)
+        self.type(f"\x1b[<{button};{x};{y}M\x1b[<{button};{x};{y}m")
+
+    def click_until(self, text, condition):
+        """As a person does with a card, which ignores a click that comes too soon after it has moved."""
+        last = [0.0]
+
+        def tried():
+            if time.monotonic() - last[0] > 2 * SETTLE_SECONDS and not condition():
+                last[0] = time.monotonic()
+                self.click(text)
+            return condition()
+
+        self.wait_for(tried, f"a click on {text!r} to count")
+
+    def wait_for(self, condition, what="the condition"):
+        return wait_for(condition, what, explain=lambda: f"{self.screen()}\n{self.tab.installation.logs()}")
