@@ -1,0 +1,108 @@
+"""The main job on two web processes, two workers, and a host on a machine of its own."""
+
+import json
+import re
+from contextlib import closing
+from dataclasses import replace
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import pytest
+from websockets.sync.client import connect
+
+from tests.support.cluster import Cluster
+from tests.support.installation import SECONDS, wait_for
+
+pytestmark = pytest.mark.cluster
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def laptop(cluster):
+    return cluster.machine("laptop")
+
+
+def scheduled(tab, **arguments):
+    tab.mcp("createFollowUp", **arguments)
+    return max(row["id"] for row in tab.installation.rows(f"tabs/{tab.id}/follow-ups/"))
+
+
+def test_an_agent_files_a_task_and_gets_its_follow_up_back_across_processes(cluster, laptop):
+    tab = laptop.demo()
+    assert "maiterm" in tab.transcript.texts("briefing")[0]
+    stream = f"{cluster.urls[1].replace('http', 'ws')}/ws/v1/changes/?project={tab.project}"
+    headers = {"Authorization": f"Bearer {laptop.home.connection().operator_token}"}
+    with connect(stream, additional_headers=headers, proxy=None) as changes:
+        tab.prompt('do:tool createTasks {"tasks": [{"title": "Weigh the crates"}]}')
+        while (change := json.loads(changes.recv(SECONDS)))["kind"] != "task":
+            pass
+    assert laptop.get(f"tasks/{change['id']}/")["title"] == "Weigh the crates"
+
+    follow_up = scheduled(replace(tab, mcp_url=f"{cluster.urls[1]}/mcp"), prompt="Check the scale", in_minutes=5)
+    laptop.make_due(follow_up)
+    tab.wait_for_follow_up(follow_up)
+    assert len(tab.transcript.prompts("Check the scale")) == 1
+
+
+def test_a_script_runs_and_an_agent_restarts_on_the_hosts_machine_once_it_is_back(laptop):
+    tab = laptop.demo()
+    follow_up = scheduled(tab, prompt="It is there", script='echo "at $HOME"')
+    held = laptop.post(f"tabs/{tab.id}/follow-ups/", prompt="While away", in_minutes=5)["id"]
+    tab.prompt("/quit")
+    tab.wait_until("exited")
+    laptop.stop()
+    (card,) = laptop.rows("script-approvals/")
+    laptop.post(f"script-approvals/{card['id']}/allow/", digest=card["digest"])
+    laptop.make_due(held)
+    tab.wait_for_follow_up(held, "due", held_by="is away")
+    assert laptop.get(f"follow-ups/{follow_up}/")["state"] == "waiting"
+
+    laptop.start()
+    tab.wait_for_follow_up(held)
+    tab.wait_for_follow_up(follow_up)
+    (prompt,) = tab.transcript.prompts("It is there")
+    assert f"at {laptop.user_home}" in prompt
+
+
+def test_a_services_log_is_read_from_its_host_through_the_server(laptop):
+    laptop.connect()
+    laptop.cli("services", "add", "web", "--pattern", "listening", "--", "echo listening; sleep 600")
+    laptop.cli("services", "start", "web")
+    laptop.wait_for(lambda: "listening" in laptop.cli("services", "log", "web").stdout, "the log")
+    laptop.cli("services", "stop", "web")
+
+
+def test_a_wrong_token_joins_nothing(cluster, laptop, tmp_path):
+    elsewhere = {"MAITERM_HOME": str(tmp_path)}
+    token = laptop.home.connection().operator_token
+    done = laptop.cli("host", "--server", cluster.urls[0], stdin=token, environment=elsewhere, check=False)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "live host token" in done.stderr
+    assert not (tmp_path / "connection.json").exists()
+
+
+def test_the_deployment_check_is_clean(cluster):
+    report = cluster.manage("check", "--deploy", "--fail-level", "WARNING", MAITERM_PUBLIC_URL="https://box.example")
+    assert "no issues (0 silenced)" in report
+
+
+def test_healthz_tells_a_lost_database_and_recovers(cluster):
+    cluster.postgres.kill()
+    assert cluster.health(cluster.urls[0])["database"] == "lost"
+    cluster.postgres.start()
+    wait_for(lambda: cluster.health(cluster.urls[0])["ok"], "health", explain=cluster.logs)
+
+
+def test_no_log_holds_a_token(cluster, laptop):
+    link = urlsplit(laptop.cli("open", "--print").stdout.strip())
+    with closing(HTTPConnection("127.0.0.1", link.port)) as browser:
+        browser.request("GET", link.path, headers={"Host": link.netloc})
+        assert browser.getresponse().status == 302
+    logs = cluster.logs(tail=10**9) + laptop.logs()
+    assert "worker.1.log" in logs
+    assert not re.search(r"maiterm_[a-z]+_[\w-]{20}", logs)
