@@ -9,6 +9,8 @@ from maiterm.common.errors import Refused
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Tab
+from tasks_app.actions.human import start_task
+from tasks_app.messages import Told
 from tasks_app.models import Task
 
 
@@ -22,6 +24,13 @@ def raise_card(actor: Actor, task: Task, target: Tab) -> bool:
         body = hand_off_words(hand_off)
         notify(user=target.host.owner, kind=DecisionKind.HAND_OFF, subject_id=hand_off.pk, title=TITLE, body=body)
     return True
+
+
+def start_hand_off(*, actor: Actor, hand_off: HandOff) -> Told:
+    """Do it, from the card."""
+    with changing(hand_off.tab.project_id, actor):
+        _close(actor, hand_off, "started")
+        return start_task(actor=actor, task=hand_off.task)
 
 
 def dismiss_hand_off(*, actor: Actor, hand_off: HandOff) -> None:

@@ -13,6 +13,7 @@ from maiterm.core import wakeups
 from maiterm.core.models import Host
 from maiterm.delivery.models import Message
 from tasks_app.models import Question
+from tasks_app.queries.titles import with_titles
 
 # A batch of these would otherwise bury the desktop.
 _SHARED_KEYS = {DecisionKind.SCRIPT: "scripts", DecisionKind.HAND_OFF: "hand-offs"}
@@ -46,7 +47,7 @@ def prune_notifications(*, now: datetime) -> None:
 def on_question_asked(*, question: Question, **_: Any) -> None:
     if tab := question.tab:
         title = f"{question.get_kind_display()}: {tab.name}"
-        body = f"{question.task.title}: {question.text}"
+        body = f"{question.task.title}: {with_titles(tab.project_id, question.text)}"
         notify(user=tab.host.owner, kind=DecisionKind.QUESTION, subject_id=question.pk, title=title, body=body)
 
 

@@ -4,6 +4,7 @@ from approvals_app.models import DecisionKind, ScriptApproval
 from approvals_app.queries.scripts import approval_controls
 from maiterm.core.api.base import Input, PageQuery, Serializer, Text
 from maiterm.delivery.api.serializers import MessageSerializer
+from tasks_app.api.serializers import QuestionSerializer
 
 
 class ScriptCardSerializer(Serializer):
@@ -66,6 +67,7 @@ class DecisionSerializer(Serializer):
     title = serializers.CharField()
     text = serializers.CharField()
     controls = serializers.ListField(child=serializers.CharField())
+    question = QuestionSerializer(allow_null=True)
     script = ScriptCardSerializer(allow_null=True)
     hand_off = HandOffCardSerializer(allow_null=True)
     message = MessageSerializer(allow_null=True)
@@ -78,8 +80,8 @@ class AnsweredSerializer(Serializer):
     question = serializers.CharField()
     answer = serializers.CharField()
     answered_at = serializers.DateTimeField()
-    tab = serializers.IntegerField()
-    tab_name = serializers.CharField()
+    tab = serializers.IntegerField(allow_null=True)
+    tab_name = serializers.CharField(allow_null=True)
     received = serializers.BooleanField()
     progress = serializers.CharField(help_text="Whether the agent has it, in a sentence.")
 

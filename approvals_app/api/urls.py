@@ -8,5 +8,6 @@ urlpatterns = [
     *(path(f"script-approvals/<int:id>/{verb}/", views.AnswerScript.as_view(answer=verb)) for verb in views.ANSWERS),
     path("script-approvals/<int:id>/revoke/", views.RevokeScript.as_view()),
     path("approved-scripts/", views.ApprovedScripts.as_view()),
+    path("hand-offs/<int:id>/start/", views.StartHandOff.as_view()),
     path("hand-offs/<int:id>/dismiss/", views.DismissHandOff.as_view()),
 ]

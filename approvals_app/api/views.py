@@ -10,6 +10,8 @@ from approvals_app.queries.decisions import decisions_for
 from approvals_app.queries.hand_offs import hand_off_for
 from approvals_app.queries.scripts import approval_for, approvals_for, cards_for
 from maiterm.core.api.base import ApiView, PageQuery, page_of
+from tasks_app.api.render import render_told
+from tasks_app.api.serializers import ToldSerializer
 
 ANSWERS = {"allow": scripts.allow_script, "decline": scripts.decline_script}
 
@@ -63,6 +65,14 @@ class RevokeScript(ApiView):
         """Take back an approval. A follow-up that still waits on the script stops running it, and asks again."""
         approval = scripts.revoke_script(actor=self.actor, approval=approval_for(self.user, id))
         return Response(shapes.ScriptApprovalSerializer(approval, context={"user": self.user}).data)
+
+
+class StartHandOff(ApiView):
+    @extend_schema(request=None, responses=ToldSerializer)
+    def post(self, request: Request, id: int) -> Response:
+        """Do it: tell the tab that was handed the task to start on it."""
+        told = hand_offs.start_hand_off(actor=self.actor, hand_off=hand_off_for(self.user, id))
+        return Response(render_told(self.user, told))
 
 
 class DismissHandOff(ApiView):

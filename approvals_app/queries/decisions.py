@@ -12,6 +12,8 @@ from approvals_app.queries.scripts import Card, cards_for
 from maiterm.core.models import Tab
 from maiterm.delivery.models import Message
 from maiterm.delivery.queries import alerts_for, message_controls
+from tasks_app.api.render import render_questions
+from tasks_app.queries.rows import open_questions
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,22 @@ class Decision:
 
 def decisions_for(user: User, tab_id: int | None = None) -> list[Decision]:
     on_tab = {} if tab_id is None else {"tab": tab_id}
-    found = [*_scripts(user, tab_id), *_hand_offs(user, on_tab), *_alerts(user, on_tab)]
+    found = [*_questions(user, on_tab), *_scripts(user, tab_id), *_hand_offs(user, on_tab), *_alerts(user, on_tab)]
     return sorted(found, key=lambda decision: (decision.at, decision.kind, decision.id))
+
+
+def _questions(user: User, on_tab: dict[str, int]) -> list[Decision]:
+    questions = list(open_questions(user).filter(**on_tab))
+    return [
+        Decision(
+            kind=DecisionKind.QUESTION.value,
+            at=question.asked_at,
+            title=row["label"],
+            question=row,
+            **{name: row[name] for name in ("id", "project", "project_name", "tab", "tab_name", "text", "controls")},
+        )
+        for question, row in zip(questions, render_questions(user, questions), strict=True)
+    ]
 
 
 def _scripts(user: User, tab_id: int | None) -> list[Decision]:

@@ -9,7 +9,7 @@ from typing import Any
 from followups_app.actions.firing import fire
 from followups_app.actions.triggers import task_words
 from followups_app.models import FollowUp
-from followups_app.queries.follow_ups import waiting
+from followups_app.queries.follow_ups import matching, waiting_where
 from maiterm.core.actors import SYSTEM
 from maiterm.stack.models import Service
 from maiterm.stack.queries import ending
@@ -51,16 +51,14 @@ def on_tasks_stranded(*, tasks: list[Task], prerequisite: Task, **_: Any) -> Non
 
 
 def _fire_for_service(service: Service, outcome: str, **lookups: Any) -> None:
-    for follow_up in waiting().filter(service=service, **lookups):
+    for follow_up in waiting_where(service=service, **lookups):
         fire(follow_up, actor=SYSTEM, outcome=outcome)
 
 
 def _fire_for_tasks(tasks: list[Task], news: Callable[[Task], str], **lookups: Any) -> None:
     by_id: dict[int | None, Task] = {task.pk: task for task in tasks}
-    # Every task that ends passes here, and few are watched, so the first look joins nothing.
-    watching = FollowUp.objects.filter(task__in=tasks).values_list("pk", "stage")
-    for follow_up in waiting().filter(
-        pk__in=[pk for pk, stage in watching if stage == FollowUp.Stage.WAITING], **lookups
-    ):
-        task = by_id[follow_up.task_id]
-        fire(follow_up, actor=SYSTEM, outcome=f"Task {task_words(task)} {news(task)}.")
+    # The stage is compared here, or SQLite's planner would scan every waiting follow-up by it.
+    for follow_up in matching(task__in=tasks, **lookups):
+        if follow_up.stage == FollowUp.Stage.WAITING:
+            task = by_id[follow_up.task_id]
+            fire(follow_up, actor=SYSTEM, outcome=f"Task {task_words(task)} {news(task)}.")

@@ -6,7 +6,7 @@ from followups_app.actions.records import end_wait, locked
 from followups_app.actions.restarts import review_restart
 from followups_app.frame import FOLLOW_UP
 from followups_app.models import FollowUp
-from followups_app.queries.follow_ups import awaits_approval, waiting
+from followups_app.queries.follow_ups import awaits_approval, waiting_where
 from followups_app.queries.words import awaited
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.delivery.actions.outbox import queue_message
@@ -46,7 +46,7 @@ def fire(
 
 
 def fire_due(*, now: datetime) -> None:
-    for follow_up in waiting().filter(due_at__lte=now + LOOK_AHEAD).order_by("due_at"):
+    for follow_up in waiting_where(due_at__lte=now + LOOK_AHEAD):
         if follow_up.trigger == FollowUp.Trigger.TIME:
             come_due(follow_up, due_at=follow_up.due_at)
         elif follow_up.due_at and follow_up.due_at <= now:  # never early: the event may yet happen
@@ -54,10 +54,9 @@ def fire_due(*, now: datetime) -> None:
 
 
 def expire_waiting(*, now: datetime) -> None:
-    # One with a deadline comes due instead.
-    for found in waiting().filter(expires_at__lte=now).exclude(due_at__isnull=False).order_by("expires_at"):
+    for found in waiting_where(expires_at__lte=now):
         with locked(found, SYSTEM) as follow_up:
-            if follow_up.stage == FollowUp.Stage.WAITING:
+            if follow_up.stage == FollowUp.Stage.WAITING and not follow_up.due_at:  # a deadline fires it instead
                 outcome = f"It expired after 7 days while {_still(follow_up)}."
                 end_wait(follow_up, SYSTEM, FollowUp.Stage.EXPIRED, outcome=outcome)
 

@@ -5,7 +5,7 @@ from typing import Any
 from followups_app.actions.records import save
 from followups_app.frame import FOLLOW_UP
 from followups_app.models import FollowUp
-from followups_app.queries.follow_ups import all_follow_ups
+from followups_app.queries.follow_ups import matching
 from followups_app.queries.restarts import agent_is_gone, restart_outcome, why_no_restart
 from maiterm.common.protocol import AgentState
 from maiterm.core.actions.launches import cancel_launch, request_launch
@@ -59,4 +59,4 @@ def _tell_the_human(launch: Launch, follow_up: FollowUp) -> None:
 
 
 def _due(**lookups: Any) -> list[FollowUp]:
-    return list(all_follow_ups().filter(message__state=Message.State.DUE, **lookups))
+    return matching(message__state=Message.State.DUE, **lookups)

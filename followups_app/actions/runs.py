@@ -10,7 +10,7 @@ from approvals_app.models import ScriptApproval
 from followups_app.actions.firing import fire
 from followups_app.actions.records import locked, save, stop_script, store
 from followups_app.models import FollowUp, ScriptRun
-from followups_app.queries.follow_ups import waiting, waiting_scripts
+from followups_app.queries.follow_ups import waiting_where
 from followups_app.queries.runs import leased_runs, why_not_run
 from maiterm.common.errors import Refused
 from maiterm.core import wakeups
@@ -28,7 +28,7 @@ LEASE_SLACK = timedelta(seconds=45)
 
 def review_scripts(**lookups: Any) -> None:
     """Stop each of these scripts that may no longer run, and start each that now may. The caller holds the locks."""
-    for follow_up in waiting_scripts().filter(**lookups):
+    for follow_up in waiting_where(trigger=FollowUp.Trigger.SCRIPT, **lookups):
         scheduled = follow_up.next_run_at is not None or follow_up.runs.filter(leased_until__isnull=False).exists()
         if reason := why_not_run(follow_up):
             if scheduled:
@@ -38,8 +38,7 @@ def review_scripts(**lookups: Any) -> None:
 
 
 def lease_due_runs(*, now: datetime) -> None:
-    present = waiting().filter(tab__host__seen_at__gt=now - Host.AWAY_AFTER).exclude(tab__host__connection="")
-    for found in present.filter(next_run_at__lte=now).order_by("next_run_at"):
+    for found in waiting_where(next_run_at__lte=now, tab__host__seen_at__gt=now - Host.AWAY_AFTER):
         with locked(found, SYSTEM) as follow_up:
             if follow_up.next_run_at and follow_up.next_run_at <= now:
                 _start(follow_up, now)
@@ -75,9 +74,7 @@ def finish_run(*, actor: Actor, run: ScriptRun, result: ScriptRun.Result, **repo
         run.refresh_from_db()
         if follow_up.stage == FollowUp.Stage.WAITING:
             _take_result(follow_up, run, actor)
-        follow_up.runs.filter(
-            pk__in=list(follow_up.runs.order_by("-pk").values_list("pk", flat=True)[RUNS_KEPT:])
-        ).delete()
+        follow_up.runs.filter(pk__in=follow_up.runs.order_by("-pk")[RUNS_KEPT:]).delete()
         wakeups.wake_host(follow_up.tab.host_id)
 
 
@@ -87,7 +84,7 @@ def prune_runs(*, now: datetime) -> None:
 
 def on_approval_changed(*, approval: ScriptApproval, actor: Actor, **_: Any) -> None:
     review_scripts(approval=approval)
-    for follow_up in waiting_scripts().filter(approval=approval):
+    for follow_up in waiting_where(approval=approval):
         if approval.state == ScriptApproval.State.DECLINED:
             fire(follow_up, actor=actor, outcome="The user declined the script, so nothing is checking the condition.")
         elif approval.state == ScriptApproval.State.REVOKED:
@@ -107,11 +104,8 @@ def _start(follow_up: FollowUp, now: datetime) -> None:
 
 def _take_result(follow_up: FollowUp, run: ScriptRun, actor: Actor) -> None:
     assert run.started_at
-    broken = (
-        follow_up.broken_runs + 1
-        if run.result == Result.BROKEN
-        else follow_up.broken_runs * (run.result == Result.VOID)
-    )
+    streaks: dict[str, int] = {Result.BROKEN: follow_up.broken_runs + 1, Result.VOID: follow_up.broken_runs}
+    broken = streaks.get(run.result, 0)
     words = _check_words(run, broken)
     # Logging each "not yet" would bury the audit trail.
     if words != follow_up.last_check:

@@ -19,6 +19,7 @@ from maiterm.stack.models import Service
 from maiterm.stack.queries import service_named, status_words
 from tasks_app.lanes import Lane
 from tasks_app.models import Task
+from tasks_app.queries.rows import task_in
 
 Fields = dict[str, Any]
 Trigger = FollowUp.Trigger
@@ -115,8 +116,7 @@ def _task_ready(tab: Tab, now: datetime, task_id: int) -> Fields:
 
 
 def _unfinished(tab: Tab, task_id: int) -> Task:
-    if (task := Task.objects.filter(project_id=tab.project_id, pk=task_id).first()) is None:
-        raise Refused("not_found", f"This project has no task #{task_id}.")
+    task = task_in(tab.project_id, task_id)
     if task.finished:
         raise _already(f"Task {task_words(task)} is already {task.lane}")
     return task

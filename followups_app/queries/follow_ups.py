@@ -1,3 +1,4 @@
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -26,6 +27,16 @@ def all_follow_ups() -> QuerySet[FollowUp]:
     return FollowUp.objects.select_related(*related).order_by("pk")
 
 
+def matching(**lookups: Any) -> list[FollowUp]:
+    """For sweeps and receivers, which ask often and seldom find any: the first look skips the joins."""
+    ids = list(FollowUp.objects.filter(**lookups).values_list("pk", flat=True))
+    return list(all_follow_ups().filter(pk__in=ids)) if ids else []
+
+
+def waiting_where(**lookups: Any) -> list[FollowUp]:
+    return matching(stage=Stage.WAITING, **lookups)
+
+
 def in_states(*states: str) -> QuerySet[FollowUp]:
     return all_follow_ups().filter(Q(stage__in=states) | Q(message__state__in=states))
 
@@ -34,12 +45,19 @@ def waiting() -> QuerySet[FollowUp]:
     return all_follow_ups().filter(stage=Stage.WAITING)
 
 
-def waiting_scripts() -> QuerySet[FollowUp]:
-    return waiting().filter(trigger=FollowUp.Trigger.SCRIPT)
-
-
 def pending() -> QuerySet[FollowUp]:
     return in_states(*PENDING)
+
+
+def pending_on(tabs: list[Tab]) -> dict[int, list[FollowUp]]:
+    """By tab id. Each shares the tab that was passed, which spares loading it ten times."""
+    by_id, found = {tab.pk: tab for tab in tabs}, defaultdict(list)
+    for follow_up in (
+        pending().filter(tab__in=tabs).select_related(None).select_related("message", "approval", "restart")
+    ):
+        follow_up.tab = by_id[follow_up.tab_id]
+        found[follow_up.tab_id].append(follow_up)
+    return found
 
 
 def listed(tab: Tab) -> QuerySet[FollowUp]:
@@ -110,7 +128,7 @@ def script_uses(**lookups: Any) -> list[Use]:
             prompt=each.prompt,
             since=each.created_at,
         )
-        for each in waiting_scripts().filter(**lookups)
+        for each in waiting_where(trigger=FollowUp.Trigger.SCRIPT, **lookups)
     ]
 
 

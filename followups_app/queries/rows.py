@@ -1,6 +1,6 @@
 """A tab's follow-ups and its clock badge, as the console, the side panel and the phone show them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -11,7 +11,7 @@ from django.utils import timezone
 from approvals_app.queries.scripts import asking
 from followups_app.models import FollowUp
 from followups_app.queries import words
-from followups_app.queries.follow_ups import LAPSED, approval_of, awaits_approval, listed, pending, switched_off
+from followups_app.queries.follow_ups import LAPSED, approval_of, awaits_approval, listed, pending_on, switched_off
 from maiterm.common.text import shorten
 from maiterm.core.access import can_operate, owns
 from maiterm.core.models import Tab
@@ -96,10 +96,7 @@ def in_order(follow_ups: list[FollowUp]) -> list[FollowUp]:
 
 
 def badges(tabs: list[Tab]) -> dict[int, dict[str, Any]]:
-    by_tab = defaultdict(list)
-    for follow_up in pending().filter(tab__in=tabs):
-        by_tab[follow_up.tab_id].append(follow_up)
-    return {tab_id: _badge(in_order(follow_ups)) for tab_id, follow_ups in by_tab.items()}
+    return {tab_id: _badge(in_order(follow_ups)) for tab_id, follow_ups in pending_on(tabs).items()}
 
 
 def waiting_script_counts(tabs: list[Tab]) -> dict[int, int]:

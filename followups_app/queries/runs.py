@@ -3,7 +3,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from followups_app.models import FollowUp, ScriptRun
-from followups_app.queries.follow_ups import approval_of, awaits_approval, paused, waiting_scripts
+from followups_app.queries.follow_ups import approval_of, awaits_approval, paused, waiting
 from maiterm.core.models import Host
 
 
@@ -35,4 +35,5 @@ def runs_for(host: Host) -> list[dict[str, Any]]:
 
 def watches_for(host: Host) -> list[dict[str, Any]]:
     """The scripts whose state files the host must keep."""
-    return [{"follow_up": pk} for pk in waiting_scripts().filter(tab__host=host).values_list("pk", flat=True)]
+    scripts = waiting().filter(trigger=FollowUp.Trigger.SCRIPT, tab__host=host)
+    return [{"follow_up": pk} for pk in scripts.values_list("pk", flat=True)]

@@ -9,7 +9,8 @@ from followups_app import jobs
 from maiterm.core.actions.preferences import set_preferences
 from maiterm.core.models import Host
 from maiterm.delivery.jobs import sweep_outbox
-from tests.support.clients import Agent, Api, HostEnd
+from tests.support.clients import Api, HostEnd
+from tests.support.tasks import Worker
 
 SCRIPT = "test -e export.csv"
 
@@ -19,7 +20,7 @@ class Desk:
 
     def __init__(self, tab, clock):
         self.tab, self.clock = tab, clock
-        self.agent, self.api, self.host = Agent(tab), Api(tab.host.owner), HostEnd(tab.host)
+        self.agent, self.api, self.host = Worker(tab), Api(tab.host.owner), HostEnd(tab.host)
 
     def schedule(self, prompt="Check the deploy", **trigger):
         reply = self.agent.call("createFollowUp", prompt=prompt, **(trigger or {"in_minutes": 20}))
