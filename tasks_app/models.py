@@ -138,7 +138,7 @@ class Note(models.Model):
 
 
 class Question(models.Model):
-    """Never edited: a changed question is a new row, so an answer always names the words that were read."""
+    """Never reworded: a changed question is a new row, so an answer always names the words that were read."""
 
     MOST_OPTIONS = 6
 
@@ -165,6 +165,9 @@ class Question(models.Model):
     command = models.TextField(blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     asked_at = models.DateTimeField(default=timezone.now)
+    answer = models.TextField(blank=True)
+    answered_at = models.DateTimeField(null=True)
+    message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+", help_text="Carries the answer.")
 
     class Meta:
         indexes = [models.Index(fields=["state", "asked_at"], name="question_by_state")]

@@ -9,6 +9,7 @@ from maiterm.common.text import one_line, parse_id, shorten
 from maiterm.core.actors import Actor
 from maiterm.delivery.actions.outbox import queue_message
 from maiterm.delivery.framing import defuse
+from maiterm.delivery.models import Message
 from tasks_app import inputs, messages, words
 from tasks_app.actions import steps
 from tasks_app.actions.batch import Batch, editing
@@ -33,20 +34,12 @@ def answer_question(*, actor: Actor, question: Question, text: str = "", option:
         chosen = "" if option is None else _chosen(question, option)
         if not (text or chosen):
             text = _confirmation(question)
-        asked = shorten(question.text, _QUESTION_QUOTED)
-        steps.add_note(batch, task, one_line(f"Answered “{asked}”: {' — '.join(filter(None, [chosen, text]))}"))
-        if question.tab is None:
-            task.message = None
+        answer = " — ".join(filter(None, [chosen, text]))
+        steps.add_note(batch, task, one_line(f"Answered “{shorten(question.text, _QUESTION_QUOTED)}”: {answer}"))
+        task.message = _say(actor, task, question, chosen, text)
+        Question.objects.filter(pk=question.pk).update(answer=answer, answered_at=batch.now, message=task.message)
+        if task.message is None:
             return Told.nobody(task, "the tab that asked is closed. The answer is in the task's log")
-        answer = "\n".join(filter(None, [defuse(chosen), text]))  # an agent wrote the options
-        task.message = queue_message(
-            actor=actor,
-            tab=question.tab,
-            kind=messages.ANSWER,
-            heading=f"from the user, on task #{task.pk} {words.quoted(task.title)}",
-            text=f"You asked: {defuse(asked)}\nAnswer: {answer}",
-            by_human=True,
-        )
         return Told.by(task, task.message)
 
 
@@ -68,6 +61,20 @@ def _settling(actor: Actor, question: Question, state: State) -> Iterator[tuple[
         steps.close_question(batch, task, state)
         steps.move(batch, task, Lane.ACTIVE)
         yield batch, task, question
+
+
+def _say(actor: Actor, task: Task, question: Question, chosen: str, text: str) -> Message | None:
+    if question.tab is None:
+        return None
+    answer = "\n".join(filter(None, [defuse(chosen), text]))  # an agent wrote the options
+    return queue_message(
+        actor=actor,
+        tab=question.tab,
+        kind=messages.ANSWER,
+        heading=f"from the user, on task #{task.pk} {words.quoted(task.title)}",
+        text=f"You asked: {defuse(shorten(question.text, _QUESTION_QUOTED))}\nAnswer: {answer}",
+        by_human=True,
+    )
 
 
 def _chosen(question: Question, option: int | str) -> str:

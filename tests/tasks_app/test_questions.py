@@ -1,5 +1,6 @@
 import pytest
 
+from tasks_app.models import Question
 from tests.factories import operator_of
 from tests.support.clients import Api
 from tests.support.tasks import refusal
@@ -76,6 +77,7 @@ def test_an_answer_is_typed_logged_and_moves_the_task_to_active(board, host_end,
     [typed] = host_end.deliver()
     assert f"task #{task} “Pick a store”\nYou asked: Which store?\nAnswer: {said}\n" in typed
     assert board[task]["message"]["state"] == "delivered"
+    assert Question.objects.values_list("answer", "message").get() == (said, told["message"]["id"])
 
 
 def test_an_answer_may_go_in_mid_turn(board, host_end, task):
