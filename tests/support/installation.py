@@ -5,7 +5,6 @@ import os
 import shlex
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -19,6 +18,7 @@ from pathlib import Path
 import psutil
 
 from maiterm.common.home import Home
+from maiterm.common.ports import free_port
 from maiterm.host.tmux import Tmux
 from tests.support.agents import shell_runtime
 from tests.support.agents.demo import Transcript
@@ -35,12 +35,6 @@ def wait_for(condition, what="the condition", seconds=SECONDS, explain=lambda: "
         assert time.monotonic() < deadline, f"Waited {seconds} s for {what}.\n{explain()}"
         time.sleep(0.05)
     return value
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def is_running(pid):
