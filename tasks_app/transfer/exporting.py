@@ -1,8 +1,8 @@
 """A project's tasks as plain rows, in the order in which they were made."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
 from typing import TextIO
 
@@ -16,14 +16,14 @@ from tasks_app.transfer.writers import Row
 
 
 def export_json(project: Project, out: TextIO) -> None:
-    with _one_instant():
+    with _one_instant(), closing(_rows(project)) as rows:
         names = list(Workstream.objects.filter(project=project).order_by("pk").values_list("name", flat=True))
-        writers.write_json(out, project=project.name, at=timezone.now(), workstreams=names, tasks=_rows(project))
+        writers.write_json(out, project=project.name, at=timezone.now(), workstreams=names, tasks=rows)
 
 
 def export_csv(project: Project, out: TextIO) -> None:
-    with _one_instant():
-        writers.write_csv(out, tasks=_rows(project))
+    with _one_instant(), closing(_rows(project)) as rows:
+        writers.write_csv(out, tasks=rows)
 
 
 def key_in_files(*, task_id: int, created_at: datetime, source_key: str) -> str:
@@ -49,7 +49,8 @@ def _one_instant() -> Iterator[None]:
             yield
 
 
-def _rows(project: Project) -> Iterator[Row]:
+def _rows(project: Project) -> Generator[Row, None, None]:
+    """Close it when the output fails half way, or its cursor outlives the connection."""
     prerequisites, notes, questions = _prerequisites(project), _notes(project), _questions(project)
     columns = ("pk", "title", "detail", "stored_lane", "lane", "priority", "workstream__name", "tab__name")
     tasks = Task.objects.filter(project=project).order_by("pk")
