@@ -6,6 +6,7 @@ from approvals_app.actions import hand_offs, scripts
 from approvals_app.api import serializers as shapes
 from approvals_app.api.paging import page
 from approvals_app.models import ScriptApproval
+from approvals_app.queries.answered import answered_for
 from approvals_app.queries.decisions import decisions_for
 from approvals_app.queries.hand_offs import hand_off_for
 from approvals_app.queries.scripts import approval_for, approvals_for, cards_for
@@ -24,6 +25,14 @@ class Decisions(ApiView):
         found = decisions_for(self.user, query.get("tab"))
         found = [each for each in found if each.project == query.get("project", each.project)]
         return page(self, found, shapes.DecisionSerializer, lambda each: [each.at.timestamp(), each.kind, each.id])
+
+
+class Answered(ApiView):
+    @extend_schema(parameters=[shapes.OnTabQuery], responses=page_of(shapes.AnsweredSerializer))
+    def get(self, request: Request) -> Response:
+        """The last hour's answers, newest first, and whether each agent has received its own."""
+        found = answered_for(self.user, self.query(shapes.OnTabQuery).get("tab"))
+        return page(self, found, shapes.AnsweredSerializer, lambda each: [-each.answered_at.timestamp(), -each.id])
 
 
 class WaitingScripts(ApiView):

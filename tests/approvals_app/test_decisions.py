@@ -120,6 +120,18 @@ def test_other_channels_hear_of_each_notification(desk):
     assert heard == [Notification.objects.get()]
 
 
+def test_an_answered_question_shows_whether_the_agent_has_received_the_answer(desk):
+    ask(desk)
+    desk.post(f"questions/{desk.decisions()[0]['id']}/answer/", option=1)
+    [answered] = desk.get("decisions/answered/")["results"]
+    assert (answered["question"], answered["answer"], answered["received"]) == ("Which one?", "PostgreSQL", False)
+    desk.host.deliver()
+    [answered] = desk.get("decisions/answered/")["results"]
+    assert (answered["received"], answered["progress"]) == (True, "The agent received it.")
+    desk.wait(minutes=61)
+    assert desk.get("decisions/answered/")["results"] == []
+
+
 def test_a_hand_off_types_nothing_until_the_human_clicks_do_it(desk, peer):
     desk.agent.add("Write importer", assign_to="peer")
     assert desk.host.section("messages") == []
