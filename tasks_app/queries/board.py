@@ -37,10 +37,15 @@ def matching(search: str) -> Q:
     """Every word is in the title or the detail; or the search is the task's id."""
     found = Q()
     for word in limits.NAME.check("search", search).split():
-        # SQLite's LIKE folds the case of ASCII alone.
-        lookup, pattern = ("icontains", word) if word.isascii() else ("iregex", re.escape(word))
+        lookup, pattern = ("icontains", word) if word.isascii() else ("regex", _in_any_case(word))
         found &= Q(**{f"title__{lookup}": pattern}) | Q(**{f"detail__{lookup}": pattern})
     return found | Q(pk=task_id) if (task_id := parse_id(search)) else found
+
+
+def _in_any_case(word: str) -> str:
+    """SQLite, and PostgreSQL in the C locale, fold the case of ASCII alone."""
+    cases = (dict.fromkeys([letter, letter.lower(), letter.upper()]) for letter in word)
+    return "".join(f"(?:{'|'.join(map(re.escape, spellings))})" for spellings in cases)
 
 
 def is_stale(task: Task, now: datetime) -> bool:
