@@ -1,5 +1,6 @@
 import pytest
 
+from approvals_app.jobs import prune_notifications
 from approvals_app.models import Notification
 from approvals_app.signals import notification_made
 from tests.factories import HostFactory, TabFactory, operator_of
@@ -171,3 +172,11 @@ def test_no_hand_off_card_is_up_while_overlord_is_off_or_the_tab_is_exempt(desk,
     assert len(desk.decisions()) == 1
     desk.api.patch(f"tabs/{peer.pk}/", {"exempt": True})
     assert desk.decisions() == []
+
+
+def test_notifications_are_pruned_after_a_day(desk):
+    ask(desk)
+    for hours, left in ((23, 1), (2, 0)):
+        desk.wait(hours=hours)
+        prune_notifications()
+        assert Notification.objects.count() == left

@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from followups_app.jobs import sweep_follow_ups
 from maiterm.core.models import Host
 
 
@@ -97,3 +98,11 @@ def test_a_time_that_a_clock_change_skips_or_repeats_is_refused(desk, now, at, f
     in_zone("America/New_York")
     desk.clock.move_to(datetime.fromisoformat(now))
     assert f"America/New_York {fault}" in desk.refusal(at=at)
+
+
+def test_a_sweep_loads_and_locks_nothing_that_is_not_yet_due(desk, django_assert_num_queries):
+    desk.schedule(in_minutes=5)
+    desk.watch()
+    desk.run("not_yet")
+    with django_assert_num_queries(2):
+        sweep_follow_ups()
