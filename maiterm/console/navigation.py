@@ -7,6 +7,8 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import reverse
 
+from approvals_app.queries.decisions import Decision, decisions_for
+from approvals_app.queries.scripts import Card
 from maiterm.core.admin.base import user_of
 
 
@@ -22,6 +24,9 @@ class Link:
 # Label, URL name, icon, and the key that follows `g`.
 _PAGES = [
     ("Home", "index", "home", "h"),
+    ("Board", "board", "board", "b"),
+    ("Decisions", "decisions", "decisions", "d"),
+    ("Weave", "weave", "weave", "w"),
 ]
 _LISTS = {"Tab": ("tab", "t"), "Service": ("service", "s")}
 
@@ -30,6 +35,19 @@ class Navigation:
     def __init__(self, request: HttpRequest) -> None:
         self.request = request
         self.user = user_of(request)
+
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        return decisions_for(self.user)
+
+    def waiting(self) -> int:
+        return len(self.decisions)
+
+    def scripts(self) -> list[Card]:
+        return [decision.script for decision in self.decisions if decision.script]
+
+    def script_tabs(self) -> list[str]:
+        return sorted({card.tab_name for card in self.scripts()})
 
     def pages(self) -> list[Link]:
         urls = [(label, reverse(f"admin:{name}"), icon, key) for label, name, icon, key in _PAGES]

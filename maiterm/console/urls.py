@@ -4,9 +4,9 @@ from django.contrib import admin
 from django.http import HttpResponse
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_safe
-from django.views.generic import RedirectView
+from django.views.generic import RedirectView, TemplateView
 
-from maiterm.console.pages import preferences
+from maiterm.console.pages import board, decisions, home, preferences, tab, weave
 
 
 def _page(route: str, view: Callable[..., HttpResponse], name: str) -> URLPattern:
@@ -14,6 +14,12 @@ def _page(route: str, view: Callable[..., HttpResponse], name: str) -> URLPatter
 
 
 pages = [
+    _page("bar/", TemplateView.as_view(template_name="admin/base_site.html"), "bar"),  # what a static page refetches
+    _page("", home.home, "index"),
+    _page("board/", board.board, "board"),
+    _page("decisions/", decisions.decisions, "decisions"),
+    _page("weave/", weave.weave, "weave"),
+    _page("tabs/<int:id>/", tab.tab, "tab"),
     _page("preferences/", preferences.preferences, "preferences"),
 ]
 

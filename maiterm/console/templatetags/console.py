@@ -1,6 +1,7 @@
 import json
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlencode
 
 from django import template
 from django.templatetags.static import static
@@ -8,7 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
-from maiterm.common.text import brief_duration
+from maiterm.common.text import brief_duration, plural
 from maiterm.console.markdown import as_html
 from maiterm.console.navigation import Navigation
 
@@ -29,6 +30,33 @@ def api(method: str, *path: object, **body: object) -> SafeString:
     if body:
         attributes.append(("body", json.dumps(body)))
     return format_html_join(" ", 'data-{}="{}"', attributes)
+
+
+@register.simple_tag
+def query_link(changes: dict[str, object] | None = None, **more: object) -> SafeString:
+    """The attributes of a link that changes part of this page's query, and keeps the rest."""
+    return format_html('href="?{}" data-query', urlencode((changes or {}) | more))
+
+
+@register.simple_tag
+def task_link(task_id: int) -> SafeString:
+    return query_link(task=task_id)
+
+
+@register.simple_tag
+def fill(**values: object) -> SafeString:
+    """What a button puts into the dialog that it opens."""
+    return format_html('data-fill="{}"', json.dumps(values))
+
+
+@register.filter
+def listed(value: object) -> list[object]:
+    return [value]
+
+
+@register.filter
+def counted(count: int, noun: str) -> str:
+    return plural(count, noun)
 
 
 @register.filter

@@ -4,7 +4,7 @@ const CHORD_MS = 1_200;
 
 let previous = { key: "", at: 0 };
 
-export const isTyping = ({ target }) => target.matches("input:not([type=checkbox]), textarea, select");
+const isTyping = ({ target }) => target.matches("input:not([type=checkbox]), textarea, select");
 
 function closeMenu() {
   const menu = document.querySelector(".menu[open]");

@@ -9,6 +9,8 @@ const HIDDEN_REST_MS = 5_000;
 const PATIENCE_MS = 30_000;
 
 const root = document.documentElement;
+// Any other page is never asked for twice: only the bar at its top is kept current.
+const isLive = Boolean(document.querySelector("main[data-live], #page[data-live], #changelist-form"));
 let connected = false;
 let newest = 0; // numbers each fetch, so that a slow reply never undoes a later one
 let applied = 0;
@@ -16,15 +18,29 @@ let paused = false;
 let hinted = false;
 let following = false;
 
-/** Resolves once the page shows what the server has now, or could not be made to. */
+/** Resolves once the page shows what the server has now; to false if the server could not be asked. */
 export async function refresh() {
   const number = ++newest;
   const address = location.href;
-  const fresh = await fetchPage(address);
-  if (!fresh || number < applied || address !== location.href) return;
-  if (paused) return void (hinted = true);
-  applied = number;
-  show(fresh);
+  const fresh = await fetchPage(isLive ? address : document.body.dataset.bar);
+  if (!fresh) return false;
+  if (paused || address !== location.href) {
+    hint();
+  } else if (number > applied) {
+    applied = number;
+    show(fresh);
+  }
+  return true;
+}
+
+/** This page's address with some of its query changed. An empty value takes that name out. */
+export function addressWith(changes) {
+  const address = new URL(location.href);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value) address.searchParams.set(name, value);
+    else address.searchParams.delete(name);
+  }
+  return address;
 }
 
 /** Shows the same page with another query, without loading it anew. */
@@ -40,7 +56,8 @@ export function pause() {
 
 export function resume() {
   paused = false;
-  if (hinted) hint();
+  applied = newest; // what was fetched before the drop would put the card back
+  hint();
 }
 
 async function fetchPage(address) {
@@ -69,7 +86,7 @@ function show(fresh) {
   }
   // A card that changed lane is a new element with the old id.
   if (focused.id && !focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
-  if (fresh.title) document.title = fresh.title;
+  if (isLive && fresh.title) document.title = fresh.title;
   document.dispatchEvent(new CustomEvent("refreshed", { detail: fresh }));
 }
 

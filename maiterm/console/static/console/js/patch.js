@@ -18,7 +18,7 @@ function holdsUnsentText(node) {
 export function patch(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.data !== fresh.data) old.data = fresh.data;
-  } else if (!old.hasAttribute("data-keep") && !old.isEqualNode(fresh)) {
+  } else if (!old.matches("[data-keep]") && !old.isEqualNode(fresh)) {
     patchAttributes(old, fresh);
     patchChildren(old, fresh);
   }

@@ -3,18 +3,26 @@
 import "./actions.js";
 import "./guard.js";
 import "./keys.js";
-import { follow, go, refresh } from "./live.js";
+import { addressWith, follow, go, refresh } from "./live.js";
+import { toast } from "./toasts.js";
 
 const TYPING_REST_MS = 200;
 
 function openDialog(opener) {
   const dialog = document.getElementById(opener.dataset.opens);
   for (const [name, value] of Object.entries(JSON.parse(opener.dataset.fill ?? "{}"))) {
-    const field = dialog.querySelector(`[name=${name}]`);
-    field.value = value;
-    field.dispatchEvent(new Event("change", { bubbles: true }));
+    dialog.querySelector(`[name=${name}]`).value = value;
   }
   dialog.showModal();
+}
+
+async function copy(source) {
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+    toast("Copied.");
+  } catch {
+    getSelection().selectAllChildren(source); // a page on plain HTTP has no clipboard
+  }
 }
 
 document.addEventListener("click", (event) => {
@@ -29,12 +37,11 @@ document.addEventListener("click", (event) => {
     for (const form of target.closest("[data-gone]").querySelectorAll("form")) form.reset();
     refresh();
   }
+  if (target.closest("[data-copies]")) copy(target.closest(".command").querySelector("pre"));
   const link = target.closest("a[data-query]");
   if (link && !(event.metaKey || event.ctrlKey || event.shiftKey)) {
     event.preventDefault();
-    const address = new URL(location.href);
-    for (const [name, value] of new URLSearchParams(link.dataset.query)) address.searchParams.set(name, value);
-    go(address, { replace: "replace" in link.dataset });
+    go(addressWith(Object.fromEntries(new URL(link.href).searchParams)), { replace: "replace" in link.dataset });
   }
 });
 

@@ -58,8 +58,12 @@ let stop = null;
 function onMessage(frame) {
   const selection = getSelection();
   const beingCopied = !selection.isCollapsed && screen.contains(selection.anchorNode);
-  if (!beingCopied && frame.capture !== shown) draw(screen, frame);
-  if (!beingCopied) shown = frame.capture;
+  if (beingCopied || frame.capture === shown) return;
+  const view = screen.parentElement;
+  const atEnd = view.scrollHeight - view.scrollTop - view.clientHeight < 4;
+  draw(screen, frame);
+  shown = frame.capture;
+  if (atEnd) view.scrollTop = view.scrollHeight;
 }
 
 function watchWhileVisible() {

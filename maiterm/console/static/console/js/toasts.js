@@ -1,4 +1,4 @@
-const SHOWN_MS = { good: 5_000, bad: 12_000 };
+const SHOWN_MS = 6_000;
 
 export function toast(text, tone = "good") {
   const tray = document.getElementById("toasts");
@@ -9,5 +9,5 @@ export function toast(text, tone = "good") {
   // Shown anew each time, to come out above a dialog that has opened since.
   tray.togglePopover(false);
   tray.togglePopover(true);
-  setTimeout(() => item.remove(), SHOWN_MS[tone]);
+  setTimeout(() => item.remove(), tone === "bad" ? 2 * SHOWN_MS : SHOWN_MS);
 }

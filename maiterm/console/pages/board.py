@@ -1,0 +1,60 @@
+from functools import partial
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+
+from maiterm.common import limits
+from maiterm.common.text import one_line, parse_id
+from maiterm.console.pages.base import VIEWS, number, projects_of, render_page
+from maiterm.console.swimlanes import Board, lay_out
+from maiterm.core.access import can_operate
+from maiterm.core.admin.base import user_of
+from maiterm.core.models import Tab
+from maiterm.core.queries.tabs import unclosed_tabs
+from tasks_app.api.render import render_tasks
+from tasks_app.models import Workstream
+from tasks_app.queries.board import UNCLAIMED, filtered
+from tasks_app.queries.rows import tasks_for
+
+
+def board(request: HttpRequest) -> HttpResponse:
+    user, filters = user_of(request), _filters(request)
+    projects = projects_of(user)
+    layout = lay_out(filtered(user, **filters), projects, partial(number, request))
+    _fill(user, layout)
+    chosen = [project for project in projects if filters.get("project") in (None, project.pk)]
+    workstreams = sorted(set(Workstream.objects.filter(project__in=chosen).values_list("name", flat=True)))
+    return render_page(
+        request,
+        "board",
+        title="Board",
+        board=layout,
+        filters=filters,
+        projects=projects,
+        workstreams=workstreams,
+        workstream_choices=[*workstreams, Workstream.NONE],
+        tabs=unclosed_tabs().filter(project__in=chosen).exclude(state=Tab.State.ARCHIVED).order_by("name_key"),
+        views=VIEWS,
+        can_add=can_operate(user) and bool(projects),
+    )
+
+
+def _filters(request: HttpRequest) -> dict[str, Any]:
+    """Those of the query's filters that make sense."""
+    tab, view = request.GET.get("tab", ""), request.GET.get("view", "")
+    given = {
+        "search": one_line(request.GET.get("search", ""))[: limits.NAME.size],
+        "workstream": one_line(request.GET.get("workstream", ""))[: limits.NAME.size],
+        "project": number(request, "project"),
+        "tab": tab if tab == UNCLAIMED else parse_id(tab),
+        "view": view if view in VIEWS else "",
+    }
+    return {name: value for name, value in given.items() if value}
+
+
+def _fill(user: User, layout: Board) -> None:
+    shown = tasks_for(user).filter(pk__in=[task_id for cell in layout.cells for task_id in cell.shown])
+    rows = {row["id"]: row for row in render_tasks(user, list(shown))}
+    for cell in layout.cells:
+        cell.tasks = [rows[task_id] for task_id in cell.shown if task_id in rows]  # one may have just been deleted

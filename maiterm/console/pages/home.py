@@ -1,0 +1,72 @@
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+
+from maiterm.console.pages.base import VIEWS, projects_of, render_page
+from maiterm.core.admin.base import user_of
+from maiterm.core.api import tabs as tabs_api
+from maiterm.core.models import Tab
+from maiterm.core.queries.health import beat_state
+from maiterm.core.queries.hosts import hosts_for
+from maiterm.core.queries.tabs import tabs_for
+from maiterm.stack import queries as stack
+from tasks_app.api.render import render_tasks
+from tasks_app.lanes import Lane
+from tasks_app.queries.board import filtered
+from tasks_app.queries.unattended import unattended
+
+ROWS = 8
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    present = tabs_for(user).filter(state__in=[Tab.State.OPEN, Tab.State.SUSPENDED])
+    left_alone = unattended(user)
+    return render_page(
+        request,
+        "home",
+        title="Home",
+        tabs=tabs_api.render(user, list(present.order_by("state", "project__name_key", "name_key"))),
+        unattended=left_alone,
+        shown_unattended=len(left_alone) if request.GET.get("unattended") else ROWS,
+        lists=[_first_tasks(user, view) for view in ("stale", "in_flight")],
+        beat=beat_state(),
+        hosts=hosts_for(user).order_by("name", "pk"),
+        services=_services(user),
+        projects=_projects(user),
+    )
+
+
+def _first_tasks(user: User, view: str) -> dict[str, Any]:
+    tasks = filtered(user, view=view)
+    first = render_tasks(user, tasks[:ROWS])
+    return {"view": view, "label": VIEWS[view], "count": tasks.count(), "tasks": first}
+
+
+def _services(user: User) -> list[dict[str, Any]]:
+    return [
+        {
+            "service": service,
+            "status": stack.status_words(service),
+            "verbs": [verb for verb in stack.service_controls(user, service) if verb in ("start", "stop")],
+        }
+        for service in stack.services_for(user).order_by("project__name_key", "pk")
+    ]
+
+
+def _projects(user: User) -> list[dict[str, Any]]:
+    totals = filtered(user).order_by().values_list("project_id", "lane").annotate(Count("id"))
+    counts = {(project_id, lane): count for project_id, lane, count in totals}
+    return [
+        {
+            "project": project,
+            "lanes": [
+                {"lane": lane, "label": label, "count": counts[project.pk, lane]}
+                for lane, label in Lane.choices
+                if (project.pk, lane) in counts
+            ],
+        }
+        for project in projects_of(user)
+    ]

@@ -1,0 +1,25 @@
+import pytest
+
+from maiterm.console.markdown import as_html
+
+
+@pytest.mark.parametrize(
+    ("text", "never"),
+    [
+        ("<script>alert(1)</script>", "<script"),
+        ("<img src=x onerror=alert(1)>", "<img"),
+        ("![tracker](https://example.invalid/pixel.png)", "<img"),
+        ("[click](javascript:alert(1))", "<a"),
+        ("[click](JaVaScRiPt&#58;alert(1))", "<a"),
+        ("| a |\n|--:|\n| 1 |", "style"),
+    ],
+)
+def test_a_detail_runs_nothing_and_fetches_nothing(text, never):
+    assert never not in as_html(text)
+
+
+def test_a_detail_keeps_its_formatting_and_a_link_shows_where_it_goes():
+    html = as_html("**Grams**, see [the docs](https://example.invalid/a 'Trust me')\n\n- `tare`")
+    assert "<strong>Grams</strong>" in html
+    assert "<li><code>tare</code></li>" in html
+    assert 'title="https://example.invalid/a" rel="noopener noreferrer"' in html
