@@ -52,17 +52,13 @@ def test_each_side_sees_the_others_edits_and_an_open_panel_does_not_disturb_deli
 
 def test_a_rows_controls_work_by_key_and_by_mouse(seat, shared):
     task = create(seat.tab, "Sort the apples", detail="By size")
-
-    def shows(**fields):
-        seat.wait_for(lambda: fields.items() <= shared.get(f"tasks/{task}/").items(), str(fields))
-
     seat.open_panel()
     seat.click("To-do")
     seat.sees("Active Sort")
     seat.click("Active", button=2)
     seat.sees("To-do Sort")
     seat.keys("e")
-    seat.sees("Description")
+    seat.sees("Description By size")
     seat.type(" twice\r")
     seat.sees("Sort the apples twice ≡")
     seat.keys("n")
@@ -74,19 +70,25 @@ def test_a_rows_controls_work_by_key_and_by_mouse(seat, shared):
     seat.sees("Bruised ones apart")
 
     seat.keys("p")
+    seat.sees("No tasks on this tab")
     seat.click("1 parked")
     seat.sees("p Unpark")
     seat.keys("p")
     seat.sees("None.")
     seat.click("Tasks")
-    seat.click("Unassign")
+    seat.sees("To-do Sort")
+    seat.sees("u Unassign")
+    seat.keys("u")
+    seat.sees("No tasks on this tab")
     seat.click("1 unclaimed")
     seat.sees("c Claim")
     seat.keys("c")
-    shows(tab=seat.tab.id, lane="todo", detail="By size")
+    seat.sees("None.")
+    row = shared.get(f"tasks/{task}/")
+    assert (row["tab"], row["lane"], row["detail"]) == (seat.tab.id, "todo", "By size")
 
-    seat.click("Tasks")
-    seat.sees("u Unassign")
+    seat.keys("Escape")
+    seat.sees("To-do Sort")
     seat.keys("X")
     seat.sees("Choose")
     seat.keys("1", "Enter")
@@ -102,7 +104,7 @@ def test_a_question_shows_as_a_pill_and_its_answer_reaches_the_agent(seat):
     seat.keys("S-F5")
     seat.sees("Choose")
     seat.keys("2", "Enter")
-    seat.sees("Active Pick a crate The agent received it")
+    seat.sees("Active Pick a crate ≡ The agent received it")
     assert "Card" in seat.tab.transcript.prompts("Wood or card?")[0]
     seat.wait_for(lambda: "question" not in seat.status())
 
@@ -117,12 +119,13 @@ def test_a_script_is_shown_whole_and_runs_once_it_is_allowed(seat):
     script = f"# {'a long line ' * 8}END\necho ripe"
     seat.tab.mcp("createFollowUp", prompt="Pick them", script=script, name="Ripeness")
     seat.click("1 script for you")
+    seat.sees("Choose")
     seat.sees("Allow this watch script? Ripeness")
     assert "".join(f"1{script}".replace("\n", "2").split()) in seat.panel().replace(" ", "")
     seat.click("What the agent is told")
     seat.sees("Pick them")
 
-    seat.click_until("1 Allow", lambda: "Allow this" not in seat.panel())
+    seat.click_until_gone("1 Allow")
     seat.wait_for(lambda: seat.tab.transcript.prompts("ripe"), "the script's output")
 
 
@@ -131,11 +134,13 @@ def test_follow_ups_are_scheduled_and_sent_from_the_list_behind_the_badge(seat):
     seat.sees("No follow-ups")
     seat.keys("a")
     seat.sees("Schedule a follow-up")
-    seat.type("Water the trees\tsoon\r")
+    seat.type("Water the trees\tsoon")
+    seat.sees("Water the trees In how many minutes 20soon")
+    seat.keys("Enter")
     seat.sees("whole number")
     seat.keys("C-u")
     seat.type("30\r")
-    seat.sees("in 30m Water the trees")
+    seat.sees("m Water the trees Added by")
     seat.sees_in_status("◷ 1")
 
     seat.tab.type("half a thought")
@@ -222,3 +227,9 @@ def test_an_open_panel_and_the_status_line_outlast_the_server(seat, shared):
     seat.sees("Back again")
     seat.sees_in_status("1 question")
     seat.no_longer_sees("not running")
+
+    old_panel = seat.of_panel("#{pane_pid}")
+    shared.tmux("set-option", "-p", "-t", seat.of_panel("#{pane_id}"), "@maiterm_panel", "0.0.1")
+    shared.kill_host()
+    seat.wait_for(lambda: seat.of_panel("#{pane_pid}") != old_panel, "the next host to replace an older panel")
+    seat.sees("Back again")

@@ -3,10 +3,11 @@
 from types import SimpleNamespace
 
 import pytest
-from textual.app import App
+from textual.screen import Screen
 from textual.widgets import Input
 
-from maiterm.cli.panel import app, cards
+from maiterm.cli.panel import cards
+from maiterm.cli.panel.app import Panel
 from maiterm.cli.panel.dialogs import Field, Form
 from maiterm.common.errors import Refused
 
@@ -21,10 +22,6 @@ CARD = {
     "prompt": "Pick them",
     "controls": ["allow", "decline"],
 }
-
-
-class Stage(App):
-    CSS_PATH = app.__file__.replace("app.py", app.Panel.CSS_PATH)
 
 
 @pytest.fixture
@@ -56,7 +53,7 @@ async def settle(pilot, clock):
 
 
 async def test_a_card_takes_no_answer_in_its_first_moments_nor_from_one_key(card, clock, decided):
-    async with Stage().run_test(size=(40, 24)) as pilot:
+    async with Panel(Screen()).run_test(size=(40, 24)) as pilot:
         await pilot.app.push_screen(card())
         await pilot.press("enter", "y", "2", "enter")
         await pilot.click(cards.Choice)
@@ -69,7 +66,7 @@ async def test_a_card_takes_no_answer_in_its_first_moments_nor_from_one_key(card
 
 
 async def test_a_card_takes_no_click_for_a_moment_after_it_has_moved(card, clock, decided):
-    async with Stage().run_test(size=(40, 24)) as pilot:
+    async with Panel(Screen()).run_test(size=(40, 24)) as pilot:
         await pilot.app.push_screen(card())
         await settle(pilot, clock)
         await pilot.click("CollapsibleTitle")
@@ -83,7 +80,7 @@ async def test_a_card_takes_no_click_for_a_moment_after_it_has_moved(card, clock
 
 
 async def test_a_card_that_was_answered_elsewhere_offers_nothing(card, clock, decided):
-    async with Stage().run_test(size=(40, 24)) as pilot:
+    async with Panel(Screen()).run_test(size=(40, 24)) as pilot:
         await pilot.app.push_screen(card())
         await settle(pilot, clock)
         pilot.app.screen.withdraw()
@@ -96,7 +93,7 @@ async def test_a_form_that_is_refused_keeps_what_was_typed():
     async def refuse(**_):
         raise Refused("server_down", "The server is [not running.")
 
-    async with Stage().run_test(size=(40, 24)) as pilot:
+    async with Panel(Screen()).run_test(size=(40, 24)) as pilot:
         await pilot.app.push_screen(Form("Add a task", [Field("title", "Title")], refuse))
         await pilot.press(*"Prune", "enter")
         assert pilot.app.screen.query_one(Input).value == "Prune"

@@ -57,28 +57,29 @@ class Seat:
     def sees_in_status(self, text):
         self.wait_for(lambda: text in self.status(), f"{text!r} in the status line")
 
-    def place_of(self, text):
-        """The column and row, from 1, of the last line that has this text."""
-        rows = self.wait_for(
-            lambda: [each for each in enumerate(self.screen().split("\n"), 1) if text in each[1]], text
-        )
-        return rows[-1][1].rindex(text) + 1, rows[-1][0]
-
     def click(self, text, *, button=0):
-        x, y = self.place_of(text)
-        self.type(f"\x1b[<{button};{x};{y}M\x1b[<{button};{x};{y}m")
+        self.wait_for(lambda: self._click_if_there(text, button), f"{text!r} to click on")
 
-    def click_until(self, text, condition):
+    def click_until_gone(self, text):
         """As a person does with a card, which ignores a click that comes too soon after it has moved."""
-        last = [0.0]
+        last_try = 0.0
 
-        def tried():
-            if time.monotonic() - last[0] > 2 * SETTLE_SECONDS and not condition():
-                last[0] = time.monotonic()
-                self.click(text)
-            return condition()
+        def gone():
+            nonlocal last_try
+            if time.monotonic() - last_try > 3 * SETTLE_SECONDS:
+                last_try = time.monotonic()
+                self._click_if_there(text, 0)
+            return text not in self.screen()
 
-        self.wait_for(tried, f"a click on {text!r} to count")
+        self.wait_for(gone, f"a click on {text!r} to count")
+
+    def _click_if_there(self, text, button):
+        """On the last line that has it."""
+        for y, line in reversed(list(enumerate(self.screen().split("\n"), 1))):
+            if x := line.rfind(text) + 1:
+                self.type(f"\x1b[<{button};{x};{y}M\x1b[<{button};{x};{y}m")
+                return True
+        return False
 
     def wait_for(self, condition, what="the condition"):
         return wait_for(condition, what, explain=lambda: f"{self.screen()}\n{self.tab.installation.logs()}")

@@ -29,8 +29,7 @@ def command(context: click.Context, tab: str, everything: bool, detach: bool, as
         raise click.UsageError("Name a tab or give --all, not both.")
     refuse_inside_agent()
     home = Home.find()
-    recorded = {each.id: machine.agent_runs(each) for each in machine.tabs(home)}
-    client = _connect(home, start=bool(recorded))
+    client, recorded = _connect(home, start=bool(machine.tabs(home))), _running(home)
     here = [row for row in client.pages("tabs/") if row["id"] in recorded]
     stopped = [row for row in here if not recorded[row["id"]]]
     if everything:
@@ -56,6 +55,10 @@ def _connect(home: Home, *, start: bool) -> Client:
     return Client.connect(home)
 
 
+def _running(home: Home) -> dict[int, bool]:
+    return {each.id: machine.agent_runs(each) for each in machine.tabs(home)}
+
+
 def _start(client: Client, tab: Row) -> str:
     verb = next((verb for verb in _WAYS_BACK if verb in tab["controls"]), "reload")
     return outcomes.launch(client, tab, verb)[1]
@@ -65,6 +68,8 @@ def _start_each(client: Client, tabs: list[Row], as_json: bool) -> None:
     """One after another: an agent's start takes a core for seconds."""
     results = []
     for tab in tabs:
+        if _running(Home.find()).get(tab["id"]):  # a follow-up has restarted it meanwhile, and it may be at work
+            continue
         try:
             started, said = True, f"Started tab {tab['id']} ({tab['name']}). {_start(client, tab)}".strip()
         except Refused as refusal:
@@ -72,7 +77,7 @@ def _start_each(client: Client, tabs: list[Row], as_json: bool) -> None:
         results.append({"tab": tab["id"], "started": started, "detail": said})
         if not as_json:
             output.say(said)
-    if as_json or not tabs:
+    if as_json or not results:
         output.report(results, "No agent needed starting.", as_json=as_json)
     if failures := sum(not result["started"] for result in results):
         raise Refused("not_resumed", f"{plural(failures, 'agent')} of {len(tabs)} did not start. See: maiterm doctor")

@@ -6,7 +6,6 @@ from contextlib import aclosing, suppress
 from functools import partial
 
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
@@ -32,7 +31,8 @@ _RETRY_SECONDS = 2
 _CLOCK_SECONDS = 15  # "in 12m" ages with no change on the server
 _NOTICE_SECONDS = 8
 _RESIZE_COLUMNS = 4
-_ARROWS = {"right": "→", "space": "→", "left": "←", "delete": "X"}
+_ROW_KEYS = {key for of_kind in KEYS.values() for key in of_kind.values()}
+_KEY_NAMES = {"→": "right,space", "←": "left", "X": "X,delete"}
 
 
 class Board(Screen[None]):
@@ -45,7 +45,9 @@ class Board(Screen[None]):
         Binding("question_mark", "press('help')"),
         Binding("less_than_sign", "press('wider')"),
         Binding("greater_than_sign", "press('narrower')"),
+        Binding("o", "press('unfold')"),
         Binding("z", "press('zoom')"),
+        *(Binding(_KEY_NAMES.get(key, key), f"row_key('{key}')") for key in _ROW_KEYS),
         *(Binding(str(number + 1), f"count({number})") for number in range(4)),
         *(Binding(key.lower(), f"press('{bars.VIEW}{view}')") for view, key in VIEW_KEYS.items()),
     ]
@@ -91,6 +93,8 @@ class Board(Screen[None]):
             except Refused as refusal:
                 self._write("#outage", refusal.message)
                 patience = _RETRY_SECONDS
+                if self._view == WAITING:  # a card that opened minutes after its key would have opened by itself
+                    self._view = TASKS
             await asyncio.sleep(_GATHER_SECONDS)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stale.wait(), patience)
@@ -139,12 +143,9 @@ class Board(Screen[None]):
     async def on_pressed(self, event: Pressed) -> None:
         await self.action_press(event.what)
 
-    async def on_key(self, event: events.Key) -> None:
-        if (item := self._rows.chosen) is None:
-            return
-        key = _ARROWS.get(event.key, event.character)
-        if bound := [name for name, its_key in KEYS.get(item.kind, {}).items() if its_key == key]:
-            event.prevent_default()
+    async def action_row_key(self, key: str) -> None:
+        item = self._rows.chosen
+        if item and (bound := [name for name, its_key in KEYS.get(item.kind, {}).items() if its_key == key]):
             await self.action_press(next((name for name in bound if name in item.row["controls"]), bound[0]))
 
     async def on_resize(self) -> None:

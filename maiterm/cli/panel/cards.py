@@ -34,7 +34,7 @@ class Chosen(Message):
 
 class Choice(Static, can_focus=True):
     ALLOW_SELECT = False
-    BINDINGS = [Binding("enter", "choose")]
+    BINDINGS = [Binding("enter", "choose"), Binding("up", "app.focus_previous"), Binding("down", "app.focus_next")]
 
     def __init__(self, number: int, words: Text, work: Work) -> None:
         super().__init__(beside(Text(str(number), f"bold {look.ACCENT}"), words, left_width=2))
@@ -95,20 +95,15 @@ class Card(Dialog):
         if self.is_active and not (self.has_class("settling") or moving):
             await self.attempt(event.work())
 
-    def on_key(self, event: events.Key) -> None:
-        """A number only points at a choice. Any other letter begins an answer in the human's own words."""
+    def aim(self, event: events.Key | events.Paste) -> None:
+        """A number only points at a choice. Any other text begins an answer in the human's own words."""
         if isinstance(self.focused, Input):
             return
         choices = {str(number): choice for number, choice in enumerate(self.query(Choice), 1)}
-        if event.key in choices:
-            choices[event.key].focus()
-        elif event.key in ("up", "down") and isinstance(self.focused, Choice):
-            event.prevent_default()
-            self.focus_next() if event.key == "down" else self.focus_previous()
-        elif event.is_printable:
-            for box in self.query(Input):
-                self.set_focus(box)
-                box.insert_text_at_cursor(event.character or "")
+        if isinstance(event, events.Key) and event.key in choices:
+            self.set_focus(choices[event.key])
+        elif isinstance(event, events.Paste) or event.is_printable:
+            self.set_focus(next(iter(self.query(Input)), self.focused))
 
     def on_pressed(self, event: Pressed) -> None:
         event.stop()

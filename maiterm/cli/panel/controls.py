@@ -10,6 +10,7 @@ from maiterm.cli.panel.dialogs import Dialog, Field, Form
 from maiterm.cli.panel.items import Item
 from maiterm.cli.panel.source import FOLLOW_UPS, Snapshot, Source
 from maiterm.common.errors import Invalid, Refused
+from maiterm.common.text import shorten
 
 # By kind of row: each control's key, in the order in which the bar lists them.
 KEYS = {
@@ -30,6 +31,7 @@ KEYS = {
     "hand_off": {"start": "d", "dismiss": "x"},
     "alert": {"resend": "s", "cancel": "X", "dismiss": "x"},
 }
+_LEAVES_THE_LIST = {"park": "Parked", "drop": "Dropped", "unassign": "Unassigned"}
 _WORDS = {"send": "Send now", "resend": "Send again", "cancel": "Cancel it"}
 
 
@@ -81,12 +83,13 @@ class Controls:
         if control == "delete":
             delete = partial(self._source.call, "delete", path)
             return Confirmation("Delete this task for good?", task["title"], verb="Delete", work=delete)
-        if control in edits:
-            await self._source.call("patch", path, **edits[control])
-        elif control == "start":
+        if control == "start":
             self._note_told(await self._post(f"{path}start/", tab=task["tab"] or self._source.tab))
-        else:
-            await self._post(f"{path}{control}/")
+            return None
+        edit = edits.get(control)
+        after = await (self._source.call("patch", path, **edit) if edit else self._post(f"{path}{control}/"))
+        if done := _LEAVES_THE_LIST.get(control) or (after["lane"] == "done" and after["lane_label"]):
+            self._say(f"{done}: {shorten(after['title'], 60)}")
         return None
 
     async def _save_edit(self, path: str, shown: Row, seen: Row, **values: str) -> None:

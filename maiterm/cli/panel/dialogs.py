@@ -61,7 +61,8 @@ class Field:
 
 class Form(Dialog):
     AUTO_FOCUS = "Input, TextArea"
-    BINDINGS = [Binding("ctrl+s", "save")]
+    # With priority, the focus moves before the keys that were typed right after Tab are handed out.
+    BINDINGS = [Binding("ctrl+s", "save"), Binding("tab", "app.focus_next", priority=True)]
 
     def __init__(
         self, heading: str, fields: Sequence[Field], save: Callable[..., Awaitable[object]], *, verb: str = "Save"
@@ -95,10 +96,11 @@ class Form(Dialog):
 
 HELP = (
     ("↑ ↓", "Choose a row"),
-    ("Enter", "Unfold it, or open its card"),
+    ("Enter", "Open its card"),
+    ("o", "Unfold it"),
     ("→ ←", "Move a task on or back. So do a click and a right click on its lane."),
     ("a", "Add, to the chosen row's workstream"),
-    ("+", "Add"),
+    ("+", "Add, to none"),
     ("Tab", "Tasks or follow-ups"),
     ("1 to 4", "The lists behind the counts"),
     ("Esc", "Back to the agent; the panel stays"),

@@ -72,7 +72,7 @@ def _heading(group: Row) -> RenderableType:
 def _task(task: Row, board: Row, *, opened: bool, told: str | None) -> RenderableType:
     lanes = {lane["lane"]: lane["label"] for lane in board["add_lanes"]}  # the panel has its own name for the backlog
     finished = task["lane"] in ("done", "dropped")
-    marks = [" ≡"] * bool(not opened and (task["detail"] or task["notes"])) + [" imported"] * task["imported"]
+    marks = [" imported"] * task["imported"]
     marks += [f" @{task['tab_name']}"] * (task["tab"] not in (None, board["tab"]))
     title = Text.assemble((task["title"], DIM if finished else INK), ("".join(marks), FAINT))
     chip = pressable(lanes.get(task["lane"], task["lane_label"]), "advance", look.LANES.get(task["lane"], FAINT))
@@ -83,7 +83,8 @@ def _task(task: Row, board: Row, *, opened: bool, told: str | None) -> Renderabl
         below.append(pressable(shorten(question["text"], _FOLDED_CHARACTERS), "card", colour))
     below += filter(None, [_progress(task["message"], told, opened=opened)])
     below += _task_details(task) if opened else []
-    summary = beside(chip, title, left_width=_CHIP_COLUMNS)
+    more = Text(" ≡", FAINT) if not opened and (task["detail"] or task["notes"]) else None
+    summary = beside(chip, beside(title, more) if more else title, left_width=_CHIP_COLUMNS)
     return Group(summary, beside("", Group(*below), left_width=2)) if below else summary
 
 

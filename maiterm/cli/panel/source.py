@@ -14,6 +14,7 @@ from maiterm.host.local import ask_host
 
 TASKS, FOLLOW_UPS = "tasks", "follow-ups"
 MOST_ROWS = 200
+_ANSWER_SECONDS = 15  # keys wait while a write does
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Source:
         """Asked anew each time: a new host has a new token, and a tab that takes over a session gets another id."""
         given = await ask_host(self._home, "panel.credential", key=self._key)
         self.tab = given["tab"]
-        return Client(given["url"], given["token"])
+        return Client(given["url"], given["token"], timeout=_ANSWER_SECONDS)
 
     async def call(self, method: str, path: str, /, **body: object) -> Any:
         return harmless(await asyncio.to_thread(getattr(await self.client(), method), path, **body))

@@ -12,6 +12,7 @@ from maiterm.host.tmux import Tmux, literal
 
 # tmux outlives the host, so it remembers which keys to give back to the agent.
 _BOUND_OPTION = "@maiterm_keys"
+_TABLES = ("root", "copy-mode")  # the second applies while the agent's pane is scrolled back
 _CLICKS = {"follow-ups": "MouseDown1StatusLeft", "pill": "MouseDown1Status", "toggle": "MouseDown1StatusRight"}
 _NO_HOST = "display-message -d 3000 'maiterm is not running. Start it with: maiterm up --detach'"
 
@@ -29,13 +30,18 @@ async def apply(tmux: Tmux, home: Home, preferences: TerminalPreferences) -> Non
         "pane-active-border-style": "fg=colour81",
     }
     await tmux.batch(
-        *(["unbind-key", "-q", "-n", key] for key in bound),
+        *(["unbind-key", "-q", "-T", table, key] for key in bound for table in _TABLES),
         *(["set-option", "-g", name, value] for name, value in options.items()),
-        *(_binding(home, key, action) for action, key in (preferences.keys | _CLICKS).items()),
+        *(["bind-key", "-n", click, *_command(home, action)] for action, click in _CLICKS.items()),
+        *(
+            ["bind-key", "-T", table, key, *_command(home, action)]
+            for action, key in preferences.keys.items()
+            for table in _TABLES
+        ),
     )
 
 
-def _binding(home: Home, key: str, action: str) -> list[str]:
+def _command(home: Home, action: str) -> list[str]:
     command = shlex.join([sys.executable, "-I", "-S", press.__file__, str(socket_path(home, SOCKET_NAME)), action])
     # Unlike run-shell, if-shell never puts its output over the agent's pane.
-    return ["bind-key", "-n", key, "if-shell", "-b", f"! {literal(command)} #{{q:session_name}}", _NO_HOST]
+    return ["if-shell", "-b", f"! {literal(command)} #{{q:session_name}}", _NO_HOST]

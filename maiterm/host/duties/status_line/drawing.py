@@ -12,7 +12,8 @@ from maiterm.host.link import Row
 from maiterm.host.terminal_preferences import TerminalPreferences
 from maiterm.host.tmux import literal
 
-LINE_OPTION, WIDTH_OPTION, AWAY_OPTION = "@maiterm_line", "@maiterm_line_width", "@maiterm_away"
+LINE_OPTION, WIDTH_OPTION, PILL_OPTION = "@maiterm_line", "@maiterm_line_width", "@maiterm_pill"
+AWAY_OPTION = "@maiterm_away"
 BASE_STYLE = "bg=colour235,fg=colour250"
 BADGE_STYLES = {
     "waiting": "fg=colour246",
@@ -32,6 +33,11 @@ _STUCK_STYLE = "bg=colour209,fg=colour16"
 class Line:
     text: str
     width: int
+    has_pill: bool
+
+    @property
+    def options(self) -> dict[str, str]:
+        return {LINE_OPTION: self.text, WIDTH_OPTION: str(self.width), PILL_OPTION: str(int(self.has_pill))}
 
 
 def line(row: Row, preferences: TerminalPreferences, *, unrecognised: str) -> Line:
@@ -40,7 +46,7 @@ def line(row: Row, preferences: TerminalPreferences, *, unrecognised: str) -> Li
     name = shorten(row["name"], _NAME_COLUMNS // 2 if unrecognised else _NAME_COLUMNS)
     parts = [(f"{BADGE_RANGE},bold", f" {name} "), *_badge(row["badge"]), *pill]
     text = "".join(f"#[{style}]{literal(words)}#[norange,default]" for style, words in parts)
-    return Line(text, sum(len(words) for _, words in parts))
+    return Line(text, sum(len(words) for _, words in parts), bool(pill))
 
 
 def _badge(badge: Row | None) -> list[tuple[str, str]]:
@@ -80,6 +86,8 @@ def status_format(preferences: TerminalPreferences) -> str:
         columns += len(f" {key} {words} ")
         # A comma would end the branch of the condition that this goes in.
         hint = f"#[{where}] #[bold]{key.replace(',', '#,')}#[nobold] {words} #[norange]"
+        if action == "waiting":  # with a pill, that key is the pill's
+            hint = f"#{{?#{{{PILL_OPTION}}},,{hint}}}"
         hints = f"#{{?#{{e|>=:#{{client_width}},#{{e|+:#{{{WIDTH_OPTION}}},{columns}}}}},{hint},}}{hints}"
     away = "#[fg=colour209] maiterm is not running or out of reach: follow-ups wait. Try: maiterm doctor"
     return f"#{{?#{{{AWAY_OPTION}}},{away},#{{{LINE_OPTION}}}#[align=right]{hints}}}"

@@ -126,10 +126,8 @@ class Lines:
         line = drawing.line(row, self._preferences, unrecognised=agent)
         if line != self._drawn.get(tab.key):
             self._drawn[tab.key] = line
-            await self._host.tmux.batch(
-                ["set-option", "-t", f"={tab.session}:", drawing.LINE_OPTION, line.text],
-                ["set-option", "-t", f"={tab.session}:", drawing.WIDTH_OPTION, str(line.width)],
-            )
+            target = f"={tab.session}:"
+            await self._host.tmux.batch(*(["set-option", "-t", target, *option] for option in line.options.items()))
 
     def _note_unrecognised(self, tab: Tab, due: list[Row]) -> None:
         before = self.unrecognised.pop(tab.key, None)
