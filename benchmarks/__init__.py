@@ -1,0 +1,1 @@
+"""Measures real installations. docs/benchmarks.md has the method and the figures."""

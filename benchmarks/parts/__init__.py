@@ -1,0 +1,1 @@
+"""Each part has `run(folder, options)`."""

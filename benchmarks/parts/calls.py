@@ -1,0 +1,72 @@
+"""List, create and update over MCP, beside the peers and a bare view, at 10,000 and 100,000 tasks.
+
+Every server gets one call at a time, in rounds, so that a change in the machine's load falls on them all.
+"""
+
+from collections import defaultdict
+from contextlib import ExitStack, closing
+
+from benchmarks import data
+from benchmarks.boards import Agent, BareClient, bare_view, maiterm_with
+from benchmarks.figures import percentile, show, spread, timed
+from benchmarks.peers import Backlog, TaskMaster
+
+SIZE, LARGE_SIZE = 10_000, 100_000
+ROUNDS, WARM_UP_ROUNDS = 300, 20
+CALLS = {"ready": "list 100 ready", "create": "create one", "update": "update one"}
+OURS, LARGE = "maiterm", "maiterm at 100,000"
+BARE = {"plain": "bare view", "kept": "bare view, connection kept"}
+NEXT_TASK = "Task Master, next_task (one row)"
+
+
+def run(folder, options):
+    with ExitStack() as stack:
+        board = stack.enter_context(maiterm_with(SIZE, folder / "small"))
+        large = stack.enter_context(maiterm_with(LARGE_SIZE, folder / "large"))
+        url = stack.enter_context(bare_view(board, folder / "bare"))
+        peers = {}
+        for kind in (Backlog, TaskMaster) if options.peers else ():
+            peers[kind.name] = stack.enter_context(closing(kind(SIZE, folder / kind.__name__).agent()))
+            peers[kind.name].initialize()
+        quick = {OURS: Agent(board.tab), LARGE: Agent(large.tab)}
+        quick |= {name: BareClient(url, prefix, board.tab.project) for prefix, name in BARE.items()}
+        times = _measure(quick, peers, options.peer_samples)
+    for call in CALLS:
+        _report(CALLS[call], times[call])
+
+
+def _measure(quick, peers, peer_samples):
+    numbers, times = iter(data.free_to_start(SIZE)), defaultdict(lambda: defaultdict(list))
+
+    def one_round(agents):
+        for call in CALLS:
+            for name, agent in agents.items():
+                number = next(numbers) if call != "ready" else None
+                arguments = {"ready": [], "create": [f"Measure a create {number}"], "update": [number]}[call]
+                times[call][name].append(timed(getattr(agent, call), *arguments))
+        if TaskMaster.name in agents:
+            times["ready"][NEXT_TASK].append(timed(agents[TaskMaster.name].next))
+
+    one_round(peers)
+    for _ in range(WARM_UP_ROUNDS):
+        one_round(quick)
+    times.clear()
+    for _ in range(peer_samples):
+        for _ in range(ROUNDS // peer_samples):
+            one_round(quick)
+        one_round(peers)
+    return times
+
+
+def _report(call, times):
+    for name, taken in times.items():
+        show(f"{call}: {name}", spread(taken))
+    p50 = {name: percentile(taken, 50) for name, taken in times.items()}
+    if peers := [p50[name] for name in (Backlog.name, TaskMaster.name, NEXT_TASK) if name in p50]:
+        ratio = min(peers) / p50[OURS]
+        show(f"{call}: faster peer / maiterm", f"{ratio:.1f}x", target="at least 5x", met=ratio >= 5)
+    for name in BARE.values():
+        ratio = p50[OURS] / p50[name]
+        show(f"{call}: maiterm / {name}", f"{ratio:.2f}x", target="at most 2x", met=ratio <= 2)
+    ratio = p50[LARGE] / p50[OURS]
+    show(f"{call}: 100,000 / 10,000", f"{ratio:.2f}x", target="at most 1.5x", met=ratio <= 1.5)

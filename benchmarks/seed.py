@@ -1,0 +1,80 @@
+"""Writes rows straight into an installation's database. It runs in a process of that installation: see `seeded`."""
+
+from datetime import UTC, datetime, timedelta
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from benchmarks import data
+from followups_app.models import FollowUp
+from maiterm.core.actions.operators import first_operator
+from maiterm.core.actions.projects import project_named
+from maiterm.core.actions.tokens import issue_host_token, issue_tab_token
+from maiterm.core.actors import SYSTEM
+from maiterm.core.bulk import insert_rows
+from maiterm.core.models import Host, Tab
+from tasks_app.models import Dependency, Task
+
+_TASK_FIELDS = [field for field in Task._meta.concrete_fields if not field.primary_key]
+
+
+@transaction.atomic
+def tasks(project, count):
+    """In an empty installation, a task's id is its number."""
+    rows = data.rows(count)
+
+    def values(row):
+        waiting = bool(row.waits_on) and rows[row.waits_on - 1].lane != "done"
+        task = Task(project_id=project, title=row.title, detail=row.description, stored_lane=row.lane, waiting=waiting)
+        task.derive()
+        return [getattr(task, field.attname) for field in _TASK_FIELDS]
+
+    list(insert_rows(connection, _TASK_FIELDS, map(values, rows)))
+    ids = list(Task.objects.filter(project_id=project).order_by("pk").values_list("pk", flat=True))
+    Dependency.objects.bulk_create(
+        Dependency(task_id=ids[row.number - 1], prerequisite_id=ids[row.waits_on - 1]) for row in rows if row.waits_on
+    )
+    return [ids[number - 1] for number in data.free_to_start(count)[:100]]
+
+
+@transaction.atomic
+def machines(count, tabs_each, tasks_each):
+    """Hosts that nothing runs, each with a project of its own and its tabs' tokens."""
+    operator, made = first_operator(), []
+    for number in range(count):
+        host = Host.objects.create(name=f"machine-{number}", owner=operator)
+        project = project_named(user=operator, reference=f"project-{number}")
+        tabs = Tab.objects.bulk_create(
+            Tab(project=project, host=host, name=name, name_key=name, folder="/", runtime="demo", agent="idle")
+            for name in (f"tab-{index}" for index in range(tabs_each))
+        )
+        made.append(
+            {
+                "token": issue_host_token(actor=SYSTEM, host=host),
+                "tabs": [[tab.pk, issue_tab_token(tab=tab)] for tab in tabs],
+                "tasks": tasks(project.pk, tasks_each),
+            }
+        )
+    return made
+
+
+def distant_follow_ups(tabs):
+    """As many as each tab may have, due over the next days."""
+    tomorrow = timezone.now() + timedelta(days=1)
+    FollowUp.objects.bulk_create(
+        FollowUp(
+            tab_id=tab, prompt="Look again.", trigger="time", due_at=tomorrow + timedelta(hours=hours, seconds=tab)
+        )
+        for tab in tabs
+        for hours in range(FollowUp.MOST_PENDING)
+    )
+
+
+def near_follow_ups(tabs, prompt, after, apart):
+    """One for each tab. No tool takes a time under a minute away. Returns when they are due."""
+    times = [timezone.now().timestamp() + after + index * apart for index in range(len(tabs))]
+    FollowUp.objects.bulk_create(
+        FollowUp(tab_id=tab, prompt=prompt, trigger="time", due_at=datetime.fromtimestamp(at, UTC))
+        for tab, at in zip(tabs, times, strict=True)
+    )
+    return times
