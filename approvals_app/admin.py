@@ -17,7 +17,7 @@ class ScriptApprovalAdmin(ScopedAdmin[ScriptApproval]):
     list_display = ["summary", "folder", "host", "state", "answered_by", "answered_at"]
     list_filter = [("project", ProjectFilter), "state"]
     search_fields = ["script", "folder"]
-    fields = ["whole_script", *list_display[1:]]
+    fields = ["whole_script", "folder", "host", "state", "answered_by", "answered_at"]
     actions = ["revoke"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ScriptApproval]:

@@ -16,7 +16,19 @@ class FollowUpAdmin(ScopedAdmin[FollowUp]):
     list_display = ["summary", "tab", "trigger", "state", "waits_for", "held_by", "added_by", "created_at"]
     list_filter = [("tab__project", ProjectFilter), "trigger", "stage", "message__state"]
     search_fields = ["prompt", "subject", "tab__name"]
-    fields = ["prompt", *list_display[1:], "result", "approval", "last_check"]
+    fields = [
+        "prompt",
+        "tab",
+        "trigger",
+        "state",
+        "waits_for",
+        "held_by",
+        "added_by",
+        "created_at",
+        "result",
+        "approval",
+        "last_check",
+    ]
     actions = ["send", "remove"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[FollowUp]:

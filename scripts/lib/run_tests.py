@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 MARKED = {
     "processes": "a real server and tmux, with the demo agent",
     "agents": "the real agent CLIs against a mock model (needs Linux, Node and npm)",
+    "schema": "Schemathesis against every REST route",
     "browser": "the pages in Chromium",
     "cluster": "several processes on PostgreSQL and Redis, and sshd",
 }

@@ -46,7 +46,7 @@ class ScopedAdmin(admin.ModelAdmin[M]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
         visible = access.visible_projects(user_of(request))
-        return super().get_queryset(request).filter(**{f"{self.project_field}__in": visible})
+        return super().get_queryset(request).filter(**{f"{self.project_field}__in": visible.values_list("pk")})
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.is_staff

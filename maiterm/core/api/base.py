@@ -63,11 +63,14 @@ class _Pagination(CursorPagination):
 
 class ApiView(APIView):
     replies_with_secret = False
+    # For a write that is harmless to repeat, and that cannot run in the one transaction that a receipt needs.
+    repeatable = False
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         method, key = str(request.method).lower(), request.headers.get("Idempotency-Key")
-        if key and request.method not in SAFE_METHODS and request.user.is_authenticated and hasattr(self, method):
+        writes = request.method not in SAFE_METHODS and hasattr(self, method)
+        if key and writes and request.user.is_authenticated and not self.repeatable:
             setattr(self, method, functools.partial(self._once, key, getattr(self, method)))
 
     def _once(self, key: str, handler: Callable[..., Response], request: Request, /, **kwargs: Any) -> Response:

@@ -12,7 +12,7 @@ from typing import Any
 from django.utils import timezone
 
 from maiterm.common import limits
-from maiterm.common.errors import Refused, Unavailable
+from maiterm.common.errors import Refused
 from maiterm.common.text import one_line, printable
 from maiterm.core import wakeups
 from maiterm.core.access import check_may_act_on
@@ -37,7 +37,7 @@ def read_log(*, actor: Actor, service: Service, after: int | None = None, size: 
 
 def ask(actor: Actor, host: Host, kind: Lookup.Kind, **arguments: object) -> dict[str, Any]:
     check_may_act_on(actor, host)
-    away = Unavailable("host_away", f"{host} did not answer. Check that maiterm is running there, then try again.")
+    away = Refused("host_away", f"{host} did not answer. Check that maiterm is running there, then try again.")
     if not host.online:
         raise away
     Lookup.objects.filter(asked_at__lt=timezone.now() - _ABANDONED_AFTER).delete()

@@ -36,6 +36,8 @@ class Services(_View):
 
 
 class Procfile(_View):
+    repeatable = True  # it waits on the host, and a second copy of the same file changes nothing
+
     @extend_schema(request=serializers.ProcfileInput, responses=serializers.ImportedSerializer(many=True))
     def post(self, request: Request, id: int) -> Response:
         """Have a host of yours read a Procfile, and copy its commands in. None is started."""

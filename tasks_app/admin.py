@@ -1,0 +1,162 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html_join
+
+from maiterm.core.access import visible_projects
+from maiterm.core.admin.base import ProjectFilter, ScopedAdmin, actor_of, user_of
+from maiterm.core.models import Tab
+from tasks_app import lanes, words
+from tasks_app.actions import human
+from tasks_app.actions.deleting import delete_task
+from tasks_app.lanes import Lane
+from tasks_app.models import Task
+from tasks_app.queries.graph import blockers_of
+from tasks_app.queries.rows import tasks_for
+from tasks_app.queries.titles import with_titles
+
+
+class TaskForm(forms.ModelForm[Task]):
+    """It writes nothing to the row: it only gathers an action's arguments."""
+
+    job = forms.CharField(label="Workstream", required=False)
+    heading = forms.CharField(label="Title", widget=forms.TextInput({"class": "vLargeTextField"}))
+    description = forms.CharField(required=False, strip=False, widget=forms.Textarea({"class": "vLargeTextField"}))
+    shown_lane = forms.ChoiceField(label="Lane", choices=Lane.choices)
+    urgency = forms.TypedChoiceField(
+        label="Priority",
+        required=False,
+        coerce=int,
+        empty_value=None,
+        choices=[("", "None"), *((number, f"P{number}") for number in lanes.PRIORITIES)],
+    )
+    assignee = forms.TypedChoiceField(required=False, coerce=int, empty_value=None)
+    note = forms.CharField(label="Add a note", required=False, widget=forms.TextInput({"class": "vLargeTextField"}))
+    seen = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+    # The name that the actions have for each field.
+    ARGUMENTS = {
+        "heading": "title",
+        "description": "detail",
+        "job": "workstream",
+        "shown_lane": "lane",
+        "urgency": "priority",
+        "assignee": "tab",
+        "note": "note",
+    }
+
+    class Meta:
+        model = Task
+        fields = ["project"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        task = self.instance
+        if task.pk is None:
+            self._offer("shown_lane", [(lane, lanes.LABELS[lane]) for lane in lanes.STARTING])
+            return
+        tabs = task.project.tabs.filter(Q(state__in=[Tab.State.OPEN, Tab.State.SUSPENDED]) | Q(pk=task.tab_id))
+        self._offer("assignee", [("", "Unclaimed"), *tabs.values_list("pk", "name")])
+        self.initial = {
+            "heading": task.title,
+            "description": task.detail,
+            "job": task.workstream.name if task.workstream else "",
+            "shown_lane": task.lane,
+            "urgency": task.priority,
+            "assignee": task.tab_id,
+            "seen": task.version,
+        }
+
+    def arguments(self) -> dict[str, Any]:
+        given = {self.ARGUMENTS[name]: self.cleaned_data[name] for name in self.changed_data if name in self.ARGUMENTS}
+        if "detail" in given:
+            given["detail"] = given["detail"].replace("\r\n", "\n")  # a browser's line ends
+        return given
+
+    def _offer(self, name: str, choices: list[Any]) -> None:
+        if isinstance(field := self.fields.get(name), forms.ChoiceField):
+            field.choices = choices
+
+    def _post_clean(self) -> None:
+        """The action checks the rules."""
+
+
+@admin.register(Task)
+class TaskAdmin(ScopedAdmin[Task]):
+    editable = addable = True
+    form = TaskForm
+    list_display = [
+        "id",
+        "title",
+        "lane",
+        "priority",
+        "workstream",
+        "tab",
+        "project",
+        "asking",
+        "imported",
+        "updated_at",
+    ]
+    list_display_links = ["id", "title"]
+    list_filter = [("project", ProjectFilter), "lane", "asking", "imported"]
+    list_select_related = ["project", "workstream", "tab"]
+    search_fields = ["title", "detail", "workstream__name"]
+    ordering = ["-pk"]
+    actions = ["park", "unassign", "drop", "delete"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
+        return tasks_for(user_of(request))
+
+    def get_fields(self, request: HttpRequest, obj: Task | None = None) -> Any:
+        if obj is None:
+            return ["project", "heading", "description", "job", "shown_lane", "urgency"]
+        if not self.has_change_permission(request, obj):
+            return ["project", "title", "detail", "workstream", "lane", "priority", "tab", "waits_on", "log"]
+        return ["project", *list(TaskForm.ARGUMENTS)[:-1], "waits_on", "log", "note", "seen"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Task | None = None) -> Any:
+        return ["project", "waits_on", "log"] if obj else []
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return super().formfield_for_foreignkey(db_field, request, queryset=visible_projects(user_of(request)))
+
+    def waits_on(self, task: Task) -> str:
+        return words.hold(blockers_of([task.pk]).get(task.pk, [])) or "Nothing"
+
+    def log(self, task: Task) -> str:
+        notes = ((note.author, note.by, with_titles(task.project_id, note.text)) for note in task.notes.order_by("pk"))
+        return format_html_join("", "<p><b>{}</b> ({}): {}</p>", notes) or "No notes"
+
+    def save_model(self, request: HttpRequest, obj: Task, form: Any, change: bool) -> None:
+        actor, given = actor_of(request), form.cleaned_data
+        if change:
+            human.edit_task(actor=actor, task=obj, version=given["seen"], **form.arguments())
+        else:
+            obj.pk = human.add_task(actor=actor, project_id=given["project"].pk, **form.arguments()).task.pk
+        obj.title = given["heading"]
+
+    @admin.action(permissions=["operate"], description="Park selected tasks")
+    def park(self, request: HttpRequest, rows: QuerySet[Task]) -> None:
+        self.apply(request, rows, lambda task: human.park_task(actor=actor_of(request), task=task), "Parked")
+
+    @admin.action(permissions=["operate"], description="Unassign selected tasks")
+    def unassign(self, request: HttpRequest, rows: QuerySet[Task]) -> None:
+        self.apply(
+            request, rows, lambda task: human.edit_task(actor=actor_of(request), task=task, tab=None), "Unassigned"
+        )
+
+    @admin.action(permissions=["operate"], description="Drop selected tasks")
+    def drop(self, request: HttpRequest, rows: QuerySet[Task]) -> None:
+        actor = actor_of(request)
+        self.apply(request, rows, lambda task: human.edit_task(actor=actor, task=task, lane=Lane.DROPPED), "Dropped")
+
+    @admin.action(permissions=["operate"], description="Delete selected tasks")
+    def delete(self, request: HttpRequest, rows: QuerySet[Task]) -> HttpResponse | None:
+        loss = "They go for good, with their notes, and whatever waits on them is released. Dropping can be undone."
+        if asking := self.confirm(request, rows, verb="Delete", loss=loss):
+            return asking
+        self.apply(request, rows, lambda task: delete_task(actor=actor_of(request), task=task), "Deleted")
+        return None
