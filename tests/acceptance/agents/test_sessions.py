@@ -2,7 +2,7 @@
 
 import pytest
 
-from maiterm.host.runtimes.registry import find_runtime
+from tests.support.agents.real_agent import START_SECONDS
 
 pytestmark = [pytest.mark.agents, pytest.mark.timeout(600)]
 
@@ -19,17 +19,16 @@ def test_the_briefing_follows_the_session_through_compaction_resume_and_fork(rea
     real.tab.mcp("createTasks", tasks=[{"title": "Filed before the reload"}])
     before = real.tab.agent_pid()
     real.tab.do("reload")
-    real.tab.wait_for(lambda: real.tab.agent_pid() != before and "Remember the orchard." in real.tab.screen())
-    real.tab.wait_until("idle")
+    real.tab.wait_for(lambda: real.tab.agent_pid() != before, "a new process")
+    real.wait_for_start(showing="Remember the orchard.")
     resumed = real.say("Still there?")
     assert "Filed before the reload" in resumed.text
     assert "Remember the orchard." in resumed.text
     assert real.tab.row()["session_id"] == session_id
 
-    if find_runtime(maiterm.home, real.cli.name).can_fork:
+    if real.runtime.can_fork:
         fork = real.in_tab(real.tab.do("fork")["id"])
-        fork.tab.wait_for_screen("Still there?")
-        fork.tab.wait_until("idle")
+        fork.wait_for_start(showing="Still there?")
         forked = fork.say("Which one are you?")
         assert f"you are tab “{fork.tab.row()['name']}”" in forked.text
         assert "Remember the orchard." in forked.text
@@ -56,7 +55,7 @@ def an_answer_reaches_the_model(real, maiterm):
     question = maiterm.get(f"tasks/{task['id']}/")["question"]
     real.begin_long_turn()
     maiterm.post(f"questions/{question['id']}/answer/", text="Use kilograms.")
-    if find_runtime(maiterm.home, real.cli.name).interlock:
+    if real.runtime.interlock:
         real.tab.wait_for(lambda: "Use kilograms." in real.tab.screen(), "the answer, in the middle of the turn")
     real.model.release()
     real.finish_turn("Use kilograms.")
@@ -81,6 +80,7 @@ def a_script_restarts_it_and_its_output_stays_text(real, maiterm):
     assert real.tab.row()["agent"] == "exited"
 
     (folder / "export.csv").touch()
+    real.tab.wait_for(lambda: real.model_has_heard("41 rows"), "the restart and the message", START_SECONDS)
     real.tab.wait_for_follow_up(follow_up["id"])
     woken = real.finish_turn("41 rows")
     assert real.tab.row()["session_id"] == session_id

@@ -5,12 +5,17 @@ import time
 from dataclasses import dataclass, replace
 
 from maiterm.common.protocol import REFERENCE
+from maiterm.host.runtimes.base import Box
+from maiterm.host.runtimes.registry import find_runtime
+from maiterm.host.runtimes.screen import Screen
 from tests.support.agents.clis import Cli
 from tests.support.agents.mock_model import MockModel, reply_text
 from tests.support.installation import Tab
 
 # Some CLIs take a key that comes right after a paste, or after another key, for a part of it.
 _HUMAN_PAUSE = 0.5
+# opencode has needed most of a minute on a crowded machine.
+START_SECONDS = 180
 
 
 @dataclass
@@ -22,11 +27,32 @@ class RealAgent:
     def in_tab(self, tab_id):
         return replace(self, tab=replace(self.tab, tab=tab_id))
 
-    def wait_until_ready(self):
+    @property
+    def runtime(self):
+        return find_runtime(self.tab.installation.home, self.cli.name)
+
+    def wait_for_first_start(self):
         if self.cli.name == "codex":
-            self.tab.wait_for_screen("Trust all and continue")
+            self.tab.wait_for(lambda: "Trust all and continue" in self.tab.screen(), "the hook review", START_SECONDS)
             self.press("Down", "Enter")
+        self.wait_for_start()
+
+    def wait_for_start(self, showing=""):
+        def started():
+            screen = self._look()
+            return screen and showing in screen.text and self.runtime.read(screen).box is Box.EMPTY
+
+        self.tab.wait_for(started, "an empty input box", START_SECONDS)
         self.tab.wait_until("idle")
+
+    def _look(self):
+        if not (pane := self.tab.current_pane()):
+            return None
+        facts = ["display-message", "-p", "-t", pane, "#{cursor_x} #{cursor_y} #{cursor_flag} #{pane_title}"]
+        answer = self.tab.installation.tmux(*facts, ";", "capture-pane", "-p", "-e", "-t", pane)
+        first, _, capture = answer.partition("\n")
+        x, y, visible, title = first.split(" ", 3)
+        return Screen(capture, int(x), int(y), visible == "1", title)
 
     def press(self, *keys):
         for key in keys:
