@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from django.contrib import admin
 from django.http import HttpResponse
-from django.urls import URLPattern, path
+from django.urls import URLPattern, include, path
 from django.views.decorators.http import require_safe
 from django.views.generic import RedirectView, TemplateView
 
@@ -25,6 +25,7 @@ pages = [
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("", include("maiterm.console.phone.urls")),
     # Ours come first, in the admin's own namespace: Home takes the place of its index.
     path("admin/", ([*pages, *admin.site.get_urls()], "admin", admin.site.name)),
 ]
