@@ -1,0 +1,82 @@
+"""Someone at a terminal that is attached to a tab. They never paste and never press Enter."""
+
+import json
+import os
+import pty
+import select
+import subprocess
+import termios
+import time
+from contextlib import suppress
+
+ERASE = "\x15"
+LETTERS = "abcdefghijk"  # none of them answers a dialog
+# Text that has sat in the box untouched for this long is a message that the host gave up on.
+STRANDED_SECONDS = 6
+
+
+class Human:
+    """They learn what the agent shows from its transcript, which is cheaper than reading the screen."""
+
+    def __init__(self, tab, setup, random):
+        self.tab, self.setup, self.random = tab, setup, random
+        self._draft, self._dialogs = "", 0
+        self._touched_at = time.monotonic()
+
+    def run(self, enough, over):
+        self._keyboard, terminal = pty.openpty()
+        termios.tcsetwinsize(terminal, (40, 120))
+        command = ["tmux", "-u", "-S", self.tab.tmux_socket, "attach", "-t", self.tab.pane]
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
+        client = subprocess.Popen(command, env=self.setup.machine.environment, start_new_session=True, **streams)
+        try:
+            with self.tab.transcript.path.open("rb") as self._transcript:
+                while not over.is_set():
+                    self._watch(0.1)
+                    self._act(may_draft=not enough.is_set())
+        finally:
+            client.kill()
+            client.wait()
+            os.close(terminal)
+            os.close(self._keyboard)
+
+    def _act(self, *, may_draft):
+        if self._dialogs:
+            self._watch(self.random.uniform(0.1, 1.5))
+            self._dialogs -= 1
+            self._press("y")
+        elif self._draft and time.monotonic() - self._touched_at > STRANDED_SECONDS:
+            self._press(ERASE)
+        elif may_draft and self.random.random() < 1 / 250:
+            self._write_a_draft()
+
+    def _write_a_draft(self):
+        """Some are left long enough that only the screen, and not the keyboard, tells the host of them."""
+        for letter in self.random.choices(LETTERS, k=self.random.randint(1, 6)):
+            self._press(letter)
+            self._watch(0.1)
+        self._watch(self.random.uniform(0, 7))
+        self._press(ERASE)
+
+    def _press(self, key):
+        while self.setup.asleep:
+            self._watch(0.1)
+        os.write(self._keyboard, key.encode())
+        self._touched_at = time.monotonic()
+
+    def _watch(self, seconds):
+        time.sleep(seconds)
+        with suppress(OSError):
+            while select.select([self._keyboard], [], [], 0)[0] and os.read(self._keyboard, 65536):
+                pass
+        for line in self._transcript.readlines():
+            if line.endswith(b"\n"):
+                self._see(json.loads(line))
+            else:
+                self._transcript.seek(-len(line), os.SEEK_CUR)
+
+    def _see(self, entry):
+        self._dialogs += entry["kind"] == "dialog"
+        if entry["kind"] in ("key", "paste") and entry["where"] == "box":
+            self._touched_at = time.monotonic()
+            self._draft = "" if entry["text"] in (ERASE, "\r") else entry["draft"] + entry["text"]

@@ -1,0 +1,150 @@
+"""One run: start the cast, bring on the faults, let everything settle, fetch afresh, and shut down."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+from threading import Event
+
+from tests.faults import family
+from tests.faults.client import Client
+from tests.faults.driver import Driver
+from tests.faults.human import Human
+from tests.faults.record import Record
+from tests.faults.setups import SETUPS
+from tests.faults.subscribers import Follower, Refetcher
+from tests.support.installation import is_running
+
+# Longer than a timer's minute, a lost host's patience and the wait for a receipt together.
+STUCK_SECONDS = 180
+EXIT_SECONDS = 60
+DELIVERIES_IN_A_MINUTE = 100
+
+
+class Run:
+    def __init__(self, root, options):
+        self.options, self.record = options, Record()
+        self.setup = SETUPS[options.setup](root, self._random("set-up"), self.record)
+        self.enough = Event()  # no new work and no more faults
+        self._over = Event()
+        self._threads = []
+
+    def play(self):
+        family.adopt_orphans()
+        try:
+            with self.setup:
+                self._cast()
+                self._perform()
+                self._shut_down()
+        finally:
+            family.kill_all()
+        return self.record
+
+    def _cast(self):
+        machine = self.setup.machine
+        self.client = Client(self.setup.proxy.port, machine.home.connection().operator_token, self.record)
+        self.tabs = [machine.demo(name=f"agent-{number}") for number in range(self.options.agents)]
+        project = self.tabs[0].project
+        self.follower = Follower(self.client, project)
+        self.followers = {"first follower": self.follower, "second follower": Follower(self.client, project)}
+        self.subscribers = self.followers | {"refetcher": Refetcher(self.client, project)}
+        if self.options.break_claims:
+            self.setup.break_claims()
+
+    def _perform(self):
+        with ThreadPoolExecutor(2 * len(self.tabs) + len(self.subscribers)) as pool:
+            try:
+                drivers = [pool.submit(self._driver(tab).run, self.enough) for tab in self.tabs]
+                humans = [Human(tab, self.setup, self._random(f"human {tab.id}")) for tab in self.tabs]
+                self._threads += drivers
+                self._threads += [pool.submit(human.run, self.enough, self._over) for human in humans]
+                self._threads += [pool.submit(each.run, self._over) for each in self.subscribers.values()]
+                self._bring_faults()
+                self.enough.set()
+                for driver in drivers:
+                    driver.result()
+                self._wait(self._is_quiet, "the messages to settle")
+                self._wait(self._fetch, "the subscribers to catch up")
+            finally:
+                self.enough.set()
+                self._over.set()
+
+    def _driver(self, tab):
+        def has_a_minute():
+            return self.options.deliveries - self._delivered() > DELIVERIES_IN_A_MINUTE
+
+        return Driver(tab, self.client, self.follower, self._random(f"driver {tab.id}"), has_a_minute=has_a_minute)
+
+    def _bring_faults(self):
+        """They are spread evenly over the deliveries, in shuffled rounds that hold each kind once."""
+        random, kinds, total = self._random("faults"), [], self.options.faults
+        for number in range(1, total + 1):
+            if not self._deliver(self.options.deliveries * number // (total + 1)):
+                return
+            kinds = kinds or random.sample(self.setup.FAULTS, len(self.setup.FAULTS))
+            self.follower.claimed.clear()
+            self.follower.claimed.wait(3)  # the moments between a claim and its receipt are the ones that matter
+            time.sleep(random.choice([0, random.uniform(0, 0.5)]))
+            kind, began = kinds.pop(), time.time()
+            getattr(self.setup, kind)()
+            self.record.faults.append({"kind": kind, "began": began, "ended": time.time()})
+            print(f"{time.strftime('%X')} fault {number}: {kind}; {self._delivered()} delivered", flush=True)
+        self._deliver(self.options.deliveries)
+
+    def _deliver(self, count):
+        reached = self._wait(lambda: self.enough.is_set() or self._delivered() >= count, f"{count} deliveries")
+        return reached and not self.enough.is_set()
+
+    def _delivered(self):
+        return self.follower.messages("delivered")
+
+    def _is_quiet(self):
+        """A turn that is still running can schedule more, so the agents must be at rest too."""
+        if self.follower.messages("due", "sending"):
+            return False
+        before = len(self.follower.cursors)
+        time.sleep(2)
+        follow_ups = [row for tab in self.tabs for row in self.client.rows(f"tabs/{tab.id}/follow-ups/")]
+        settled = all(row["state"] == "unconfirmed" for row in follow_ups)
+        return settled and all(map(_is_between_turns, self.tabs)) and before == len(self.follower.cursors)
+
+    def _fetch(self):
+        """True if every subscriber agrees with what was fetched."""
+        time.sleep(1)
+        record = self.record
+        record.tasks, record.messages = self.client.rows("tasks/"), self.client.rows("messages/")
+        record.alerts = [row["id"] for row in self.client.rows("decisions/") if row["kind"] == "alert"]
+        record.fresh = {name: each.fetch() for name, each in self.subscribers.items()}
+        record.replicas = {name: each.replica.copy() for name, each in self.subscribers.items()}
+        record.cursors = {name: each.cursors.copy() for name, each in self.followers.items()}
+        record.transcripts = {tab.id: tab.transcript.entries() for tab in self.tabs}
+        return record.fresh == record.replicas
+
+    def _shut_down(self):
+        """As a user would, so that whatever remains was left behind by maiterm."""
+        agents = [tab.agent_pid() for tab in self.tabs]
+        for tab in self.tabs:
+            self.client.post(f"tabs/{tab.id}/close/")
+        self._wait(lambda: not any(map(is_running, agents)), "the agents to be stopped")
+        self._wait(lambda: not self.setup.machine.tmux("list-sessions", check=False), "the terminals to close")
+        self.setup.shut_down()
+        self.record.left_behind = family.survivors(EXIT_SECONDS)
+
+    def _wait(self, condition, what):
+        """Being stuck is a finding, and the run goes on to be judged."""
+        deadline = time.monotonic() + STUCK_SECONDS
+        while not condition():
+            for thread in self._threads:
+                if thread.done():
+                    thread.result()
+            if time.monotonic() > deadline:
+                self.record.surprises.append(f"Waited {STUCK_SECONDS} s for {what}.")
+                return False
+            time.sleep(0.1)
+        return True
+
+    def _random(self, purpose):
+        return Random(f"{self.options.seed} {purpose}")
+
+
+def _is_between_turns(tab):
+    return len(tab.transcript.entries("prompt")) == len(tab.transcript.entries("turn_over"))
