@@ -54,7 +54,8 @@ def project_id(client: Client, reference: str, *, create: bool = False) -> int:
     except Refused as refusal:
         if refusal.code != "not_found":
             raise
-        raise NotFound(f"This folder has no project yet. Give --project, one of: {_choices(projects)}.") from None
+        advice = f"Give --project, one of: {_choices(projects)}" if projects else "Add a task, or run an agent here"
+        raise NotFound(f"This folder has no project yet. {advice}.") from None
     return int(place["project"])
 
 

@@ -69,6 +69,6 @@ def short_path(path: str | Path) -> str:
 def list_by_default(context: click.Context, listing: click.Command, options: dict[str, Any]) -> None:
     """For a group that lists when it is given no command. Its own options carry over to one that is given."""
     if context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: options}
+        context.default_map = {context.invoked_subcommand: {name: value for name, value in options.items() if value}}
     else:
         context.invoke(listing, **options)

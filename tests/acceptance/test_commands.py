@@ -41,7 +41,7 @@ def test_tasks_are_added_moved_noted_and_started(tab):
     assert f"#{second} Ship them" in tab.cli("tabs").stdout
     assert "--yes" in tab.cli("tasks", "delete", first, check=False).stderr
     tab.cli("tasks", "delete", first, "--yes")
-    assert [row["id"] for row in tab.json("tasks", "list", "--all")] == [second]
+    assert [row["id"] for row in tab.json("tasks", "--all")] == [second]
 
 
 def test_follow_ups_are_added_listed_sent_and_removed(tab):

@@ -34,6 +34,7 @@ def _install(manager: autostart.Manager) -> str:
         if was_running:
             server.ensure_running(manager.home)
         raise
+    machine.wait_for_host(manager.home)
     return f"Set up {manager.file}. maiterm is running at {connection.url}. {when}"
 
 
@@ -44,4 +45,5 @@ def _remove(manager: autostart.Manager) -> str:
     manager.remove()
     if was_running:
         server.ensure_running(manager.home)
+        machine.wait_for_host(manager.home)
     return f"Removed {manager.file}."

@@ -10,12 +10,10 @@ from maiterm.cli.output import Row, json_option
 from maiterm.common.client import Client
 
 _task_argument = click.argument("task", type=Id())
-_LANES = "backlog, todo, active, blocked, review, done or dropped"
+_LANE = click.Choice(["backlog", "todo", "active", "blocked", "review", "done", "dropped"], case_sensitive=False)
 
 
 @click.group(invoke_without_command=True)
-@project_option
-@json_option
 @click.pass_context
 def command(context: click.Context, /, **options: Any) -> None:
     """Read and edit a project's tasks.
@@ -26,7 +24,7 @@ def command(context: click.Context, /, **options: Any) -> None:
 
 
 @command.command("list")
-@click.option("--lane", help=f"Only this lane: {_LANES}.")
+@click.option("--lane", type=_LANE, help="Only this lane.")
 @click.option("--workstream", help="Only this workstream.")
 @click.option("--tab", shell_complete=lookup.complete_tab, help="Only this tab's; `none` for the unclaimed.")
 @click.option("--search", help="Only those that contain this text.")
@@ -50,6 +48,9 @@ def list_tasks(
     output.listing(tasks, header, rows, empty="No task fits. Add one with: maiterm tasks add TITLE", as_json=as_json)
     if next(found, None):
         output.say(f"There are more than these {limit}.", err=True)
+
+
+command.params += list_tasks.params
 
 
 def _waits_for(task: Row) -> str:
@@ -77,7 +78,7 @@ def show(task: int, as_json: bool) -> None:
 @command.command()
 @click.argument("title", nargs=-1, required=True)
 @click.option("--detail", help="A description; - reads it from standard input.")
-@click.option("--lane", help="todo (the default), active or backlog.")
+@click.option("--lane", type=_LANE, metavar="LANE", help="todo (the default), active or backlog.")
 @click.option("--workstream", help="Created if it is new.")
 @click.option("--tab", shell_complete=lookup.complete_tab, help="Assign it to this tab. Default: unclaimed.")
 @click.option("--priority", type=int, help="0 (first) to 4.")
@@ -93,7 +94,7 @@ def add(title: tuple[str, ...], project: str, tab: str | None, as_json: bool, **
 
 @command.command()
 @_task_argument
-@click.argument("lane")
+@click.argument("lane", type=_LANE, metavar="LANE")
 @json_option
 def move(task: int, lane: str, as_json: bool) -> None:
     """Move a task to another lane.

@@ -70,12 +70,13 @@ def _heading(group: Row) -> RenderableType:
 
 
 def _task(task: Row, board: Row, *, opened: bool, told: str | None) -> RenderableType:
-    lanes = {lane["lane"]: lane["label"] for lane in board["add_lanes"]}  # the panel has its own name for the backlog
+    # The panel has its own name for the backlog.
+    labels = {task["lane"]: task["lane_label"]} | {lane["lane"]: lane["label"] for lane in board["add_lanes"]}
     finished = task["lane"] in ("done", "dropped")
     marks = [" imported"] * task["imported"]
     marks += [f" @{task['tab_name']}"] * (task["tab"] not in (None, board["tab"]))
     title = Text.assemble((task["title"], DIM if finished else INK), ("".join(marks), FAINT))
-    chip = pressable(lanes.get(task["lane"], task["lane_label"]), "advance", look.LANES.get(task["lane"], FAINT))
+    chip = pressable(labels[task["lane"]], "advance", look.LANES.get(task["lane"], FAINT))
     below = [Text(task["hold"], DIM)] if task["hold"] and (opened or not task["question"]) else []
     if question := task["question"]:
         colour = look.QUESTIONS.get(question["kind"], look.PINK)
