@@ -21,7 +21,7 @@ def after_minutes(field: str, minutes: float, now: datetime) -> datetime:
 
 
 def at_time(text: str, host: Host, now: datetime) -> datetime:
-    """`text` is ISO 8601, or HH:MM for the next such time."""
+    """`text` is an ISO 8601 moment, or a time of day, meaning when the clock next shows it."""
     zone = ZoneInfo(host.time_zone)
     if found := _CLOCK_TIME.fullmatch(text.strip()):
         moment = _next(time(int(found[1]), int(found[2]), int(found[3] or 0)), zone, now)

@@ -100,5 +100,5 @@ def test_a_log_is_fetched_from_its_host_and_not_kept(api, web, tmp_path):
 def test_a_host_that_does_not_answer_is_named(api, web, monkeypatch):
     monkeypatch.setattr(lookups, "ANSWER_SECONDS", 0)
     reply = api.get(f"services/{web.pk}/log/")
-    assert (reply.status_code, reply.json()["code"]) == (503, "host_away")
+    assert (reply.status_code, reply.json()["code"]) == (409, "host_away")
     assert not Lookup.objects.exists()

@@ -23,7 +23,7 @@ def reload_tab(*, actor: Actor, tab: Tab) -> Tab:
 
 
 def fork_tab(*, actor: Actor, tab: Tab) -> Tab:
-    """The new tab. Tasks and follow-ups stay with the old one."""
+    """The new tab, which starts with no tasks and no follow-ups."""
     with _verb("fork", actor, tab) as tab:
         fork = create_tab(
             actor=actor,

@@ -10,7 +10,7 @@ from maiterm.core.database import as_refusal
 from maiterm.core.web import throttle
 from maiterm.core.web.addresses import console_url, is_console_host
 
-# Agents' text shares a page with the Allow button, so nothing inline runs and nothing is fetched from elsewhere.
+# A script smuggled in by an agent could click Allow, so nothing inline runs and nothing comes from elsewhere.
 CONTENT_SECURITY_POLICY = (
     "default-src 'self'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
