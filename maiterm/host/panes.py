@@ -44,6 +44,14 @@ class Remains:
         return f"was killed by signal {self.signal}" if self.signal else f"exited with status {self.status}"
 
 
+@dataclass(frozen=True)
+class Permit:
+    """How long a look at the screen may be acted on: until a second comes, or someone presses another key."""
+
+    until: int = 0
+    last_key_at: int = 0
+
+
 def is_ours(tab: Tab) -> str:
     """A tmux condition: the target is this tab's pane, and not one of a later server that has the same id."""
     return f"#{{==:#{{{AGENT_OPTION}}},{tab.key}}}"
@@ -135,28 +143,30 @@ def _without_blank_end(output: str) -> str:
     return "\n".join(line.rstrip(" ") for line in lines)
 
 
-async def paste(tmux: Tmux, tab: Tab, text: str, before: int) -> bool:
+async def paste(tmux: Tmux, tab: Tab, text: str, permit: Permit) -> bool:
     buffer = f"maiterm-{tab.key}"
     command = f"paste-buffer -d -p -r -b {buffer}"
-    return await _if_it_takes_keys(tmux, tab, command, before, first=["load-buffer", "-b", buffer, "-"], stdin=text)
+    return await _if_it_takes_keys(tmux, tab, command, permit, first=["load-buffer", "-b", buffer, "-"], stdin=text)
 
 
-async def press_enter(tmux: Tmux, tab: Tab, before: int) -> bool:
-    return await _if_it_takes_keys(tmux, tab, "send-keys", before, keys="Enter")
+async def press_enter(tmux: Tmux, tab: Tab, permit: Permit) -> bool:
+    return await _if_it_takes_keys(tmux, tab, "send-keys", permit, keys="Enter")
 
 
 async def _if_it_takes_keys(
-    tmux: Tmux, tab: Tab, command: str, before: int, *, keys: str = "", first: Sequence[str] = (), stdin: str = ""
+    tmux: Tmux, tab: Tab, command: str, permit: Permit, *, keys: str = "", first: Sequence[str] = (), stdin: str = ""
 ) -> bool:
     """False if no key was sent. tmux itself makes the last checks, in the command that acts.
 
-    In copy mode a paste loses its brackets, and its line ends act as keys. From the second `before`, the caller's look
-    is too old to act on.
+    In copy mode a paste loses its brackets, and its line ends act as keys. A key that someone pressed since the
+    caller's look may have begun a draft, unless it went to a side pane.
     """
     if tab.pane is None:
         return False
-    in_time = f"#{{e|<:#{{T:{_CLOCK_OPTION}}},{before}}}"
-    able = f"#{{?pane_in_mode,0,#{{?pane_dead,0,#{{&&:{is_ours(tab)},{in_time}}}}}}}"
+    in_time = f"#{{e|<:#{{T:{_CLOCK_OPTION}}},{permit.until}}}"
+    no_new_key = f"#{{?pane_active,#{{==:#{{session_activity}},{permit.last_key_at}}},1}}"
+    permitted = f"#{{&&:{in_time},{no_new_key}}}"
+    able = f"#{{?pane_in_mode,0,#{{?pane_dead,0,#{{&&:{is_ours(tab)},{permitted}}}}}}}"
     action = f"{command} -t {tab.pane.id} {keys} ; display-message -p typed"
     check = ["if-shell", "-F", "-t", tab.pane.id, able, action]
     return await tmux.batch(*filter(None, [first, check]), stdin=stdin) == "typed\n"

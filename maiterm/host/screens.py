@@ -25,6 +25,7 @@ class Look:
     copy_mode: bool = False
     has_keyboard: bool = False  # someone is attached, and their keys go to the agent's pane
     quiet_seconds: float = 0  # at least this long since anyone's last key in the session
+    last_key_at: int = 0  # the second of that key, as tmux has it
 
 
 async def look(tmux: Tmux, tab: Tab) -> Look:
@@ -49,6 +50,7 @@ async def look(tmux: Tmux, tab: Tab) -> Look:
         has_keyboard=bool(active and attached),
         # tmux gives whole seconds. A time far ahead is from before the clock was set back.
         quiet_seconds=abs(now - activity) - 1,
+        last_key_at=activity,
     )
 
 

@@ -51,7 +51,7 @@ class Typist:
         self._tab = tab
         self._claim = claim
         self._touched = False  # a key may have reached the pane
-        self._fresh_until = 0
+        self._permit = panes.Permit()
 
     async def deliver(self, *, submit: bool = True) -> None:
         """However this ends, the server is told once what became of the attempt."""
@@ -83,7 +83,7 @@ class Typist:
                 self._host.agents.set_trouble(tab, "")
                 tab.turn.woken_by, tab.turn.failure = self._claim.message, ""
             tab.turn.save(tab.files)
-            if await panes.press_enter(self._host.tmux, tab, self._fresh_until):
+            if await panes.press_enter(self._host.tmux, tab, self._permit):
                 return
         raise _left_in_box("the terminal stopped taking keys")
 
@@ -93,14 +93,16 @@ class Typist:
         raise Interrupted("Pasted at your request. Press Enter in the agent's terminal to send it.")
 
     async def _look(self) -> Look:
-        self._fresh_until = interlock.renew(self._tab.files)
-        return await self._host.agents.observe(self._tab)
+        until = interlock.renew(self._tab.files)
+        look = await self._host.agents.observe(self._tab)
+        self._permit = panes.Permit(until, look.last_key_at)
+        return look
 
     async def _paste(self) -> None:
         first, *rest = self._tab.runtime.pastes(printable(self._claim.text).rstrip("\n"))
         self._touched = True
         try:
-            self._touched = await panes.paste(self._host.tmux, self._tab, first, self._fresh_until)
+            self._touched = await panes.paste(self._host.tmux, self._tab, first, self._permit)
         except TmuxFailed as failure:
             self._touched = isinstance(failure, TmuxSilent)
             raise
@@ -108,9 +110,9 @@ class Typist:
             raise Interrupted
         for piece in rest:
             await asyncio.sleep(STEP_SECONDS)
-            if self._dialog_may_follow() or time.time() > self._fresh_until - 2:
+            if self._dialog_may_follow() or time.time() > self._permit.until - 2:
                 await self._wait_until_safe()
-            if not await panes.paste(self._host.tmux, self._tab, piece, self._fresh_until):
+            if not await panes.paste(self._host.tmux, self._tab, piece, self._permit):
                 raise _left_in_box("the terminal stopped taking keys")
 
     async def _wait_until_safe(self) -> None:

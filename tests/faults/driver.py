@@ -24,7 +24,7 @@ class Driver:
     def __init__(self, tab, client, follower, random, *, has_a_minute):
         self.tab, self.client, self.follower, self.random = tab, client, follower, random
         self._has_a_minute = has_a_minute
-        self._open_tasks = deque()
+        self._awaited_tasks = deque()
 
     def run(self, enough):
         self.set_a_timer()
@@ -36,7 +36,7 @@ class Driver:
                 self.set_a_timer()
             self.random.choices(list(work), list(work.values()))[0]()
             self.answer()
-            self.finish_tasks(leave=6)
+            self.finish_tasks(leave=3)
         self.finish_tasks(leave=0)
 
     def set_a_timer(self):
@@ -53,6 +53,7 @@ class Driver:
     def have_it_wait(self):
         """If the agent fails to finish the task, `finish_tasks` does."""
         task = self.add_task()
+        self._awaited_tasks.append(task)
         self.follow_up(
             tool("createFollowUp", prompt=f"{message_mark()} {self.pause()}", task_done=task),
             tool("updateTasks", updates=[{"id": task, "status": "done", "note": write_mark()}]),
@@ -75,14 +76,13 @@ class Driver:
         self.acknowledge(mark, self.client.post(f"tasks/{self.add_task()}/notes/", text=mark))
 
     def finish_tasks(self, *, leave):
-        while len(self._open_tasks) > leave:
-            self.client.request("PATCH", f"tasks/{self._open_tasks.popleft()}/", {"lane": "done"})
+        while len(self._awaited_tasks) > leave:
+            self.client.request("PATCH", f"tasks/{self._awaited_tasks.popleft()}/", {"lane": "done"})
 
     def add_task(self, words=""):
         mark = write_mark()
         task = self.client.post(f"projects/{self.tab.project}/tasks/", title=f"{mark} {words}", tab=self.tab.id)
         self.acknowledge(mark, task)
-        self._open_tasks.append(task["id"])
         return task["id"]
 
     def follow_up(self, *steps):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import pty
 import time
 from types import SimpleNamespace
 
@@ -181,6 +182,43 @@ async def test_a_host_that_was_frozen_after_its_last_look_does_not_act_on_it(sta
     await stage.server.hears("message.release", id=2)
     assert "\r" not in stage.transcript.texts("key")
     assert len(stage.transcript.entries("paste")) == 1
+
+
+@pytest.fixture
+async def keyboard(stage):
+    """Of a terminal that is attached to the tab."""
+    keyboard, terminal = pty.openpty()
+    attach = ["tmux", "-S", stage.host.tmux.socket, "attach"]
+    environment = {"PATH": os.environ["PATH"], "TERM": "xterm"}
+    client = await asyncio.create_subprocess_exec(*attach, env=environment, stdin=terminal, stdout=terminal)
+    asyncio.get_running_loop().add_reader(keyboard, os.read, keyboard, 65536)
+    while await stage.tmux("display-message", "-p", "#{session_attached}") != "1\n":
+        assert client.returncode is None
+    yield keyboard
+    asyncio.get_running_loop().remove_reader(keyboard)
+    client.kill()
+    await client.wait()
+    os.close(terminal)
+    os.close(keyboard)
+
+
+@pytest.mark.parametrize(
+    ("step", "outcome", "pastes"), [("paste", "message.release", 0), ("press_enter", "message.unconfirmed", 1)]
+)
+async def test_a_key_that_comes_after_the_last_look_stops_the_next_step(
+    stage, keyboard, monkeypatch, step, outcome, pastes
+):
+    act = getattr(panes, step)
+
+    async def type_first(*arguments):
+        os.write(keyboard, b"a")
+        await eventually(lambda: "a" in stage.transcript.texts("key"))
+        return await act(*arguments)
+
+    monkeypatch.setattr(panes, step, type_first)
+    await stage.offer(1, "Look at CI")
+    await eventually(lambda: stage.server.all(outcome) or stage.transcript.prompts())
+    assert (len(stage.transcript.entries("paste")), stage.transcript.prompts()) == (pastes, [])
 
 
 async def test_copy_mode_holds_until_it_has_been_left_alone(stage, monkeypatch):
