@@ -75,7 +75,7 @@ def test_a_rows_controls_work_by_key_and_by_mouse(seat, shared):
     seat.sees("p Unpark")
     seat.keys("p")
     seat.sees("None.")
-    seat.click("Tasks")
+    seat.keys("Escape")
     seat.sees("To-do Sort")
     seat.sees("u Unassign")
     seat.keys("u")
@@ -139,6 +139,7 @@ def test_follow_ups_are_scheduled_and_sent_from_the_list_behind_the_badge(seat):
     seat.keys("Enter")
     seat.sees("whole number")
     seat.keys("C-u")
+    seat.no_longer_sees("20soon")  # in a burst, Textual applies an editing key after the letters that follow it
     seat.type("30\r")
     seat.sees("m Water the trees Added by")
     seat.sees_in_status("◷ 1")

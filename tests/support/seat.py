@@ -74,9 +74,10 @@ class Seat:
         self.wait_for(gone, f"a click on {text!r} to count")
 
     def _click_if_there(self, text, button):
-        """On the last line that has it."""
-        for y, line in reversed(list(enumerate(self.screen().split("\n"), 1))):
-            if x := line.rfind(text) + 1:
+        """In the status line or the panel, on the last line that has it."""
+        lines, edge = self.screen().removesuffix("\n").split("\n"), int(self.of_panel("#{pane_left}") or 10_000)
+        for y, line in reversed(list(enumerate(lines, 1))):
+            if x := line.rfind(text, 0 if y == len(lines) else edge) + 1:
                 self.type(f"\x1b[<{button};{x};{y}M\x1b[<{button};{x};{y}m")
                 return True
         return False
