@@ -85,6 +85,8 @@ def mark_delivered(message: Message, actor: Actor, outcome: str = "") -> None:
 
 def trouble(*, actor: Actor, message: Message, detail: str) -> None:
     """The turn that the message woke has stopped; or, with no detail, has gone on again."""
+    if message.state == State.UNCONFIRMED:  # that alert must outlast this one
+        return
     if detail:
         raise_alert(message=message, alert=Message.Alert.TROUBLE, detail=detail)
     elif message.alert == Message.Alert.TROUBLE:

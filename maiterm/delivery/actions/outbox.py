@@ -63,7 +63,7 @@ def resend_message(*, actor: Actor, message: Message) -> Message:
             raise Refused(
                 "cannot_resend", f"Only an unconfirmed or expired message can be sent again. {_status(message)}"
             )
-        make_due_again(message, actor, "resent", expires_at=timezone.now() + Message.LIFETIME, alert="")
+        make_due_again(message, actor, "resent", expires_at=timezone.now() + Message.LIFETIME)
     return message
 
 
@@ -102,7 +102,7 @@ def locked(message: Message, actor: Actor) -> Iterator[Message]:
 
 def make_due_again(message: Message, actor: Actor, action: str, **values: Any) -> None:
     cleared = {"claimed_at": None, "typed_at": None, "alert_at": None, "stuck_since": None, "outcome": "", "hold": ""}
-    save_message(message, actor, action, state=State.DUE, attempt=message.attempt + 1, **cleared, **values)
+    save_message(message, actor, action, state=State.DUE, attempt=message.attempt + 1, alert="", **cleared, **values)
 
 
 def save_message(message: Message, actor: Actor, action: str, **values: Any) -> None:
