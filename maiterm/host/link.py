@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 Row = dict[str, Any]
 
 ANSWER_SECONDS = 30
+SPOOL_SECONDS = 30
 FIRST_RETRY_SECONDS = 0.05
 LONGEST_RETRY_SECONDS = 1.0
 TURNED_AWAY_SECONDS = 5.0
@@ -50,14 +51,15 @@ class Link:
         self._sections: dict[str, Latest[list[Row]]] = defaultdict(Latest)
         self._clock_offset = 0.0
         self._retry_seconds = FIRST_RETRY_SECONDS
+        self._setback: BaseException | None = None  # why the last connection or report failed, such as a full disk
 
     async def request(self, name: str, /, **args: Any) -> Row:
         """Ask now. After `Unavailable` the server may or may not have acted."""
         if self._spool.waiting:
             # A claim that overtook the release of the same message would be undone by it, and typed twice.
-            await self._answer_to(self._spool.waiting[-1], ANSWER_SECONDS)
+            await self._answer_to(self._spool.waiting[-1], SPOOL_SECONDS)
         if not self.online.is_set():
-            raise _offline()
+            raise self._unavailable()
         return await self._exchange(name, args)
 
     def report(self, name: str, /, **args: Any) -> None:
@@ -89,7 +91,7 @@ class Link:
             try:
                 await run_apart(self._connect_once)
             except* (OSError, WebSocketException, Refused) as failures:
-                failure = failures.exceptions[0]
+                failure = self._setback = failures.exceptions[0]
                 if _turned_away(failure):
                     self._retry_seconds = TURNED_AWAY_SECONDS
                 if str(failure) != last_failure:
@@ -102,8 +104,12 @@ class Link:
         if self.online.is_set():
             await asyncio.wait([report.answer, self._lost], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         if not report.answer.done():
-            raise _offline()
+            raise self._unavailable()
         return report.answer.result()
+
+    def _unavailable(self) -> Unavailable:
+        known = self._setback
+        return Unavailable(known.code, known.message) if isinstance(known, Unavailable) else _offline()
 
     async def _connect_once(self) -> None:
         connection = self._home.connection()
@@ -133,7 +139,7 @@ class Link:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._listen(connection))
             await self._exchange("hello", self._greeting())
-            self._retry_seconds = FIRST_RETRY_SECONDS
+            self._retry_seconds, self._setback = FIRST_RETRY_SECONDS, None
             self.online.set()
             tasks.create_task(self._replay())
             await self._ping()
@@ -169,12 +175,14 @@ class Link:
     async def _replay(self) -> None:
         while True:
             self._spool.answer_first(await self._send_until_answered(await self._spool.first()))
+            self._setback = None
 
     async def _send_until_answered(self, report: Report) -> Row:
         while True:
             try:
                 return await self._exchange(report.name, report.args)
-            except Unavailable:
+            except Unavailable as setback:
+                self._setback = setback
                 await asyncio.sleep(LONGEST_RETRY_SECONDS)
             except Refused as refusal:
                 logger.info("The server refused %s: %s", report.name, refusal)

@@ -90,6 +90,29 @@ async def test_a_report_cut_short_by_a_crash_does_not_stop_the_others(home):
     assert numbers(server) == [2]
 
 
+async def test_a_request_behind_a_report_that_cannot_be_saved_gives_the_servers_reason(home, monkeypatch):
+    link, server = Link(home), LinkServer()
+    server.answers["note"] = lambda **_: refusal(retry=True)
+    link.report("note", n=1)
+    async with connected(link, server, home):
+        await eventually(lambda: len(numbers(server)) > 1)
+        monkeypatch.setattr(link_module, "SPOOL_SECONDS", 0.01)
+        with pytest.raises(Unavailable, match="Not that"):
+            await link.request("tab.open")
+
+
+async def test_a_host_whose_hello_cannot_be_saved_gives_the_servers_reason(home):
+    link, server = Link(home), LinkServer()
+    server.answers["hello"] = lambda **_: refusal(retry=True)
+    async with server.serving(home):
+        running = asyncio.create_task(link.run())
+        await eventually(lambda: len(server.all("hello")) > 1)
+        with pytest.raises(Unavailable, match="Not that"):
+            await link.request("tab.open")
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
+
+
 async def test_a_request_says_whether_it_was_refused_or_lost(home):
     link, server = Link(home), LinkServer()
     with pytest.raises(Unavailable):
