@@ -122,12 +122,12 @@ def test_it_pairs_sees_a_question_arrive_and_the_agent_gets_the_answer(windows, 
     assert page.url == f"{origin}/phone/"
     expect(page.get_by_text("Nothing is waiting for you")).to_be_visible()
 
-    ask(tab, "Which database?", options=["SQLite", "PostgreSQL"], recommended="SQLite")
+    ask(tab, question := f"Which database, {route}?", options=["SQLite", "PostgreSQL"], recommended="SQLite")
     expect(button(page, "SQLite Recommended")).to_be_visible()
     press_guarded(button(page, "PostgreSQL"))
 
     tab.wait_for(lambda: tab.transcript.prompts("PostgreSQL"), "the answer")
-    expect(page.locator("#answered .item", has_text="PostgreSQL").first).to_contain_text("The agent received it")
+    expect(page.locator("#answered .item", has_text=question)).to_contain_text("The agent received it")
     assert len(tab.transcript.prompts("PostgreSQL")) == 1
     assert "question" in {frame["kind"] for frame in frames}
     assert not re.search("maiterm_(pair|operator)_", proxy.log())
@@ -320,6 +320,8 @@ def test_a_push_reaches_the_mock_service_and_the_worker_shows_it_until_it_is_set
             "navigator.serviceWorker.ready.then((r) => r.getNotifications()).then((all) => all.map((n) => n.body))"
         )
 
+    for words in ("status of 401", "WebSocket connection"):  # what is under way as it unpairs
+        windows.expect_error(words)
     page = handset(windows, permissions=["notifications"])
     with PushService() as service:
         page.add_init_script(SUBSCRIBE_WITH_MOCK % json.dumps(service.subscription()))

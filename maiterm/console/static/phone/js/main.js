@@ -15,6 +15,7 @@ const WORKER = "worker.js";
 const MODELS = /iPhone|iPad|Android|Mac|Windows|Linux/g;
 
 let scanned = "";
+let unpairing = false;
 
 /** Takes a code out of the address at once, so that no history or bookmark keeps it. */
 function takeCode() {
@@ -26,23 +27,23 @@ function takeCode() {
 
 function enter() {
   document.body.toggleAttribute("data-paired", true);
-  follow({ onRevoked: () => leave({ revoked: true }) });
+  follow({ onRevoked: () => leave(unpairing ? "" : words("revoked")) });
   reconcile().catch((error) => console.warn("The push subscription was not checked:", error));
 }
 
-function leave({ revoked = false } = {}) {
+function leave(notice) {
   stopFollowing();
   forget();
   unsubscribe();
   document.body.removeAttribute("data-paired");
-  askToPair(revoked);
+  askToPair(notice);
 }
 
-function askToPair(revoked = false) {
+function askToPair(notice) {
   const models = navigator.userAgent.match(MODELS) ?? [];
   const name = models.includes("Android") ? "Android" : models[0];
   document.querySelector("main").replaceChildren();
-  show("pair", { scanned, revoked, name, mustInstallFirst });
+  show("pair", { scanned, notice, name, mustInstallFirst });
 }
 
 function pair(form) {
@@ -52,10 +53,13 @@ function pair(form) {
     if (!code) throw new Error(words("no-code"));
     const name = form.elements.name.value;
     // Not retried: the code works once, and the reply holds the only copy of the token.
-    const issued = await request("POST", "pair/", { code, name }).catch((error) => {
-      throw error instanceof NoAnswer ? new Error(words("no-pairing-answer")) : error;
-    });
-    remember({ ...issued, name });
+    try {
+      remember({ ...(await request("POST", "pair/", { code, name })), name });
+    } catch (error) {
+      if (error.code !== "bad_code") throw error instanceof NoAnswer ? new Error(words("no-pairing-answer")) : error;
+      scanned = ""; // so that there is a field to paste the next link into
+      return askToPair(error.message);
+    }
     scanned = "";
     enter();
   }
@@ -74,14 +78,13 @@ const COMMANDS = {
   "not-now": () => remember({ ...device(), quiet: true }),
   async unpair(button) {
     if (!(await confirmed(button))) return;
-    stopFollowing(); // or the closing of the socket would be told as a revocation
+    unpairing = true;
     try {
       await write("DELETE", `tokens/${device().id}/`);
     } catch (error) {
-      if (error.status !== 401) {
-        enter();
-        throw error;
-      }
+      if (error.status !== 401) throw error; // 401: an earlier try did get through
+    } finally {
+      unpairing = false;
     }
     forgetDrafts();
     leave();

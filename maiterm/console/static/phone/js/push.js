@@ -52,7 +52,8 @@ export async function unsubscribe() {
 /** Browsers replace subscriptions, and the server drops dead ones. Neither tells the other, so each start compares. */
 export async function reconcile() {
   if (!supported || Notification.permission !== "granted") return;
-  await ((await destination()) ? subscribe() : unsubscribe());
+  const earlier = await subscription(); // not one that the user makes while the server is being asked
+  await ((await destination()) ? subscribe() : earlier?.unsubscribe());
 }
 
 export const shownNotifications = async () => (await (await registration())?.getNotifications?.()) ?? [];

@@ -21,6 +21,7 @@ function asCard(decision) {
   return {
     ...decision,
     age: ago(decision.at),
+    lines: decision.script?.script.split(/(?<=\n)/).map((line) => ({ line })),
     options: options.map((option, index) => ({ option, index, recommended: index === recommended })),
   };
 }
