@@ -4,4 +4,5 @@ from django.urls import path
 
 from maiterm.console.screens import ScreenConsumer
 
-websocket_urlpatterns: list[Any] = [path("ws/v1/tabs/<int:id>/screen/", ScreenConsumer.as_asgi())]
+_screen: Any = ScreenConsumer.as_asgi()  # Django's stubs know only views
+websocket_urlpatterns: list[Any] = [path("ws/v1/tabs/<int:id>/screen/", _screen)]

@@ -99,15 +99,15 @@ def _usual_length(lane: str, *, alone: bool) -> int:
 
 
 def _swimlanes(tasks: QuerySet[Task], projects: list[Project]) -> list[Swimlane]:
-    ids: dict[tuple[int, int | None], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    ids: dict[tuple[int, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     rows = tasks.filter(project__in=projects)
     for task_id, project_id, workstream_id, lane in rows.values_list("id", "project_id", "workstream_id", "lane"):
-        ids[project_id, workstream_id][lane].append(task_id)
+        ids[project_id, workstream_id or 0][lane].append(task_id)
     names = dict(Workstream.objects.filter(project__in=projects).values_list("pk", "name"))
     by_id = {project.pk: project for project in projects}
     found = []
     for (project_id, workstream_id), by_lane in ids.items():
-        key = f"{project_id}-{workstream_id or 0}"
+        key = f"{project_id}-{workstream_id}"
         cells = [Cell(f"{lane}-{key}", lane, label, by_lane[lane]) for lane, label in lanes.LABELS.items()]
-        found.append(Swimlane(key, by_id[project_id], names.get(workstream_id or 0, ""), cells))
+        found.append(Swimlane(key, by_id[project_id], names.get(workstream_id, ""), cells))
     return found

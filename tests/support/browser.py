@@ -71,7 +71,12 @@ class Windows:
 
 
 def press_guarded(button):
-    """Click a button behind the click guard, once the guard has let go of it."""
-    button.scroll_into_view_if_needed()
-    expect(button).to_have_attribute("aria-disabled", "false")
-    button.click()
+    """Click a button behind the click guard once. The guard swallows a click if the card has only just moved."""
+    for _ in range(10):
+        button.scroll_into_view_if_needed()
+        expect(button).to_have_attribute("aria-disabled", "false")
+        button.evaluate("button => { window.swallowed = true; button.onclick = () => { swallowed = false } }")
+        button.click()
+        if not button.page.evaluate("window.swallowed"):
+            return
+    raise AssertionError("The click guard never let go.")

@@ -2,16 +2,16 @@ from functools import partial
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 from maiterm.common import limits
 from maiterm.common.text import one_line, parse_id
-from maiterm.console.pages.base import VIEWS, number, projects_of, render_page
+from maiterm.console.pages.base import PRESENT, VIEWS, number, projects_of, render_page
 from maiterm.console.swimlanes import Board, lay_out
 from maiterm.core.access import can_operate
 from maiterm.core.admin.base import user_of
-from maiterm.core.models import Tab
-from maiterm.core.queries.tabs import unclosed_tabs
+from maiterm.core.queries.tabs import tabs_for
 from tasks_app.api.render import render_tasks
 from tasks_app.models import Workstream
 from tasks_app.queries.board import UNCLAIMED, filtered
@@ -25,6 +25,7 @@ def board(request: HttpRequest) -> HttpResponse:
     _fill(user, layout)
     chosen = [project for project in projects if filters.get("project") in (None, project.pk)]
     workstreams = sorted(set(Workstream.objects.filter(project__in=chosen).values_list("name", flat=True)))
+    present = Q(project__in=chosen, state__in=PRESENT)
     return render_page(
         request,
         "board",
@@ -33,8 +34,11 @@ def board(request: HttpRequest) -> HttpResponse:
         filters=filters,
         projects=projects,
         workstreams=workstreams,
-        workstream_choices=[*workstreams, Workstream.NONE],
-        tabs=unclosed_tabs().filter(project__in=chosen).exclude(state=Tab.State.ARCHIVED).order_by("name_key"),
+        # A filter that is in force stays among its choices, whichever project is picked.
+        workstream_choices=list(
+            dict.fromkeys([*workstreams, filters.get("workstream", Workstream.NONE), Workstream.NONE])
+        ),
+        tabs=tabs_for(user).filter(present | Q(pk=number(request, "tab"))).order_by("name_key"),
         views=VIEWS,
         can_add=can_operate(user) and bool(projects),
     )

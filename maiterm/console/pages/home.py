@@ -1,13 +1,13 @@
+from collections import Counter
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 
-from maiterm.console.pages.base import VIEWS, projects_of, render_page
+from maiterm.console.pages.base import PRESENT, VIEWS, projects_of, render_page
 from maiterm.core.admin.base import user_of
 from maiterm.core.api import tabs as tabs_api
-from maiterm.core.models import Tab
 from maiterm.core.queries.health import beat_state
 from maiterm.core.queries.hosts import hosts_for
 from maiterm.core.queries.tabs import tabs_for
@@ -15,14 +15,14 @@ from maiterm.stack import queries as stack
 from tasks_app.api.render import render_tasks
 from tasks_app.lanes import Lane
 from tasks_app.queries.board import filtered
-from tasks_app.queries.unattended import unattended
+from tasks_app.queries.unattended import MOST_OF_EACH, unattended
 
 ROWS = 8
 
 
 def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
-    present = tabs_for(user).filter(state__in=[Tab.State.OPEN, Tab.State.SUSPENDED])
+    present = tabs_for(user).filter(state__in=PRESENT)
     left_alone = unattended(user)
     return render_page(
         request,
@@ -30,6 +30,7 @@ def home(request: HttpRequest) -> HttpResponse:
         title="Home",
         tabs=tabs_api.render(user, list(present.order_by("state", "project__name_key", "name_key"))),
         unattended=left_alone,
+        unattended_cut=MOST_OF_EACH in Counter(each.reason for each in left_alone).values(),
         shown_unattended=len(left_alone) if request.GET.get("unattended") else ROWS,
         lists=[_first_tasks(user, view) for view in ("stale", "in_flight")],
         beat=beat_state(),

@@ -10,8 +10,8 @@ from maiterm.core.admin.base import user_of
 from maiterm.core.models import Project, Tab
 from maiterm.core.queries.tabs import all_tabs
 from tasks_app.lanes import Lane
-from tasks_app.models import Dependency
-from tasks_app.queries.board import filtered
+from tasks_app.models import Dependency, Task
+from tasks_app.queries.board import ORDER, filtered
 from tasks_app.queries.rows import open_questions
 
 MOST_TASKS = 150  # of one project; a drawing of more tells nobody anything
@@ -27,7 +27,9 @@ def weave(request: HttpRequest) -> HttpResponse:
 
 def _weave(user: User, project: Project) -> dict[str, Any]:
     in_flight = filtered(user, project=project.pk, view="in_flight")
-    tasks = {task.pk: task for task in in_flight[:MOST_TASKS]}
+    # Where there are too many, a drawing is most use for questions, then tabs' own work, then what is held up.
+    telling = in_flight.alias(unclaimed=Q(tab=None)).order_by("-asking", "unclaimed", "-waiting", *ORDER)
+    tasks: dict[int, Task] = {task.pk: task for task in telling[:MOST_TASKS]}
     links = []
     # A prerequisite that is parked, dropped or archived is drawn too, since it still holds a task up.
     unmet = Dependency.objects.filter(task__in=list(tasks)).exclude(prerequisite__lane=Lane.DONE)
@@ -42,6 +44,6 @@ def _weave(user: User, project: Project) -> dict[str, Any]:
     questions = {question.task_id: question for question in open_questions(user).filter(task__project=project)}
     return {
         "project": project,
-        "drawing": draw(list(tabs), list(tasks.values()), links, questions),
+        "drawing": draw(list(tabs), [tasks[pk] for pk in sorted(tasks)], links, questions),
         "left_out": in_flight.exclude(pk__in=list(tasks)).count(),
     }

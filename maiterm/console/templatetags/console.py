@@ -1,4 +1,6 @@
+import functools
 import json
+import re
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
@@ -17,6 +19,7 @@ register = template.Library()
 
 
 @register.simple_tag
+@functools.cache
 def icon(name: str) -> SafeString:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("console/icons.svg"), name
@@ -47,6 +50,12 @@ def task_link(task_id: int) -> SafeString:
 def fill(**values: object) -> SafeString:
     """What a button puts into the dialog that it opens."""
     return format_html('data-fill="{}"', json.dumps(values))
+
+
+@register.filter
+def lines(text: str) -> list[str]:
+    """Split where a shell would, and with nothing left out."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 @register.filter

@@ -122,14 +122,13 @@ def test_a_page_says_when_it_is_offline_and_catches_up(worker, visit):
     assert page.evaluate("window.neverReloaded")
 
 
-def test_a_model_list_is_live_and_keeps_its_ticks(worker, visit):
-    [task] = worker.create("Oil the press")
-    page = visit(f"/admin/tasks_app/task/?project__id__exact={worker.tab.project}")
-    worker.create("Mend the ladder")
+def test_a_model_list_is_live_and_keeps_its_ticks(worker, start, visit, maiterm):
+    page = visit(f"/admin/core/tab/?project__id__exact={worker.tab.project}")
+    start(project=str(worker.tab.project))
     expect(page.locator("#result_list tbody tr")).to_have_count(2)
     page.locator("#action-toggle").check()
-    worker.update(task, title="Oil the big press")
-    expect(page.locator("#result_list")).to_contain_text("Oil the big press")
+    maiterm.patch(f"tabs/{worker.tab.id}/", name="cider press")
+    expect(page.locator("#result_list")).to_contain_text("cider press")
     expect(page.locator(".action-select:checked")).to_have_count(2)
 
 
@@ -142,3 +141,26 @@ def test_no_page_is_wider_than_a_phone(worker, visit):
     for path in ["/admin/", worker.board, worker.page, "/admin/decisions/", "/admin/weave/", "/admin/core/tab/"]:
         page.goto(root + path)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
+
+
+def test_the_drawer_edits_a_task_shows_a_refusal_and_confirms_a_delete(worker, visit, windows):
+    first, second = worker.create("Oil the press", {"title": "Press the pears", "block_on": ["Oil the press"]})
+    page = visit(f"{worker.board}&task={first}")
+    drawer = page.locator("#drawer")
+    drawer.get_by_label("Priority").select_option("0")
+    drawer.get_by_label("Assignee").select_option("")
+    drawer.get_by_label("Note").fill("Linseed is in the shed")
+    drawer.get_by_role("button", name="Add note").click()
+    expect(card(page, first)).to_contain_text("Linseed is in the shed")
+    expect(card(page, first)).to_contain_text("P0")
+    expect(card(page, first).locator(".assignee")).to_have_count(0)
+
+    windows.expect_error("status of 409")
+    drawer.get_by_label("Tasks to wait on").fill(f"#{second}")
+    drawer.get_by_role("button", name="Wait on it").click()
+    expect(drawer.locator(".failure:visible")).to_contain_text("loop")
+
+    drawer.get_by_role("button", name="Delete").click()
+    page.get_by_role("button", name=f"Delete #{first}").click()
+    expect(drawer).to_contain_text("This task is gone")
+    expect_in(page, second, "todo")

@@ -12,14 +12,11 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
-def stop_updates(page):
+def lag_until_it_writes(page):
     """The page goes on showing what it has, as it does in the moment before an update arrives."""
-
-    def relay(socket):
-        socket.connect_to_server().on_message(lambda text: "pong" in text and socket.send(text))
-
-    page.route_web_socket("**/ws/v1/changes/", relay)
-    page.add_init_script("const every = setInterval; window.setInterval = (run, ms) => ms < 1000 && every(run, ms)")
+    writes = []
+    page.on("request", lambda request: request.method == "POST" and writes.append(request))
+    page.route(f"**{DECISIONS}", lambda route: route.fallback() if writes else route.fulfill(body=""))
 
 
 def test_an_answer_reaches_the_agent_and_the_page_says_so(start, visit):
@@ -80,7 +77,8 @@ def test_a_card_ignores_clicks_when_it_is_new_and_when_it_has_just_moved(worker,
 
 def test_the_first_answer_to_a_script_stands_and_the_second_browser_is_told(worker, visit, windows, maiterm):
     worker.watch("exit 1 # " + "long " * 300 + "\n" * 60 + "# the end")
-    first, second = visit(worker.page), visit(DECISIONS, prepare=stop_updates)
+    first, second = visit(worker.page), visit(DECISIONS)
+    lag_until_it_writes(second)
     elsewhere = visit("/admin/core/tab/")
     expect(elsewhere.locator("#script-notice")).to_contain_text("Allow a watch script?")
     whole = "pre => pre.scrollWidth <= pre.clientWidth && pre.scrollHeight <= pre.clientHeight"

@@ -7,7 +7,7 @@
 // edited, so that others' edits survive. With data-instant it is sent at each change.
 
 import { namedFields, takeOvertaken, valueOf, wasChanged } from "./forms.js";
-import { refresh } from "./live.js";
+import { PATIENCE_MS, refresh } from "./live.js";
 import { toast } from "./toasts.js";
 
 const NO_ANSWER = "The server did not answer. Check whether this was saved once it is back.";
@@ -21,7 +21,8 @@ export async function send(call, { ...body }) {
   });
   const token = document.querySelector("[name=csrfmiddlewaretoken]").value;
   const headers = { "Content-Type": "application/json", "X-CSRFToken": token };
-  const response = await fetch(`/api/v1/${path}`, { method, headers, body: JSON.stringify(body) }).catch(() => null);
+  const request = { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(PATIENCE_MS) };
+  const response = await fetch(`/api/v1/${path}`, request).catch(() => null);
   const reply = await response?.json().catch(() => null);
   if (!response?.ok) throw new Error(reply?.message ?? NO_ANSWER);
   return reply;

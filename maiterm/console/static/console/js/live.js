@@ -6,7 +6,7 @@ import { connect } from "./stream.js";
 const AGEING_MS = 20_000; // "in 12m" and "host away" change with no event
 const SHORTEST_REST_MS = 150;
 const HIDDEN_REST_MS = 5_000;
-const PATIENCE_MS = 30_000;
+export const PATIENCE_MS = 30_000;
 
 const root = document.documentElement;
 // Any other page is never asked for twice: only the bar at its top is kept current.
@@ -14,7 +14,7 @@ const isLive = Boolean(document.querySelector("main[data-live], #page[data-live]
 let connected = false;
 let newest = 0; // numbers each fetch, so that a slow reply never undoes a later one
 let applied = 0;
-let paused = false;
+let paused = 0;
 let hinted = false;
 let following = false;
 
@@ -51,11 +51,11 @@ export function go(address, { replace = false } = {}) {
 
 /** Nothing on the page moves until `resume`. */
 export function pause() {
-  paused = true;
+  paused += 1;
 }
 
 export function resume() {
-  paused = false;
+  paused -= 1;
   applied = newest; // what was fetched before the drop would put the card back
   hint();
 }
