@@ -9,7 +9,7 @@ from maiterm.host import hook
 from tests.support.servers import unused_port
 
 NEEDING_THE_SERVER = [
-    *("tabs", "tabs close 1", "tabs reload 1", "resume --all", "resume 1", "watch", "open", "preferences"),
+    *("tabs", "tabs close 1", "tabs reload 1", "resume --all", "resume 1", "watch", "services", "open", "preferences"),
     *("tasks", "tasks show 1", "tasks add x", "tasks move 1 done", "tasks note 1 x", "preferences overlord off"),
     *("follow-ups", "follow-ups add x --in 5", "follow-ups send 1", "follow-ups remove 1", "doctor"),
     *("decisions", "decisions answer 1 x", "decisions dismiss 1", "decisions allow 1", "decisions decline 1"),

@@ -25,9 +25,10 @@ class Stack:
 
     def __init__(self, project: str, *, create: bool = False) -> None:
         home, where = Home.find(), repository.describe(Path(terminal.current_folder()))
+        self.client = Client.connect(home)
+        self.client.health()  # says so if the server is down, where `ask` would start it
         place = terminal.ask(home, "service.place", project=project, create=create, **where)
         self.host, self.path = place["host"], f"projects/{place['project']}/services/"
-        self.client = Client.connect(home)
 
     def rows(self) -> list[Row]:
         return list(self.client.pages(self.path))
