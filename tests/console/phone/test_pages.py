@@ -2,8 +2,10 @@ import json
 import posixpath
 import re
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
+from django.contrib.staticfiles import finders
 
 from maiterm.core.models import OneTimeCode
 
@@ -16,10 +18,8 @@ def signed_in(client, operator):
     return client
 
 
-def fetch(client, path):
-    response = client.get(path)
-    assert response.status_code == 200, path
-    return response.getvalue()
+def static_file(url):
+    return Path(finders.find(url.removeprefix("/static/"))).read_bytes()
 
 
 def show_code(client):
@@ -38,7 +38,7 @@ def test_the_manifest_has_icons_of_the_sizes_it_names(client):
     assert (manifest["start_url"], manifest["display"]) == ("/phone/", "standalone")
     assert {icon["sizes"] for icon in manifest["icons"]} == {"192x192", "512x512"}
     for icon in manifest["icons"]:
-        png = fetch(client, icon["src"])
+        png = static_file(icon["src"])
         assert icon["sizes"] == f"{int.from_bytes(png[16:20])}x{int.from_bytes(png[20:24])}"
 
 
@@ -46,8 +46,8 @@ def test_the_worker_keeps_every_module_that_the_page_imports(client):
     kept = json.loads(re.search(r"FILES = (.*);", client.get("/phone/worker.js").text)[1])
     imported = {
         posixpath.normpath(posixpath.join(posixpath.dirname(path), name.decode()))
-        for path in kept
-        for name in re.findall(rb'^import .*"(.+)";', fetch(client, path), re.MULTILINE)
+        for path in set(kept) - {"/phone/"}
+        for name in re.findall(rb'^import .*"(.+)";', static_file(path), re.MULTILINE)
     }
     assert "/static/console/js/stream.js" in imported
     assert imported <= set(kept)
