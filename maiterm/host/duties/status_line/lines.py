@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 UNRECOGNISED_SECONDS = 10
 _GATHER_SECONDS = 0.05
 _RETRY_SECONDS = 2
+# After a round of fetches the lines rest several times as long, so that they leave a busy server to the agents.
+_REST_FACTOR, _LONGEST_REST_SECONDS = 5, 10
 _CONCERNING_ALL = (changes.OPENED, "reset", "preferences")
 
 
@@ -107,7 +109,7 @@ class Lines:
             await self._stirred.wait()
             await asyncio.sleep(_GATHER_SECONDS)
             self._stirred.clear()
-            stale, self._stale = self._stale, set()
+            stale, self._stale, began = self._stale, set(), time.monotonic()
             for tab in filter(None, map(self._host.tabs.by_key, stale)):
                 try:
                     await self._draw(tab)
@@ -116,6 +118,7 @@ class Lines:
                     # While the stream is lost there is no need: it marks every tab when it opens again.
                     if isinstance(refusal, Unavailable) and not (self._away or isinstance(refusal, TmuxFailed)):
                         asyncio.get_running_loop().call_later(_RETRY_SECONDS, self._mark, tab.key)
+            await asyncio.sleep(min(_REST_FACTOR * (time.monotonic() - began), _LONGEST_REST_SECONDS))
 
     async def _draw(self, tab: Tab) -> None:
         if tab.pane is None:
