@@ -9,14 +9,14 @@ class FollowUpsConfig(AppConfig):
         from approvals_app.queries.scripts import USES
         from approvals_app.signals import approval_changed
         from followups_app import host_requests  # noqa: F401  (it registers the host's requests)
-        from followups_app.actions import events, restarts, runs, scheduling
+        from followups_app.actions import events, records, restarts, runs, scheduling
         from followups_app.frame import FOLLOW_UP
         from followups_app.queries import follow_ups, rows
         from followups_app.tools import BRIEFING, TOOLS
         from maiterm.core import signals as core
         from maiterm.core.queries.tabs import KEEP_OPEN, TAB_FIELDS
         from maiterm.delivery import kinds
-        from maiterm.delivery.signals import message_changed
+        from maiterm.delivery.signals import message_changed, message_resending
         from maiterm.mcp import briefing, tools
         from maiterm.stack import signals as stack
         from tasks_app import signals as tasks
@@ -33,7 +33,9 @@ class FollowUpsConfig(AppConfig):
         core.tab_changed.connect(scheduling.on_tab_changed)
         core.preferences_changed.connect(scheduling.on_preferences_changed)
         core.launch_changed.connect(restarts.on_launch_changed)
+        message_changed.connect(records.on_message_changed)
         message_changed.connect(restarts.on_message_changed)
+        message_resending.connect(scheduling.on_message_resending)
         approval_changed.connect(runs.on_approval_changed)
         stack.service_ready.connect(events.on_service_ready)
         stack.service_stopped.connect(events.on_service_stopped)

@@ -3,12 +3,13 @@
 from datetime import datetime, timedelta
 
 from followups_app.models import FollowUp
-from followups_app.queries.follow_ups import switched_off
+from followups_app.queries.follow_ups import switched_off, untracked
 from followups_app.queries.words import awaited
 from followups_app.times import time_words
 from maiterm.common.text import duration
 from maiterm.delivery.kinds import Kind
 from maiterm.delivery.models import Message
+from tasks_app.messages import tracking_off
 
 LATE_AFTER = timedelta(minutes=5)
 
@@ -31,4 +32,9 @@ def heading(message: Message, now: datetime) -> str:
     return "\n".join(line for line in lines if line)
 
 
-FOLLOW_UP = Kind("follow_up", "FOLLOW-UP", heading=heading, held=switched_off)
+def _held(message: Message) -> str:
+    # Hosts' offers ask this of every due message, so its follow-up is loaded only when that can matter.
+    return switched_off(message.tab) or (tracking_off(message.tab) and untracked(message.follow_up))
+
+
+FOLLOW_UP = Kind("follow_up", "FOLLOW-UP", heading=heading, held=_held)

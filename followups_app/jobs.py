@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from followups_app.actions import firing, runs
+from followups_app.actions import firing, runs, scheduling
 from maiterm.core.periodic import periodic
 
 
@@ -17,5 +17,6 @@ def sweep_lapsed() -> None:
 
 
 @periodic(seconds=900)
-def prune_runs() -> None:
+def prune_follow_ups() -> None:
     runs.prune_runs(now=timezone.now())
+    scheduling.prune_cancelled(now=timezone.now())

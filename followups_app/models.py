@@ -25,10 +25,11 @@ class FollowUp(models.Model):
 
     class Stage(models.TextChoices):
         WAITING = "waiting"
+        QUEUED = "queued"  # in the outbox a few seconds before its time
         FIRED = "fired"  # its message says the rest
-        EXPIRED = "expired"
         CANCELLED = "cancelled"
 
+    TASK_TRIGGERS = (Trigger.TASK_DONE, Trigger.TASK_READY)
     MOST_PENDING = 10  # in one tab
     SHORTEST_WAIT = timedelta(minutes=1)
     LONGEST_WAIT = timedelta(days=7)
@@ -43,7 +44,7 @@ class FollowUp(models.Model):
     due_at = models.DateTimeField(null=True, help_text="Its time; with any other trigger, its deadline.")
     expires_at = models.DateTimeField(null=True, help_text="When it gives up on an event or a script.")
     outcome = models.TextField(blank=True, help_text="What ended the wait.")
-    message = models.OneToOneField(Message, models.RESTRICT, null=True, related_name="follow_up")
+    message = models.OneToOneField(Message, models.CASCADE, null=True, related_name="follow_up")
 
     subject = models.CharField(max_length=limits.NAME.size, blank=True, help_text="Names the script, service or task.")
     service = models.ForeignKey(Service, models.SET_NULL, null=True, related_name="+")
@@ -71,7 +72,8 @@ class FollowUp(models.Model):
         ]
         constraints = [
             models.CheckConstraint(
-                condition=Q(stage="fired", message__isnull=False) | (~Q(stage="fired") & Q(message=None)),
+                condition=Q(stage__in=["queued", "fired"], message__isnull=False)
+                | Q(stage__in=["waiting", "cancelled"], message=None),
                 name="fired_has_a_message",
             ),
             models.CheckConstraint(condition=~Q(trigger="time", due_at=None), name="time_has_a_due_at"),
@@ -83,7 +85,10 @@ class FollowUp(models.Model):
 
     @property
     def state(self) -> str:
-        return self.message.state if self.message else self.stage
+        if self.message is None:
+            return self.stage
+        early = self.message.state == Message.State.DUE and self.message.due_at > timezone.now()
+        return self.Stage.WAITING.value if early else self.message.state
 
 
 class ScriptRun(models.Model):

@@ -34,7 +34,7 @@ def create(tab: Tab, **arguments: Any) -> str:
 
 
 def list_own(tab: Tab, *, width: int = _LISTED_WIDTH) -> str:
-    found, now = in_order(list(follow_ups.listed(tab))), timezone.now()
+    found, now = in_order(_listed(tab)), timezone.now()
     lapsed = sorted((each for each in found if each.state in follow_ups.LAPSED), key=lambda each: -each.pk)
     shown = [each for each in found if each.state in follow_ups.PENDING] + lapsed[:_LAPSED_SHOWN]
     lines = [_line(each, now, width=width) for each in shown]
@@ -46,6 +46,10 @@ def list_own(tab: Tab, *, width: int = _LISTED_WIDTH) -> str:
 def cancel(tab: Tab, id: int) -> str:
     scheduling.cancel_follow_up(actor=Actor.agent(tab), follow_up=follow_ups.follow_up_of(tab, id))
     return f"#{id} cancelled"
+
+
+def _listed(tab: Tab) -> list[FollowUp]:
+    return [each for each in follow_ups.listed(tab) if not follow_ups.untracked(each)]
 
 
 def _line(follow_up: FollowUp, now: datetime, *, width: int) -> str:
@@ -81,18 +85,26 @@ def _instruction(tab: Tab) -> str:
 
 
 def _state(tab: Tab) -> str:
-    if not _on(tab) or not follow_ups.listed(tab).exists():
+    if not _on(tab) or not _listed(tab):
         return ""
     return f"This tab's follow-ups:\n{list_own(tab, width=_BRIEFED_WIDTH)}"
 
 
 BRIEFING = Part(20, _instruction, _state)
 
-TOOLS = (
-    Tool(
+_TASK_TRIGGERS = {
+    "task_done": typed("integer", "Task id: when done or dropped"),
+    "task_ready": typed("integer", "Task id: when its prerequisites are met, or one is dropped"),
+}
+
+
+def _create_tool(*, tasks: bool) -> Tool:
+    """An agent for which task tracking is off must read no word of tasks here either."""
+    others = "script, service_* or task_*" if tasks else "script or service_*"
+    return Tool(
         "createFollowUp",
         "Schedule a prompt back to yourself, then end your turn. It is typed into this tab once, between turns, even "
-        "if you exit. Give exactly one trigger: in_minutes, at, script, service_* or task_*. Events fire on their next "
+        f"if you exit. Give exactly one trigger: in_minutes, at, {others}. Events fire on their next "
         "change. Waits 7 days at most; 10 pending per tab. To await a condition use script, never a re-armed timer: "
         "it costs no turn until it passes.",
         record(
@@ -112,13 +124,17 @@ TOOLS = (
             timeout_seconds=typed("integer", "1-60, default 60"),
             service_ready=typed("string", "Service name: when it comes up"),
             service_stopped=typed("string", "Service name: when it stops or crashes"),
-            task_done=typed("integer", "Task id: when done or dropped"),
-            task_ready=typed("integer", "Task id: when its prerequisites are met, or one is dropped"),
+            **(_TASK_TRIGGERS if tasks else {}),
             deadline_minutes=typed("number", "With script or event: fire anyway after this long"),
         ),
         create,
-        _on,
-    ),
+        lambda tab: _on(tab) and tab.preferences.task_tracking == tasks,
+    )
+
+
+TOOLS = (
+    _create_tool(tasks=True),
+    _create_tool(tasks=False),
     Tool("listFollowUps", "This tab's pending and expired follow-ups.", record(), list_own, _on, read_only=True),
     Tool("cancelFollowUp", "Cancel one of this tab's follow-ups.", record("id", id=typed("integer")), cancel, _on),
 )

@@ -9,9 +9,10 @@ class TasksConfig(AppConfig):
         from maiterm.core import signals
         from maiterm.core.queries.tabs import KEEP_OPEN, TAB_FIELDS
         from maiterm.delivery import kinds
+        from maiterm.delivery.signals import message_resending
         from maiterm.mcp import briefing, tools
         from tasks_app import messages
-        from tasks_app.actions import lifecycle, mirror
+        from tasks_app.actions import human, lifecycle, mirror
         from tasks_app.queries import panel, rows
         from tasks_app.tools import definitions
 
@@ -24,5 +25,6 @@ class TasksConfig(AppConfig):
         signals.tab_restored.connect(lifecycle.on_tab_restored)
         signals.tab_deleting.connect(lifecycle.on_tab_deleting)
         signals.todos_reported.connect(mirror.on_todos_reported)
+        message_resending.connect(human.on_message_resending)
         KEEP_OPEN.append(rows.awaits_an_answer)
         TAB_FIELDS.update(task=panel.current_tasks, questions=panel.open_question_counts)

@@ -10,13 +10,17 @@ from maiterm.delivery.models import Message
 from tasks_app.models import Task
 
 
-def _tracking_off(tab: Tab) -> str:
+def tracking_off(tab: Tab) -> str:
     return "" if tab.preferences.task_tracking else "task tracking is off"
 
 
-ANSWER = Kind("answer", "ANSWER", urgent=True, held=_tracking_off)
-DO_IT = Kind("do_it", "DO IT", urgent=True, held=_tracking_off)
-DELETED = Kind("task_deleted", "TASK DELETED", held=_tracking_off)
+def _held(message: Message) -> str:
+    return tracking_off(message.tab)
+
+
+ANSWER = Kind("answer", "ANSWER", urgent=True, held=_held)
+DO_IT = Kind("do_it", "DO IT", urgent=True, held=_held)
+DELETED = Kind("task_deleted", "TASK DELETED", held=_held)
 
 
 @dataclass(frozen=True)
@@ -43,4 +47,4 @@ def why_unreachable(tab: Tab) -> str:
         return f"tab {tab.name} is {tab.state}"
     if tab.agent == AgentState.EXITED:
         return f"the agent of tab {tab.name} has exited"
-    return _tracking_off(tab)
+    return tracking_off(tab)

@@ -17,7 +17,7 @@ from maiterm.delivery.actions.outbox import queue_message
 from maiterm.delivery.kinds import Kind
 from maiterm.delivery.models import Message
 
-DRIVE = Kind("drive", "SUPERVISOR", held=undrivable)
+DRIVE = Kind("drive", "SUPERVISOR", held=lambda message: undrivable(message.tab))
 
 # Enough to steer a fleet, and too few for a supervisor in a loop to spend a plan.
 WINDOW = timedelta(minutes=10)

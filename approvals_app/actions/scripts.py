@@ -5,6 +5,7 @@ An approval belongs to a host, not to a project, so each of these takes the inst
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
@@ -21,6 +22,7 @@ from maiterm.core import access
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Preferences, Tab
+from maiterm.delivery.actions import pruning
 
 State = ScriptApproval.State
 
@@ -58,6 +60,13 @@ def revoke_script(*, actor: Actor, approval: ScriptApproval) -> ScriptApproval:
             raise Refused("not_allowed", f"Only an allowed script can be revoked, and this one is {approval.state}.")
         _save(actor, approval, uses, State.REVOKED)
     return approval
+
+
+def prune_approvals(*, now: datetime) -> None:
+    """An allowed script stays, so that it is never asked about again."""
+    before = now - pruning.KEPT_FOR
+    unused = ScriptApproval.objects.filter(follow_ups=None, created_at__lt=before)
+    pruning.delete_some(unused.exclude(state=State.ALLOWED).exclude(answered_at__gte=before))
 
 
 def on_preferences_changed(*, preferences: Preferences, changed: set[str], actor: Actor, **_: Any) -> None:

@@ -6,11 +6,13 @@ from typing import Any
 
 from django.utils import timezone
 
+from followups_app.frame import FOLLOW_UP
 from followups_app.models import FollowUp, ScriptRun
 from followups_app.queries.follow_ups import current
 from maiterm.core import wakeups
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
+from maiterm.delivery.models import Message
 
 
 @contextmanager
@@ -32,10 +34,19 @@ def save(follow_up: FollowUp, actor: Actor, action: str, **values: Any) -> None:
         log.record("follow_up", follow_up.pk, action, tab=follow_up.tab_id, state=follow_up.state)
 
 
-def end_wait(follow_up: FollowUp, actor: Actor, stage: FollowUp.Stage, **values: Any) -> None:
+def on_message_changed(*, message: Message, actor: Actor, changed: set[str], **_: Any) -> None:
+    """A follow-up's state is read from its message, so those who watch the follow-up must hear of this too."""
+    if message.kind == FOLLOW_UP.name and changed & {"state", "hold", "due_at"}:
+        for follow_up in FollowUp.objects.filter(message=message).only("pk"):
+            follow_up.message = message
+            with changing(message.tab.project_id, actor) as log:
+                log.record("follow_up", follow_up.pk, "updated", tab=message.tab_id, state=follow_up.state)
+
+
+def end_wait(follow_up: FollowUp, actor: Actor, action: str, **values: Any) -> None:
     if follow_up.trigger == FollowUp.Trigger.SCRIPT:
         stop_script(follow_up, "its follow-up stopped waiting")
-    save(follow_up, actor, stage.value, stage=stage, **values)
+    save(follow_up, actor, action, **values)
 
 
 def stop_script(follow_up: FollowUp, reason: str) -> None:

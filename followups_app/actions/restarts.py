@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.utils import timezone
+
 from followups_app.actions.records import save
 from followups_app.frame import FOLLOW_UP
 from followups_app.models import FollowUp
@@ -23,7 +25,7 @@ def review_restart(*, tab: Tab) -> None:
         under_way = tab.launches.filter(state__in=Launch.UNFINISHED).first()
         if under_way and under_way.reason != Launch.Reason.RESTART:
             return  # the human is starting the agent; this runs again when that has ended
-        calling = [each for each in _due(tab=tab) if agent_is_gone(each.tab) and not why_no_restart(each)]
+        calling = [each for each in _due(tab=tab) if agent_is_gone(each) and not why_no_restart(each)]
         if calling:
             launch = request_launch(actor=SYSTEM, tab=tab, reason=Launch.Reason.RESTART)
             for follow_up in calling:
@@ -59,4 +61,6 @@ def _tell_the_human(launch: Launch, follow_up: FollowUp) -> None:
 
 
 def _due(**lookups: Any) -> list[FollowUp]:
-    return matching(message__state=Message.State.DUE, **lookups)
+    """Neither before its time, nor past its expiry with the sweep yet to say so: a restart spends the user's plan."""
+    now = timezone.now()
+    return matching(message__state=Message.State.DUE, message__due_at__lte=now, message__expires_at__gt=now, **lookups)

@@ -1,6 +1,7 @@
 """Making a follow-up, sending one early, and taking one off the list."""
 
 from contextlib import nullcontext
+from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
@@ -23,7 +24,7 @@ from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Launch, Preferences, Tab
 from maiterm.core.queries.tabs import unclosed_tabs
-from maiterm.delivery.actions import outbox
+from maiterm.delivery.actions import outbox, pruning
 from maiterm.delivery.models import Message
 
 Stage = FollowUp.Stage
@@ -43,31 +44,42 @@ def cancel_follow_up(*, actor: Actor, follow_up: FollowUp) -> None:
         outcome = f"Removed by {actor.name}." if actor.user else "Cancelled by the agent."
         if follow_up.message and follow_up.state != Message.State.CANCELLED:
             outbox.cancel_message(actor=actor, message=follow_up.message, outcome=outcome)
-        elif follow_up.stage in (Stage.WAITING, Stage.EXPIRED):
-            end_wait(follow_up, actor, Stage.CANCELLED, outcome=outcome)
+        elif follow_up.stage == Stage.WAITING:
+            end_wait(follow_up, actor, "cancelled", stage=Stage.CANCELLED, outcome=outcome)
 
 
 def send_now(*, actor: Actor, follow_up: FollowUp) -> FollowUp:
     """Make it due. It passes the same gate as ever, and a second click adds no second copy."""
     with locked(follow_up, actor) as follow_up:
-        tab = follow_up.tab
-        access.check_may_act_on(actor, tab.host)
-        if follow_up.state == Message.State.SENDING:
-            return follow_up
-        _check_sendable(follow_up)
-        # An away host may have lost its agents without having said so yet.
-        gone = tab.agent == AgentState.EXITED or not tab.host.online
-        under_way = follow_up.restart if follow_up.restart and follow_up.restart.state in Launch.UNFINISHED else None
-        save(follow_up, actor, "send_now", restart_consented=gone or bool(under_way), restart=under_way)
-        _make_due(follow_up, actor)
-        review_restart(tab=tab)
+        access.check_may_act_on(actor, follow_up.tab.host)
+        message = follow_ups.message_of(follow_up)
+        if message and message.state in follow_ups.LAPSED:
+            outbox.resend_message(actor=actor, message=message)
+        elif follow_up.state not in follow_ups.PENDING:
+            raise Refused("cannot_send", f"That follow-up was already {follow_up.state}. Schedule a new one.")
+        elif follow_up.state != Message.State.SENDING:
+            _consent_to_restart(follow_up, actor)
+            _make_due(follow_up, actor)
+            review_restart(tab=follow_up.tab)
         return follow_ups.current(follow_up)
 
 
+def prune_cancelled(*, now: datetime) -> None:
+    """Those that never reached the outbox. The rest go with their messages."""
+    pruning.delete_some(FollowUp.objects.filter(stage=Stage.CANCELLED, created_at__lt=now - pruning.KEPT_FOR))
+
+
+def on_message_resending(*, message: Message, actor: Actor, **_: Any) -> None:
+    """It is Send now, from whichever page: the follow-up is pending again, and gets another restart."""
+    for follow_up in follow_ups.matching(message=message):
+        _check_room(follow_up.tab)
+        _consent_to_restart(follow_up, actor)
+
+
 def on_tab_closed(*, tab: Tab, actor: Actor, **_: Any) -> str:
-    outcome = "Its tab was closed."
+    outcome = outbox.TAB_CLOSED
     for follow_up in (waiting := list(follow_ups.waiting().filter(tab=tab))):
-        end_wait(follow_up, actor, Stage.CANCELLED, outcome=outcome)
+        end_wait(follow_up, actor, "cancelled", stage=Stage.CANCELLED, outcome=outcome)
     # The outbox hears of the closing first, and has cancelled those that were due.
     count = len(waiting) + tab.follow_ups.filter(message__state=Stage.CANCELLED, message__outcome=outcome).count()
     return f"Cancelled {plural(count, 'follow-up')}." if count else ""
@@ -116,11 +128,11 @@ def _check_room(tab: Tab) -> None:
         raise Refused("too_many", f"A tab holds at most {FollowUp.MOST_PENDING} pending follow-ups. Cancel one first.")
 
 
-def _check_sendable(follow_up: FollowUp) -> None:
-    if follow_up.state in follow_ups.LAPSED:
-        _check_room(follow_up.tab)
-    elif follow_up.state not in follow_ups.PENDING:
-        raise Refused("cannot_send", f"That follow-up was already {follow_up.state}. Schedule a new one.")
+def _consent_to_restart(follow_up: FollowUp, actor: Actor) -> None:
+    # An away host may have lost its agents without having said so yet.
+    gone = follow_up.tab.agent == AgentState.EXITED or not follow_up.tab.host.online
+    under_way = follow_up.restart if follow_up.restart and follow_up.restart.state in Launch.UNFINISHED else None
+    save(follow_up, actor, "send_now", restart_consented=gone or bool(under_way), restart=under_way)
 
 
 def _make_due(follow_up: FollowUp, actor: Actor) -> None:
@@ -130,8 +142,6 @@ def _make_due(follow_up: FollowUp, actor: Actor) -> None:
             "The user sent it early." if timed else f"The user sent it without waiting for {words.awaited(follow_up)}."
         )
         fire(follow_up, actor=actor, outcome=outcome)
-    elif message.state in follow_ups.LAPSED:
-        outbox.resend_message(actor=actor, message=message)
     else:
         if message.alert == Message.Alert.RESTART_FAILED:  # so that a second failure is told as well
             outbox.save_message(message, actor, "alert_cleared", alert="", alert_at=None)

@@ -32,9 +32,10 @@ _SCRIPT_OPTIONS = ("name", "every_seconds", "timeout_seconds")
 def read_trigger(tab: Tab, now: datetime, *, deadline_minutes: float | None = None, **asked: Any) -> Fields:
     """`asked` holds exactly one of the triggers, and with a script its options."""
     options = {name: asked.pop(name) for name in _SCRIPT_OPTIONS if name in asked}
-    if len(asked) != 1:
+    offered = [name for name in _READERS if tab.preferences.task_tracking or name not in FollowUp.TASK_TRIGGERS]
+    if len(asked) != 1 or not asked.keys() <= set(offered):
         given = f"You gave {' and '.join(asked)}" if asked else "You gave none"
-        raise Invalid("one_trigger", f"Give exactly one of: {', '.join(_READERS)}. {given}.")
+        raise Invalid("one_trigger", f"Give exactly one of: {', '.join(offered)}. {given}.")
     [(name, value)] = asked.items()
     if options and name != "script":
         raise Invalid("invalid", f"Only a script takes {' or '.join(options)}. Leave that out.")

@@ -46,8 +46,8 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("waiting", "Waiting"),
+                            ("queued", "Queued"),
                             ("fired", "Fired"),
-                            ("expired", "Expired"),
                             ("cancelled", "Cancelled"),
                         ],
                         default="waiting",
@@ -91,7 +91,7 @@ class Migration(migrations.Migration):
                     "message",
                     models.OneToOneField(
                         null=True,
-                        on_delete=django.db.models.deletion.RESTRICT,
+                        on_delete=django.db.models.deletion.CASCADE,
                         related_name="follow_up",
                         to="delivery.message",
                     ),
@@ -182,8 +182,8 @@ class Migration(migrations.Migration):
             model_name="followup",
             constraint=models.CheckConstraint(
                 condition=models.Q(
-                    models.Q(("message__isnull", False), ("stage", "fired")),
-                    models.Q(models.Q(("stage", "fired"), _negated=True), ("message", None)),
+                    models.Q(("message__isnull", False), ("stage__in", ["queued", "fired"])),
+                    models.Q(("message", None), ("stage__in", ["waiting", "cancelled"])),
                     _connector="OR",
                 ),
                 name="fired_has_a_message",

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from approvals_app.models import ScriptApproval
 from approvals_app.queries.scripts import Use, may_run
@@ -12,6 +13,7 @@ from maiterm.common.errors import NotFound
 from maiterm.core.access import visible_projects
 from maiterm.core.models import Tab
 from maiterm.delivery.models import Message
+from tasks_app.messages import tracking_off
 
 Stage = FollowUp.Stage
 
@@ -38,7 +40,11 @@ def waiting_where(**lookups: Any) -> list[FollowUp]:
 
 
 def in_states(*states: str) -> QuerySet[FollowUp]:
-    return all_follow_ups().filter(Q(stage__in=states) | Q(message__state__in=states))
+    found = Q(stage__in=states) | Q(message__state__in=states)
+    if (Stage.WAITING in states) != (Message.State.DUE in states):
+        early = Q(message__state=Message.State.DUE, message__due_at__gt=timezone.now())
+        found = found | early if Stage.WAITING in states else found & ~early
+    return all_follow_ups().filter(found)
 
 
 def waiting() -> QuerySet[FollowUp]:
@@ -104,9 +110,15 @@ def switched_off(tab: Tab) -> str:
     return "" if tab.preferences.follow_ups_on else "follow-ups are off"
 
 
-def paused(tab: Tab) -> str:
-    """Why nothing is run or restarted for this tab's follow-ups, or ""."""
-    return switched_off(tab) if tab.state == Tab.State.OPEN else f"the tab is {tab.state}"
+def untracked(follow_up: FollowUp) -> str:
+    """One that waits on a task is kept from its agent while that agent is to hear nothing of tasks."""
+    return tracking_off(follow_up.tab) if follow_up.trigger in FollowUp.TASK_TRIGGERS else ""
+
+
+def paused(follow_up: FollowUp) -> str:
+    """Why nothing is run or restarted for it, or ""."""
+    tab = follow_up.tab
+    return (switched_off(tab) or untracked(follow_up)) if tab.state == Tab.State.OPEN else f"the tab is {tab.state}"
 
 
 def has_pending(tab: Tab) -> bool:

@@ -3,12 +3,13 @@
 from followups_app.models import FollowUp
 from followups_app.queries.follow_ups import paused
 from maiterm.common.protocol import AgentState
-from maiterm.core.models import Launch, Tab
+from maiterm.core.models import Launch
 
 
-def agent_is_gone(tab: Tab) -> bool:
-    """True only where that, and nothing before it, is what keeps a follow-up from the tab."""
-    return tab.has_terminal and tab.agent == AgentState.EXITED and not paused(tab)
+def agent_is_gone(follow_up: FollowUp) -> bool:
+    """True only where that, and nothing before it, is what keeps the follow-up from its tab."""
+    tab = follow_up.tab
+    return tab.has_terminal and tab.agent == AgentState.EXITED and not paused(follow_up)
 
 
 def why_no_restart(follow_up: FollowUp) -> str:

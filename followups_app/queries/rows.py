@@ -112,7 +112,7 @@ def _badge(follow_ups: list[FollowUp]) -> dict[str, Any]:
     elif awaits_approval(first):
         state = "approval"
     else:
-        state = "due" if any(follow_up.message for follow_up in follow_ups) else "waiting"
+        state = "due" if any(each.state != FollowUp.Stage.WAITING for each in follow_ups) else "waiting"
     lead, held = words.waits_for(first, now), words.held_by(first, now)
     notes = [held] * bool(held) + [f"{len(follow_ups) - 1} more"] * (len(follow_ups) > 1)
     next_due_at = min(filter(None, map(_due_at, follow_ups)), default=None)

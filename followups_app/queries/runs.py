@@ -16,7 +16,7 @@ def run_on(host: Host, run_id: int) -> ScriptRun | None:
 
 
 def why_not_run(follow_up: FollowUp) -> str:
-    return "it is waiting for approval" if awaits_approval(follow_up) else paused(follow_up.tab)
+    return "it is waiting for approval" if awaits_approval(follow_up) else paused(follow_up)
 
 
 def runs_for(host: Host) -> list[dict[str, Any]]:

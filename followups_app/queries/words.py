@@ -47,13 +47,13 @@ def held_by(follow_up: FollowUp, now: datetime) -> str:
     tab = follow_up.tab
     if message := message_of(follow_up):
         reason = outbox.held_by(message, now)
-        if reason and tab.host.online and restarts.agent_is_gone(tab):
+        if reason and tab.host.online and restarts.agent_is_gone(follow_up):
             return f"{reason}, and {restarts.restart_words(follow_up)}"
         return reason
     if follow_up.stage != FollowUp.Stage.WAITING:
         return ""
     host_needed = follow_up.trigger == Trigger.SCRIPT and not tab.host.online
-    return paused(tab) or (f"its host, {tab.host.name}, is away" if host_needed else "")
+    return paused(follow_up) or (f"its host, {tab.host.name}, is away" if host_needed else "")
 
 
 def outcome(follow_up: FollowUp) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from maiterm.core.models import Tab
 from maiterm.delivery.models import Message
 
 
@@ -15,8 +14,8 @@ class Kind:
     urgent: bool = False  # may be typed while a turn runs
     # The rest of the first line, worked out at the moment of typing.
     heading: Callable[[Message, datetime], str] = lambda message, now: message.heading
-    # Why no message of this kind may go to the tab now, or "".
-    held: Callable[[Tab], str] = lambda tab: ""
+    # Why the message may not go to its tab now, or "".
+    held: Callable[[Message], str] = lambda message: ""
 
 
 _kinds: dict[str, Kind] = {}

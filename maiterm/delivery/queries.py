@@ -68,7 +68,7 @@ def withheld(message: Message) -> str:
     """Why the server itself keeps a due message from its tab, or ""."""
     if message.tab.state != Tab.State.OPEN:
         return f"the tab is {message.tab.state}"
-    return kind_of(message).held(message.tab)
+    return kind_of(message).held(message)
 
 
 def held_by(message: Message, now: datetime | None = None) -> str:

@@ -32,23 +32,25 @@ class Reply:
     is_error: bool = False
 
 
-_tools: dict[str, Tool] = {}
+_tools: list[Tool] = []
 
 # Each is given the tab and the bytes left in the reply, and returns text to add to it.
 POSTSCRIPTS: list[Callable[[Tab, int], str]] = []
 
 
 def register(*tools: Tool) -> None:
-    _tools.update({tool.name: tool for tool in tools})
+    """Tools may share a name, if no tab is ever offered more than one of them."""
+    _tools.extend(tools)
 
 
 def tools_for(tab: Tab) -> list[Tool]:
-    return [tool for tool in _tools.values() if tool.offered(tab)]
+    return [tool for tool in _tools if tool.offered(tab)]
 
 
 def call_tool(tab: Tab, name: str, arguments: dict[str, Any]) -> Reply:
     try:
-        reply = Reply(_usable_tool(tab, name).handler(tab, **read_arguments(_tools[name].schema, arguments)))
+        tool = _usable_tool(tab, name)
+        reply = Reply(tool.handler(tab, **read_arguments(tool.schema, arguments)))
     except Exception as error:
         reply = _failure(error)
     text = _within_limit(printable(reply.text))
@@ -63,11 +65,11 @@ def call_tool(tab: Tab, name: str, arguments: dict[str, Any]) -> Reply:
 def _usable_tool(tab: Tab, name: str) -> Tool:
     if tab.state == Tab.State.ARCHIVED:
         raise Refused("tab_archived", "This tab is archived. Ask the user to restore it.")
+    if usable := next((tool for tool in _tools if tool.name == name and tool.offered(tab)), None):
+        return usable
     # A client may call a tool that it listed before a preference hid it.
-    if name not in _tools or not _tools[name].offered(tab):
-        names = ", ".join(tool.name for tool in tools_for(tab)) or "none"
-        raise Refused("unknown_tool", f"{shorten(name, 60)} is not available in this tab. Available: {names}.")
-    return _tools[name]
+    names = ", ".join(tool.name for tool in tools_for(tab)) or "none"
+    raise Refused("unknown_tool", f"{shorten(name, 60)} is not available in this tab. Available: {names}.")
 
 
 def _failure(error: Exception) -> Reply:

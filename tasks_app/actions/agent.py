@@ -124,6 +124,8 @@ def _block_on_named(batch: Batch, task: Task, named: list[str], by_title: dict[s
     for name in named:
         if task_id := by_title.get(key_of(name)) or parse_id(name):
             ids.append(task_id)
+        elif (several := [parse_id(word) for word in name.strip("[]").replace(",", " ").split()]) and all(several):
+            ids += filter(None, several)  # "#1, #2", as updateTasks takes it
         else:
             unknown = f"block_on “{shorten(name, 60)}” is neither a task's id nor a title in this call."
             batch.problems.add(NotFound(unknown), place)

@@ -16,6 +16,7 @@ from tasks_app.actions.batch import Batch, editing
 from tasks_app.lanes import Lane
 from tasks_app.messages import Told
 from tasks_app.models import Question, Task
+from tasks_app.queries.titles import Titles
 
 State = Question.State
 
@@ -27,9 +28,11 @@ _CLOSED: dict[str, str] = {
 }
 
 
-def answer_question(*, actor: Actor, question: Question, text: str = "", option: int | str | None = None) -> Told:
+def answer_question(
+    *, actor: Actor, question: Question, text: str | None = None, option: int | str | None = None
+) -> Told:
     """With neither text nor an option, the answer is "I've done it" or "It arrived"."""
-    text = limits.PROMPT.check("text", text).strip()
+    text = limits.PROMPT.check("text", text or "").strip()
     with _settling(actor, question, State.ANSWERED) as (batch, task, question):
         chosen = "" if option is None else _chosen(question, option)
         if not (text or chosen):
@@ -79,12 +82,20 @@ def _say(actor: Actor, task: Task, question: Question, chosen: str, text: str) -
 
 def _chosen(question: Question, option: int | str) -> str:
     options: list[str] = question.options
-    index = inputs.option_index(option, options) if isinstance(option, str) else None
+    index = _index_by_text(question, option) if isinstance(option, str) else None
     index = parse_id(option) if index is None else index
     if index is None or index >= len(options):
         wanted = f"its text, or its index from 0 to {len(options) - 1}" if options else "text: it has no options"
         raise Invalid("invalid", f"That is not an option of this question. Give {wanted}.")
     return options[index]
+
+
+def _index_by_text(question: Question, text: str) -> int | None:
+    """As it was shown, with titles in place of ids; or as the agent wrote it."""
+    titles = Titles(question.options)
+    shown = [titles.put_in(question.task.project_id, option) for option in question.options]
+    index = inputs.option_index(text, shown)
+    return inputs.option_index(text, question.options) if index is None else index
 
 
 def _confirmation(question: Question) -> str:

@@ -31,7 +31,7 @@ def add_task(
     actor: Actor,
     project_id: int,
     title: str,
-    detail: str = "",
+    detail: str | None = None,
     lane: str = "",
     workstream: str | None = None,
     tab: int | None = None,
@@ -42,7 +42,7 @@ def add_task(
     with editing(project_id, actor) as batch:
         job = steps.workstream_id(batch, workstream)
         draft = filing.draft_task(
-            batch, title=title, detail=detail, lane=lane or "todo", priority=priority, workstream_id=job
+            batch, title=title, detail=detail or "", lane=lane or "todo", priority=priority, workstream_id=job
         )
         draft.tab = _assignable(batch, tab)
         batch.problems.raise_if_any()
@@ -122,6 +122,13 @@ def start_task(*, actor: Actor, task: Task, tab: int | None = None, version: int
             return Told.nobody(task, why)
         task.message = _untyped_do_it(task) or _say_do_it(actor, task, target)
         return Told.by(task, task.message)
+
+
+def on_message_resending(*, message: Message, **_: Any) -> None:
+    """A Do it says that the task is Active and the agent's, so it is typed again only while that is true."""
+    still_true = Task.objects.filter(message=message, tab=message.tab, lane=Lane.ACTIVE)
+    if message.kind == messages.DO_IT.name and not still_true.exists():
+        raise Refused("task_moved", "Its task has since been moved, reassigned or deleted. Use Do it on the task.")
 
 
 @contextmanager

@@ -220,7 +220,7 @@ class Versioned(Input):
 
 
 class Described(Input):
-    detail = Text(required=False)
+    detail = Text(required=False, allow_null=True)
     workstream = Text(required=False, allow_null=True, help_text="Made on its first mention.")
     tab = _id(required=False, allow_null=True)
     priority = fields.IntegerField(required=False, allow_null=True, min_value=0, max_value=lanes.PRIORITIES[-1])
@@ -256,5 +256,5 @@ class OptionField(fields.Field[int | str, Any, Any, Any]):
 
 
 class Answer(Input):
-    text = Text(required=False)
-    option = OptionField(required=False, help_text="An option's index from 0, or its text.")
+    text = Text(required=False, allow_null=True)
+    option = OptionField(required=False, allow_null=True, help_text="An option's index from 0, or its text.")

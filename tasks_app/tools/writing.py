@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from maiterm.common.errors import Invalid
-from maiterm.common.text import plural, shorten
+from maiterm.common.text import parse_id, plural, shorten
 from maiterm.core.models import Tab
 from tasks_app.actions import agent, deleting
 from tasks_app.actions.agent import Entry
 from tasks_app.actions.filing import Filed
 from tasks_app.models import Task
 from tasks_app.queries.graph import blockers_of
+from tasks_app.queries.rows import questions_on
 from tasks_app.tools import lines
 from tasks_app.tools.reading import ROOM
 
@@ -28,9 +29,11 @@ def update_tasks(tab: Tab, *, updates: Sequence[Entry] = (), claim_next: bool = 
         raise Invalid("invalid", "workstream here narrows claim_next. To move a task, put it inside its update.")
     updated = agent.update_tasks(tab=tab, entries=list(updates), claim_next=claim_next, workstream=workstream)
     closing = list(updated.hand_offs)
-    if asked := [entry["id"] for entry in updates if "ask" in entry]:
+    named = {entry["id"] for entry in updates if "ask" in entry}
+    if asked := [task.pk for task in updated.tasks if task.asking and task.pk in named]:  # a later entry may clear it
         how = "as a message" if tab.has_terminal else "in a later tool reply"
         closing.append(f"Asked the user on {_ids(asked)}. The answer will come {how}; do not poll.")
+        closing += _recommendations([entry["id"] for entry in updates if _recommends_by_number(entry)])
     if updated.unblocked:
         closing.append(f"No longer waiting: {_ids([task.pk for task in updated.unblocked])}.")
     if claim_next:
@@ -59,6 +62,19 @@ def _restated(filed: Filed) -> str:
         return ""
     kept = f"; its {' and '.join(filed.kept)} stayed, see updateTasks" if filed.kept else ""
     return f" | already listed{kept}"
+
+
+def _recommends_by_number(entry: Entry) -> bool:
+    return parse_id(entry.get("ask", {}).get("recommended", "")) is not None
+
+
+def _recommendations(task_ids: list[int]) -> list[str]:
+    """A number counts from 1 here. A caller that counted from 0 must be able to see that."""
+    return [
+        f"#{task_id} recommends “{shorten(question.options[question.recommended], 40)}”."
+        for task_id, question in sorted(questions_on(task_ids).items())
+        if question.recommended is not None
+    ]
 
 
 def _claimed(tab: Tab, task: Task | None) -> str:

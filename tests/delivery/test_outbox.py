@@ -167,3 +167,10 @@ def test_only_a_hosts_owner_may_have_text_typed_there(queue, project):
     for stranger in (Actor.human(operator_of(project)), Actor.agent(TabFactory(project=project))):
         with pytest.raises(Forbidden):
             queue(actor=stranger)
+
+
+def test_one_that_is_released_after_its_tab_closed_is_cancelled(queue, host_end, api, tab):
+    claim(host_end, message := queue())
+    api.post(f"tabs/{tab.pk}/close/")
+    host_end.request("message.release", id=message.pk, attempt=1)
+    assert state(message) == "cancelled"

@@ -1,5 +1,7 @@
 import pytest
 
+from maiterm.core.queries.tabs import current
+from maiterm.mcp.tools import tools_for
 from maiterm.stack.actions.definitions import add_service
 from tests.factories import HostFactory, TabFactory
 from tests.support.tasks import Worker
@@ -150,3 +152,27 @@ def test_a_pending_follow_up_keeps_an_exited_agents_work_from_counting_as_unatte
     assert len(desk.get("tasks/unattended/")["results"]) == 1
     desk.schedule()
     assert desk.get("tasks/unattended/")["results"] == []
+
+
+@pytest.mark.parametrize("trigger", ["task_done", "task_ready"])
+def test_with_task_tracking_off_no_task_can_be_waited_on(desk, trigger):
+    task = desk.agent.add(block_on=[desk.agent.add("First")])
+    desk.prefer(task_tracking=False)
+    assert f"{trigger} is unknown" in desk.refusal(**{trigger: task})
+    offered = [(tool.name, tool.description, tool.schema) for tool in tools_for(current(desk.tab))]
+    assert "task" not in f"{offered} {desk.refusal()}".lower()
+    assert desk.agent.tool_names().count("createFollowUp") == 1
+    assert desk.row(desk.schedule())["state"] == "waiting"
+
+
+def test_with_task_tracking_off_one_that_waits_on_a_task_is_kept_from_the_agent_until_it_is_back_on(desk, peer):
+    follow_up = desk.schedule(task_done=(task := peer.add()))
+    desk.prefer(task_tracking=False)
+    desk.agent_exits()
+    peer.update(task, status="done")
+    assert "task" not in (desk.agent.briefing() + desk.agent.call("listFollowUps")).lower()
+    assert (desk.host.deliver(), desk.host.section("launches")) == ([], [])
+    assert desk.row(follow_up)["held_by"] == "task tracking is off"
+    desk.prefer(task_tracking=True)
+    desk.restart()
+    assert "is done" in desk.host.deliver()[0]

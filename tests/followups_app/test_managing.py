@@ -144,3 +144,12 @@ def test_view_only_staff_change_nothing_and_outsiders_see_nothing(desk):
     outsider = Api(operator_of())
     for path in (f"follow-ups/{follow_up}/", f"follow-ups/{follow_up}/runs/", f"tabs/{desk.tab.pk}/follow-ups/"):
         assert outsider.get(path).status_code == 404
+
+
+def test_the_log_names_the_follow_up_at_each_state_that_its_message_gives_it(desk):
+    follow_up = desk.schedule(in_minutes=1)
+    desk.wait(seconds=57)
+    desk.wait(seconds=3)
+    desk.host.deliver()
+    steps = Change.objects.filter(kind="follow_up", object_id=follow_up).order_by("cursor")
+    assert [step.data["state"] for step in steps] == ["waiting", "waiting", "due", "sending", "delivered"]

@@ -162,3 +162,29 @@ def test_waking_a_tab_starts_its_agent_once_and_leaves_the_attempt_unused(desk):
     assert launches(desk) == []
     desk.agent_exits()
     assert launches(desk) == ["restart"]
+
+
+def test_the_agent_is_not_restarted_before_the_follow_ups_time(desk):
+    desk.schedule(in_minutes=1)
+    desk.wait(seconds=57)
+    desk.agent_exits()
+    desk.wait(seconds=2)
+    assert launches(desk) == []
+    desk.wait(seconds=1)
+    assert launches(desk) == ["restart"]
+
+
+def test_the_agent_is_not_restarted_for_one_that_expired_while_the_server_was_off(desk):
+    follow_up = desk.schedule(in_minutes=1)
+    desk.agent_exits()
+    desk.wait(days=8)
+    assert (desk.row(follow_up)["state"], Launch.objects.count()) == ("expired", 0)
+
+
+def test_sending_it_again_from_decisions_restarts_the_agent_as_send_now_does(desk):
+    desk.agent_exits()
+    desk.due()
+    desk.restart(ok=False)
+    desk.wait(days=7)
+    desk.post(f"messages/{desk.decisions()[0]['id']}/resend/")
+    assert launches(desk) == ["restart"]

@@ -88,7 +88,8 @@ def test_while_off_agents_get_no_tools_and_no_word_of_them(desk, switch):
     desk.schedule()
     desk.prefer(**{switch: False})
     assert not TOOLS & set(desk.agent.tool_names())
-    assert "follow" not in desk.agent.briefing().lower()
+    offered = [(tool.description, tool.schema) for tool in tools_for(current(desk.tab))]
+    assert "follow" not in f"{desk.agent.briefing()} {offered}".lower()
     assert desk.refusal(in_minutes=5).startswith("unknown_tool:")
 
 
@@ -204,3 +205,26 @@ def test_the_tools_teach_the_script_contract_within_their_share_of_the_list(desk
     assert len(text.encode()) <= 2250
     for rule in ("Exit 0", "Exit 1", "broken", "$MAITERM_WATCH_STATE", "never a re-armed timer"):
         assert rule in text
+
+
+def test_one_that_expires_before_its_trigger_goes_to_decisions_notifies_and_restarts_nothing(desk):
+    follow_up = desk.watch(name="export")
+    desk.agent_exits()
+    desk.wait(days=7)
+    desk.wait(minutes=10)
+    [alert], [notice] = desk.decisions(), desk.host.section("notifications")
+    why = "It expired after 7 days while it was still waiting for script “export” to pass."
+    assert (alert["title"], alert["text"], notice["body"]) == ("A message expired undelivered", why, why)
+    assert not desk.tab.launches.exists()
+    desk.post(f"follow-ups/{follow_up}/send/")
+    assert why in desk.host.deliver()[0]
+    assert desk.decisions() == []
+
+
+def test_sending_its_message_again_keeps_to_the_ten(desk):
+    follow_up = desk.due()
+    desk.wait(days=7)
+    for _ in range(10):
+        desk.schedule()
+    assert desk.api.post(f"messages/{desk.decisions()[0]['id']}/resend/").json()["code"] == "too_many"
+    assert desk.row(follow_up)["state"] == "expired"

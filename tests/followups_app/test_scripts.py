@@ -198,5 +198,5 @@ def test_runs_are_pruned_after_a_week(desk):
     desk.run("passed")
     for days, left in ((6, 1), (2, 0)):
         desk.clock.move_to(timezone.now() + timedelta(days=days))
-        jobs.prune_runs()
+        jobs.prune_follow_ups()
         assert ScriptRun.objects.count() == left

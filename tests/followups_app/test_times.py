@@ -106,3 +106,15 @@ def test_a_sweep_loads_and_locks_nothing_that_is_not_yet_due(desk, django_assert
     desk.run("not_yet")
     with django_assert_num_queries(2):
         sweep_follow_ups()
+
+
+def test_it_reads_as_waiting_until_its_time_although_the_host_has_it_early(desk):
+    def standing():
+        asked = {state: desk.get(f"tabs/{desk.tab.pk}/follow-ups/?state={state}") for state in ("waiting", "due")}
+        return desk.row(follow_up)["state"], desk.badge()["state"], [s for s, page in asked.items() if page["results"]]
+
+    follow_up = desk.schedule(in_minutes=1)
+    desk.wait(seconds=57)
+    assert standing() == ("waiting", "waiting", ["waiting"])
+    desk.wait(seconds=3)
+    assert standing() == ("due", "due", ["due"])

@@ -20,7 +20,7 @@ def offer(name, handler, offered=lambda tab: True):
 
 @pytest.fixture
 def registry(monkeypatch):
-    monkeypatch.setattr(tools, "_tools", {})
+    monkeypatch.setattr(tools, "_tools", [])
     monkeypatch.setattr(briefing, "_parts", [briefing.Part(1, lambda tab: f"Hello {tab.name}.", lambda tab: "")])
     offer("echo", lambda tab, text: f"{tab.name}: {text}")
     offer("hidden", lambda tab: "ran", offered=lambda tab: False)
@@ -75,6 +75,6 @@ def test_a_full_disk_is_named(registry, agent):
 
 
 def test_every_schema_is_flat():
-    schemas = json.dumps([tool.schema for tool in tools._tools.values()])
+    schemas = json.dumps([tool.schema for tool in tools._tools])
     assert "properties" in schemas
     assert not [mark for mark in ("$ref", "anyOf", "oneOf", '"type": [') if mark in schemas]

@@ -175,3 +175,9 @@ def test_the_layers_above_hear_of_each_event_once(agent, board, schema, importer
         [("ended", [schema]), ("unblocked", [importer])],
     )
     assert heard == [*dropping, *finishing, ("deleting", [schema])]
+
+
+def test_a_new_task_takes_several_ids_in_one_string(agent, board):
+    first, second = agent.create("First", "Second")
+    task = agent.add(block_on=f"#{first}, #{second}")
+    assert [blocker["id"] for blocker in board[task]["blockers"]] == [first, second]

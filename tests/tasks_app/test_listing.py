@@ -27,6 +27,11 @@ def test_ready_is_unretired_unparked_unblocked_and_this_tabs_or_unclaimed(agent,
     assert agent.ids(ready=True, status="todo", offset=1) == [mine]
 
 
+def test_a_row_in_blocked_with_no_question_or_prerequisite_is_ready_but_is_not_claimed_next(agent, board):
+    board.edit(task := board.add(), lane="blocked")
+    assert (agent.ids(ready=True), agent.claim()) == ([task], None)
+
+
 def test_rows_are_ranked_before_they_are_cut(agent):
     ranked = ["active", "blocked", "review", "todo", "backlog", "done", "dropped"]
     tasks = {lane: agent.add(lane, status=lane) for lane in reversed(ranked)}

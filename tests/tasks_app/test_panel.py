@@ -83,6 +83,24 @@ def test_a_do_it_that_is_no_longer_true_is_never_typed(agent, board, host_end, c
     assert host_end.deliver() == []
 
 
+def test_an_unconfirmed_do_it_is_typed_again_only_while_it_is_true(agent, board, host_end):
+    message = board.post(f"tasks/{(task := agent.add())}/start/")["message"]["id"]
+    host_end.request("message.claim", id=message, attempt=1)
+    host_end.request("message.unconfirmed", id=message, attempt=1, detail="No receipt.")
+    board.edit(task, lane="dropped")
+    assert refusal(board.api.post(f"messages/{message}/resend/")) == (409, "task_moved")
+    board.edit(task, lane="active")
+    assert board.post(f"messages/{message}/resend/")["state"] == "due"
+
+
+def test_a_null_detail_is_an_empty_one(board):
+    assert (
+        board.edit(board.add(detail="Old"), detail=None)["detail"]
+        == board[board.add("New", detail=None)]["detail"]
+        == ""
+    )
+
+
 def test_a_tab_with_no_terminal_gets_do_it_in_its_next_reply(project, host, board):
     client = Worker(TabFactory(project=project, host=host, runtime="", agent=""))
     board.post(f"tasks/{client.add()}/start/")

@@ -177,3 +177,20 @@ def test_only_the_owner_of_the_host_may_answer(board, project, task, route):
     assert teammate.get(f"tasks/{task}/").json()["question"]["controls"] == ["dismiss"]
     assert refusal(teammate.post(f"{route}/answer/", {"option": 0})) == (403, "not_your_host")
     assert (board[task]["lane"], board[task]["notes"]) == ("blocked", [])
+
+
+def test_an_option_can_be_answered_in_the_words_that_were_shown(agent, board, host_end):
+    other, task = agent.create("Retry queue", "Plan")
+    agent.update(task, ask={"text": "What next?", "options": ["Wait", f"Start #{other}"]})
+    board.answer(task, option=board[task]["question"]["options"][1], text=None)
+    assert f"Answer: Start #{other}\n" in host_end.deliver()[0]
+
+
+def test_the_reply_says_which_option_a_number_recommended(agent, task):
+    assert f"#{task} recommends “SQLite”." in agent.update(task, ask=DECISION | {"recommended": 1})
+
+
+def test_the_reply_promises_no_answer_to_a_question_that_the_same_call_cleared(agent):
+    task = agent.add()
+    updates = [{"id": task, "ask": DECISION}, {"id": task, "status": "active"}]
+    assert "Asked" not in agent.call("updateTasks", updates=updates)

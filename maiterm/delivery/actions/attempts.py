@@ -9,7 +9,15 @@ from maiterm.common.errors import Refused
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.models import Host, Tab
 from maiterm.delivery import queries
-from maiterm.delivery.actions.outbox import dismiss_alert, locked, make_due_again, raise_alert, save_message
+from maiterm.delivery.actions.outbox import (
+    TAB_CLOSED,
+    cancel_message,
+    dismiss_alert,
+    locked,
+    make_due_again,
+    raise_alert,
+    save_message,
+)
 from maiterm.delivery.framing import frame
 from maiterm.delivery.kinds import kind_of
 from maiterm.delivery.models import Message
@@ -54,6 +62,8 @@ def release(*, actor: Actor, message: Message, attempt: int) -> None:
         untyped = message.state in (State.DUE, State.SENDING, State.UNCONFIRMED) and not message.typed_at
         if message.attempt == attempt and untyped:
             make_due_again(message, actor, "released")
+            if message.tab.state == Tab.State.CLOSED:  # the closing passed it over, as it was being sent
+                cancel_message(actor=actor, message=message, outcome=TAB_CLOSED)
 
 
 def unconfirm(*, actor: Actor, message: Message, attempt: int, detail: str) -> None:

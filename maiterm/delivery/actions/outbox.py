@@ -1,6 +1,6 @@
 """Putting a message in the outbox, taking it back, and drawing a human's eye to it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -17,6 +17,8 @@ from maiterm.delivery.kinds import Kind
 from maiterm.delivery.models import Message
 
 State = Message.State
+
+TAB_CLOSED = "Its tab was closed."
 
 
 def queue_message(
@@ -63,6 +65,7 @@ def resend_message(*, actor: Actor, message: Message) -> Message:
             raise Refused(
                 "cannot_resend", f"Only an unconfirmed or expired message can be sent again. {_status(message)}"
             )
+        signals.message_resending.send(Message, message=message, actor=actor)
         make_due_again(message, actor, "resent", expires_at=timezone.now() + Message.LIFETIME)
     return message
 
@@ -72,6 +75,14 @@ def hurry_message(*, actor: Actor, message: Message) -> None:
     with locked(message, actor) as message:
         if message.state == State.DUE:
             save_message(message, actor, "hurried", due_at=min(message.due_at, timezone.now()))
+
+
+def expire_message(*, message: Message, outcome: str = "", alert_detail: str = "") -> Message:
+    """Give up on a due message, and tell the human."""
+    with locked(message, SYSTEM) as message:
+        save_message(message, SYSTEM, "expired", state=State.EXPIRED, outcome=outcome)
+        raise_alert(message=message, alert=Message.Alert.EXPIRED, detail=alert_detail or queries.progress(message))
+    return message
 
 
 def raise_alert(*, message: Message, alert: Message.Alert, detail: str) -> None:
@@ -89,7 +100,7 @@ def dismiss_alert(*, actor: Actor, message: Message) -> None:
 
 def on_tab_closed(*, tab: Tab, actor: Actor, **_: Any) -> None:
     for message in queries.due_messages().filter(tab=tab):
-        cancel_message(actor=actor, message=message, outcome="Its tab was closed.")
+        cancel_message(actor=actor, message=message, outcome=TAB_CLOSED)
     for message in queries.all_messages().filter(tab=tab, alert_at__isnull=False):
         dismiss_alert(actor=actor, message=message)
 
@@ -111,14 +122,14 @@ def save_message(message: Message, actor: Actor, action: str, **values: Any) -> 
         for name, value in changed.items():
             setattr(message, name, value)
         message.save(update_fields=list(changed))
-        _announce(message, actor, action)
+        _announce(message, actor, action, changed.keys())
 
 
-def _announce(message: Message, actor: Actor, action: str) -> None:
+def _announce(message: Message, actor: Actor, action: str, changed: Collection[str] = ()) -> None:
     with changing(message.tab.project_id, actor) as log:
         standing = {"state": message.state, "hold": message.hold, "message_kind": message.kind}
         log.record("message", message.pk, action, tab=message.tab_id, **standing)
-        signals.message_changed.send(Message, message=message, actor=actor)
+        signals.message_changed.send(Message, message=message, actor=actor, changed=set(changed))
         wakeups.wake_host(message.tab.host_id)
 
 

@@ -10,7 +10,7 @@ from maiterm.core.actors import SYSTEM
 from maiterm.core.models import Host, Launch
 from maiterm.delivery import queries
 from maiterm.delivery.actions import attempts
-from maiterm.delivery.actions.outbox import dismiss_alert, locked, raise_alert, save_message
+from maiterm.delivery.actions.outbox import dismiss_alert, expire_message, locked, raise_alert
 from maiterm.delivery.models import Message
 
 STALLED_AFTER = timedelta(minutes=3)
@@ -34,9 +34,7 @@ def _expire(message: Message, now: datetime) -> None:
     with locked(message, SYSTEM) as message:
         if message.state == Message.State.DUE and message.expires_at <= now:
             reason = queries.held_by(message, now)
-            outcome = f"Held because {reason}." if reason else ""
-            save_message(message, SYSTEM, "expired", state=Message.State.EXPIRED, outcome=outcome)
-            raise_alert(message=message, alert=Message.Alert.EXPIRED, detail=queries.progress(message))
+            expire_message(message=message, outcome=f"Held because {reason}." if reason else "")
 
 
 def _watch_for_stall(message: Message, now: datetime) -> None:
