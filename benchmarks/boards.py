@@ -52,6 +52,10 @@ class Agent(Http):
         return self.call("updateTasks", updates=[{"id": number, "status": "active"}])
 
 
+class SdkAgent(Agent):
+    more_params = {"unusual": True}  # the server's shortcut leaves such a call to the SDK
+
+
 class BareClient(Http):
     def __init__(self, url, prefix, project):
         super().__init__(url)
@@ -68,7 +72,7 @@ class BareClient(Http):
 
     def _query(self, name, **arguments):
         body = json.dumps({"project": self._project, **arguments}).encode()
-        return json.loads(self.post(f"/{self._prefix}/{name}", body))
+        return json.loads(self.request("POST", f"/{self._prefix}/{name}", body))
 
 
 @contextmanager

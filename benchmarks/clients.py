@@ -33,12 +33,14 @@ def tool_text(reply):
 class Http:
     """One connection, kept alive."""
 
+    more_params = {}
+
     def __init__(self, url, token=""):
         self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=120)
         self._headers = HEADERS | {"Authorization": f"Bearer {token}"}
 
-    def post(self, path, body):
-        self._connection.request("POST", path, body, self._headers)
+    def request(self, method, path, body=None):
+        self._connection.request(method, path, body, self._headers)
         response = self._connection.getresponse()
         reply = response.read()
         if response.status != 200:
@@ -46,7 +48,8 @@ class Http:
         return reply
 
     def call(self, tool, **arguments):
-        return tool_text(json.loads(self.post("/mcp", frame("tools/call", {"name": tool, "arguments": arguments}))))
+        body = frame("tools/call", {"name": tool, "arguments": arguments, **self.more_params})
+        return tool_text(json.loads(self.request("POST", "/mcp", body)))
 
     def close(self):
         self._connection.close()

@@ -28,6 +28,6 @@ def rows(count):
     return made
 
 
-def free_to_start(count):
+def free_to_start(rows):
     """The numbers of to-do tasks that wait on nothing, latest first."""
-    return [row.number for row in reversed(rows(count)) if row.lane == "todo" and not row.waits_on]
+    return [row.number for row in reversed(rows) if row.lane == "todo" and not row.waits_on]

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from django.db import connection, transaction
+from django.db import connections, transaction
 from django.utils import timezone
 
 from benchmarks import data
@@ -15,26 +15,28 @@ from maiterm.core.bulk import insert_rows
 from maiterm.core.models import Host, Tab
 from tasks_app.models import Dependency, Task
 
-_TASK_FIELDS = [field for field in Task._meta.concrete_fields if not field.primary_key]
+
+def _fields(model):
+    return [field for field in model._meta.concrete_fields if not field.primary_key]
 
 
 @transaction.atomic
 def tasks(project, count):
     """In an empty installation, a task's id is its number."""
-    rows = data.rows(count)
+    rows, fields = data.rows(count), _fields(Task)
+    task = Task(project_id=project)  # one serves for all, which halves the time
 
     def values(row):
-        waiting = bool(row.waits_on) and rows[row.waits_on - 1].lane != "done"
-        task = Task(project_id=project, title=row.title, detail=row.description, stored_lane=row.lane, waiting=waiting)
+        task.title, task.detail, task.stored_lane = row.title, row.description, row.lane
+        task.waiting = bool(row.waits_on) and rows[row.waits_on - 1].lane != "done"
         task.derive()
-        return [getattr(task, field.attname) for field in _TASK_FIELDS]
+        return [getattr(task, field.attname) for field in fields]
 
-    list(insert_rows(connection, _TASK_FIELDS, map(values, rows)))
+    list(insert_rows(connections["default"], fields, map(values, rows)))
     ids = list(Task.objects.filter(project_id=project).order_by("pk").values_list("pk", flat=True))
-    Dependency.objects.bulk_create(
-        Dependency(task_id=ids[row.number - 1], prerequisite_id=ids[row.waits_on - 1]) for row in rows if row.waits_on
-    )
-    return [ids[number - 1] for number in data.free_to_start(count)[:100]]
+    edges = ([ids[row.number - 1], ids[row.waits_on - 1], None, ""] for row in rows if row.waits_on)
+    list(insert_rows(connections["default"], _fields(Dependency), edges))
+    return [ids[number - 1] for number in data.free_to_start(rows)[:100]]
 
 
 @transaction.atomic

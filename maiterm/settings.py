@@ -144,7 +144,10 @@ SPECTACULAR_SETTINGS = {
 }
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
-CELERY_BROKER_TRANSPORT_OPTIONS = {} if REDIS_URL else {"polling_interval": 0.2}
+if not REDIS_URL:
+    CELERY_BROKER_TRANSPORT = "maiterm.embedded.broker:Transport"
+if not DATABASE_URL:
+    CELERY_DB_REUSE_MAX = 1000  # opening SQLite costs more than a sweep does
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True

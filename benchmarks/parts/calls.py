@@ -7,14 +7,14 @@ from collections import defaultdict
 from contextlib import ExitStack, closing
 
 from benchmarks import data
-from benchmarks.boards import Agent, BareClient, bare_view, maiterm_with
+from benchmarks.boards import Agent, BareClient, SdkAgent, bare_view, maiterm_with
 from benchmarks.figures import percentile, show, spread, timed
 from benchmarks.peers import Backlog, TaskMaster
 
 SIZE, LARGE_SIZE = 10_000, 100_000
 ROUNDS, WARM_UP_ROUNDS = 300, 20
 CALLS = {"ready": "list 100 ready", "create": "create one", "update": "update one"}
-OURS, LARGE = "maiterm", "maiterm at 100,000"
+OURS, LARGE, SDK = "maiterm", "maiterm at 100,000", "maiterm through the SDK"
 BARE = {"plain": "bare view", "kept": "bare view, connection kept"}
 NEXT_TASK = "Task Master, next_task (one row)"
 
@@ -28,7 +28,7 @@ def run(folder, options):
         for kind in (Backlog, TaskMaster) if options.peers else ():
             peers[kind.name] = stack.enter_context(closing(kind(SIZE, folder / kind.__name__).agent()))
             peers[kind.name].initialize()
-        quick = {OURS: Agent(board.tab), LARGE: Agent(large.tab)}
+        quick = {OURS: Agent(board.tab), LARGE: Agent(large.tab), SDK: SdkAgent(board.installation.connect())}
         quick |= {name: BareClient(url, prefix, board.tab.project) for prefix, name in BARE.items()}
         times = _measure(quick, peers, options.peer_samples)
     for call in CALLS:
@@ -36,7 +36,7 @@ def run(folder, options):
 
 
 def _measure(quick, peers, peer_samples):
-    numbers, times = iter(data.free_to_start(SIZE)), defaultdict(lambda: defaultdict(list))
+    numbers, times = iter(data.free_to_start(data.rows(SIZE))), defaultdict(lambda: defaultdict(list))
 
     def one_round(agents):
         for call in CALLS:

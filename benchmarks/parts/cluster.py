@@ -1,1 +1,102 @@
-"""x"""
+"""1,000 simulated tabs on PostgreSQL and Redis, at rising rates, to see what runs out first.
+
+Twenty simulated hosts speak the host protocol, each for 50 tabs and a project of 500 tasks. Calls start on a schedule,
+and a call's time counts from when it should have started.
+"""
+
+import asyncio
+import itertools
+import os
+import time
+from contextlib import AsyncExitStack
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import psutil
+
+from benchmarks.boards import seeded
+from benchmarks.figures import cpu_seconds, megabytes, percentile, show, spread
+from benchmarks.simulated import SimulatedHost, SimulatedTab
+from tests.support.cluster import Cluster
+from tests.support.servers import Postgres
+
+HOSTS, TABS_EACH, TASKS_EACH = 20, 50, 500
+RATES, STEP_SECONDS = (0, 50, 100, 200, 400, 800), 6
+FOLLOW_UPS = 20  # in each step
+SATURATED_MS = 1000
+
+
+class DurablePostgres(Postgres):
+    def command(self):
+        return [*super().command(), "--fsync=on"]
+
+
+@patch("tests.support.cluster.Postgres", DurablePostgres)
+def run(folder, options):
+    with Cluster(folder, names=("web.1", "worker.1", "beat.1")) as cluster:
+        server = SimpleNamespace(django=lambda code: cluster.manage("shell", "--no-imports", "-c", code))
+        machines = seeded(server, "machines", HOSTS, TABS_EACH, TASKS_EACH)
+        asyncio.run(_climb(cluster, server, machines))
+
+
+async def _climb(cluster, server, machines):
+    url, typed = cluster.urls[0], []
+    async with AsyncExitStack() as stack:
+        for machine in machines:
+            await stack.enter_async_context(SimulatedHost(url, machine["token"], typed).connected())
+        tabs = [
+            SimulatedTab(url, *machine["tabs"][index], machine["tasks"][index])
+            for index in range(TABS_EACH)
+            for machine in machines
+        ]
+        for tab in tabs:
+            await stack.enter_async_context(tab.connected())
+        await tabs[0].call_next_tool()
+        turns = itertools.cycle(tabs)
+        for step, rate in enumerate(RATES):
+            woken = [tab.id for tab in tabs[step * FOLLOW_UPS :][:FOLLOW_UPS]]
+            await asyncio.to_thread(seeded, server, "near_follow_ups", woken, "Wake up.", 3, 0.1)
+            typed.clear()
+            if not await _step(rate, turns, typed, _processes(cluster)):
+                break
+        show("memory", ", ".join(f"{name} {megabytes(*group):.0f} MB" for name, group in _ours(cluster).items()))
+
+
+async def _step(rate, turns, typed, groups):
+    """Whether the server kept up."""
+    began, before = time.monotonic(), {name: cpu_seconds(*group()) for name, group in groups.items()}
+    calls = [_call(next(turns), began + number / rate) for number in range(rate * STEP_SECONDS)]
+    results = (await asyncio.gather(asyncio.sleep(STEP_SECONDS), *calls, return_exceptions=True))[1:]
+    took = time.monotonic() - began
+    shares = {name: (cpu_seconds(*group()) - before[name]) / took * 100 for name, group in groups.items()}
+    times = [result for result in results if isinstance(result, float)]
+    errors = [result for result in results if not isinstance(result, float)]
+    show(
+        f"{rate} calls a second", f"{len(times) / took:.0f} answered a second; {len(errors)} errors {errors[:1] or ''}"
+    )
+    if times:
+        show("  a call", spread(times))
+    show("  due to claimed", f"{len(typed)} of {FOLLOW_UPS}: {spread(typed) if typed else ''}")
+    show("  % of a core", ", ".join(f"{name} {share:.0f}" for name, share in shares.items()))
+    return not errors and (not times or percentile(times, 95) < SATURATED_MS)
+
+
+async def _call(tab, at):
+    await asyncio.sleep(at - time.monotonic())
+    await tab.call_next_tool()
+    return (time.monotonic() - at) * 1000
+
+
+def _ours(cluster):
+    return {name.partition(".")[0]: [psutil.Process(cluster.processes[name].pid)] for name in cluster.names}
+
+
+def _processes(cluster):
+    """For each name, a function that lists its processes. PostgreSQL's come and go."""
+    driver = psutil.Process(os.getpid())
+    postgres, redis = (next(p for p in driver.children() if name in p.name()) for name in ("postgres", "redis"))
+    return {name: group.copy for name, group in _ours(cluster).items()} | {
+        "PostgreSQL": lambda: [postgres, *postgres.children()],
+        "Redis": lambda: [redis],
+        "the benchmark": lambda: [driver],
+    }

@@ -11,10 +11,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from maiterm.core import access, wakeups
 from maiterm.core.actors import Actor
+from maiterm.core.bulk import insert_rows
 from maiterm.core.models import Change, Counter
+from maiterm.core.prepared import prepared
+
+_ENTRY_FIELDS = [field for field in Change._meta.concrete_fields if not field.primary_key]
 
 
 @dataclass(frozen=True)
@@ -69,12 +74,20 @@ def _turn_to_write() -> AbstractContextManager[object]:
 
 
 def _lock(counter_id: int) -> Counter:
-    return Counter.objects.select_for_update().get_or_create(pk=counter_id)[0]
+    return (_locked(counter_id) or Counter.objects.select_for_update().get_or_create(pk=counter_id))[0]
+
+
+@prepared
+def _locked(counter_id: int) -> QuerySet[Counter]:
+    return Counter.objects.select_for_update().filter(pk=counter_id)
 
 
 def _append(counter: Counter, entries: list[Change]) -> None:
     for cursor, entry in enumerate(entries, counter.cursor + 1):
         entry.counter_id, entry.cursor = counter.pk, cursor
-    Change.objects.bulk_create(entries)
-    Counter.objects.filter(pk=counter.pk).update(cursor=entries[-1].cursor)
+    # Every write ends here, under the lock, where the ORM would cost more than both statements.
+    rows = ([getattr(entry, field.attname) for field in _ENTRY_FIELDS] for entry in entries)
+    list(insert_rows(connection, _ENTRY_FIELDS, rows))
+    with connection.cursor() as statement:
+        statement.execute('UPDATE core_counter SET "cursor" = %s WHERE id = %s', [entries[-1].cursor, counter.pk])
     wakeups.wake(wakeups.log_topic(counter.pk))

@@ -1,4 +1,4 @@
-"""`/mcp`: finds the tab that a token names, and hands the request to the SDK."""
+"""`/mcp`: finds the tab that a token names, and answers a tool call or hands the request to the SDK."""
 
 import asyncio
 import contextvars
@@ -9,8 +9,10 @@ from typing import Any
 from maiterm.common.errors import Refused, Unauthenticated
 from maiterm.common.protocol import MCP_PATH
 from maiterm.core.database import as_refusal, in_thread
+from maiterm.core.models import Tab
 from maiterm.core.queries import tokens
-from maiterm.core.web.scopes import Application, Receive, Scope, Send, header, refuse
+from maiterm.core.web.scopes import Application, Receive, Scope, Send, header, refuse, replaying, send_json
+from maiterm.mcp.shortcut import usual_call
 
 
 class NotPost(Refused):
@@ -26,18 +28,18 @@ class McpEndpoint:
         if scope["path"].rstrip("/") != MCP_PATH:
             await self.otherwise(scope, receive, send)
             return
+        request = await receive()  # the guard has gathered the whole body into one message
         try:
-            tab = await in_thread(tokens.tab_of, tokens.bearer(header(scope, b"authorization")))
-            if tab is None:
-                raise Unauthenticated("Send a live tab token as a Bearer token. For a new one: maiterm connect")
-            if scope["method"] != "POST":  # a stateless server has no stream to GET, and no session to DELETE
-                raise NotPost("method_not_allowed", "This endpoint takes POST alone.")
+            tab, answer = await in_thread(_admit, scope, request.get("body", b""))
         except Exception as error:
             if (refusal := as_refusal(error)) is None:
                 raise
             await refuse(send, refusal, (b"www-authenticate", b"Bearer"), (b"allow", b"POST"))
+            return
+        if answer is None:
+            await (await self._sdk())({**scope, "tab": tab}, replaying(request, receive), send)
         else:
-            await (await self._sdk())({**scope, "tab": tab}, receive, send)
+            await send_json(send, 200, answer)
 
     def _sdk(self) -> Awaitable[Application]:
         """Daphne has no lifespan events, so the first request starts the task that keeps the SDK running."""
@@ -46,6 +48,16 @@ class McpEndpoint:
             self._handler = loop.create_future()
             self._task = loop.create_task(_serve(self._handler.set_result), context=contextvars.Context())
         return asyncio.shield(self._handler)
+
+
+def _admit(scope: Scope, body: bytes) -> tuple[Tab, bytes | None]:
+    """The calling tab, and the answer if the SDK is not needed for it. A call thus changes thread only once."""
+    if (tab := tokens.tab_of(tokens.bearer(header(scope, b"authorization")))) is None:
+        raise Unauthenticated("Send a live tab token as a Bearer token. For a new one: maiterm connect")
+    if scope["method"] != "POST":  # a stateless server has no stream to GET, and no session to DELETE
+        raise NotPost("method_not_allowed", "This endpoint takes POST alone.")
+    call = usual_call(scope, body)
+    return tab, call.answer(tab) if call else None
 
 
 def load_sdk() -> Any:

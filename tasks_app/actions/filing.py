@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from maiterm.common import limits
 from tasks_app import inputs
 from tasks_app.actions.batch import Batch
-from tasks_app.lanes import UNFINISHED
 from tasks_app.models import Task, key_of
+from tasks_app.queries.rows import unfinished_titled
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def draft_task(
 
 def namesakes(batch: Batch, title_keys: Iterable[str]) -> list[Task]:
     """The unfinished rows on the list that have these titles, oldest first."""
-    found = Task.objects.filter(project_id=batch.project_id, title_key__in=set(title_keys), stored_lane__in=UNFINISHED)
+    found = unfinished_titled(batch.project_id, list(set(title_keys)))
     return batch.take(sorted((task for task in found if not task.archived), key=lambda task: task.pk))
 
 

@@ -8,7 +8,7 @@ from tasks_app import signals
 from tasks_app.actions import steps
 from tasks_app.actions.batch import Batch
 from tasks_app.models import Task
-from tasks_app.queries.rows import tab_names
+from tasks_app.queries.rows import can_take_tasks, tab_names
 
 _CALLER = ("me", "self")
 _NOBODY = ("none", "nobody", "unassigned", "unclaimed")
@@ -46,7 +46,7 @@ class HandOffs:
         if word not in _CALLER:
             return tab_named(self.batch.project_id, word.removeprefix("@"))
         # The caller was read before the lock. A row given to a tab that has since been put away would be stuck there.
-        if not Tab.objects.filter(pk=self.caller.pk, state__in=[Tab.State.OPEN, Tab.State.SUSPENDED]).exists():
+        if not can_take_tasks(self.caller.pk):
             raise Refused("tab_gone", "This tab was just closed or archived, so it can take no tasks.")
         return self.caller
 

@@ -2,11 +2,12 @@
 
 import heapq
 import itertools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 
 from maiterm.core.models import Tab
+from maiterm.core.prepared import prepared
 from tasks_app import lanes
 from tasks_app.inputs import clean_workstream
 from tasks_app.models import Task
@@ -37,10 +38,10 @@ def listed(
         return _rows(Task.objects.filter(scope & narrowed), offset, offset + limit)
     # One scan for the tab's rows and one for the unclaimed, merged here: with an OR, the database would sort them all.
     scans = [
-        _rows(Task.objects.filter(narrowed, project_id=tab.project_id, ready_for=ready_for), 0, offset + limit)
+        _ready(tab.project_id, ready_for, narrowed=narrowed, limit=offset + limit)
         for ready_for in ([tab.pk] if own else [tab.pk, Task.ANYONE])
     ]
-    return list(itertools.islice(heapq.merge(*scans), offset, offset + limit))
+    return list(map(Row._make, itertools.islice(heapq.merge(*scans), offset, offset + limit)))
 
 
 def in_flight_on(tab: Tab, limit: int) -> list[Row]:
@@ -70,5 +71,14 @@ def _narrowed(tab: Tab, workstream: str) -> Q:
     return Q(workstream=workstream_named(tab.project_id, name) if name else None)
 
 
+@prepared
+def _ready(project_id: int, ready_for: int, *, narrowed: Q, limit: int) -> QuerySet[Task, tuple[Any, ...]]:
+    return _columns(Task.objects.filter(narrowed, project_id=project_id, ready_for=ready_for))[:limit]
+
+
+def _columns(tasks: QuerySet[Task]) -> QuerySet[Task, tuple[Any, ...]]:
+    return tasks.order_by(*ORDER).values_list(*Row._fields)
+
+
 def _rows(tasks: QuerySet[Task], start: int, stop: int) -> list[Row]:
-    return list(map(Row._make, tasks.order_by(*ORDER).values_list(*Row._fields)[start:stop]))
+    return list(map(Row._make, _columns(tasks)[start:stop]))

@@ -9,6 +9,8 @@ from maiterm.common.errors import NotFound
 from maiterm.common.text import shorten
 from maiterm.core.access import visible_projects
 from maiterm.core.models import Tab
+from maiterm.core.prepared import prepared
+from tasks_app.lanes import UNFINISHED
 from tasks_app.models import Note, Question, Task, Workstream, key_of
 
 _IDS_A_QUERY = 5000  # databases limit the parameters of one statement
@@ -25,8 +27,13 @@ def no_such_task(task_id: int) -> NotFound:
 
 def tasks_in(project_id: int, ids: Iterable[int]) -> dict[int, Task]:
     # The project is compared here, so that the planner has no index but the primary key to choose.
-    found = (task for some in chunks(ids) for task in Task.objects.filter(pk__in=some))
+    found = (task for some in chunks(ids) for task in _with_ids(some))
     return {task.pk: task for task in found if task.project_id == project_id}
+
+
+@prepared
+def _with_ids(ids: list[int]) -> QuerySet[Task]:
+    return Task.objects.filter(pk__in=ids)
 
 
 def task_in(project_id: int, task_id: int) -> Task:
@@ -47,7 +54,12 @@ def task_for(user: User, task_id: int) -> Task:
 
 
 def workstream_names(project_id: int) -> dict[int, str]:
-    return dict(sorted(Workstream.objects.filter(project_id=project_id).values_list("pk", "name")))
+    return dict(sorted(_workstream_names(project_id)))
+
+
+@prepared
+def _workstream_names(project_id: int) -> QuerySet[Workstream, tuple[int, str]]:
+    return Workstream.objects.filter(project_id=project_id).values_list("pk", "name")
 
 
 def workstream_named(project_id: int, name: str) -> Workstream:
@@ -60,6 +72,20 @@ def workstream_named(project_id: int, name: str) -> Workstream:
 def tab_names(tab_ids: Iterable[int | None]) -> dict[int, str]:
     wanted = {tab_id for tab_id in tab_ids if tab_id}
     return dict(Tab.objects.filter(pk__in=wanted).values_list("pk", "name")) if wanted else {}
+
+
+def can_take_tasks(tab_id: int) -> bool:
+    return _state_of(tab_id) in ([Tab.State.OPEN], [Tab.State.SUSPENDED])
+
+
+@prepared
+def _state_of(tab_id: int) -> QuerySet[Tab, str]:
+    return Tab.objects.filter(pk=tab_id).values_list("state", flat=True)
+
+
+@prepared
+def unfinished_titled(project_id: int, title_keys: list[str]) -> QuerySet[Task]:
+    return Task.objects.filter(project_id=project_id, title_key__in=title_keys, stored_lane__in=UNFINISHED)
 
 
 def notes_on(task_ids: list[int]) -> dict[int, list[Note]]:

@@ -4,6 +4,13 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from maiterm.core.models import Host, Tab, Token
+from maiterm.core.prepared import prepared
+
+_LOADED_WITH = {
+    Token.Kind.OPERATOR: ["user"],
+    Token.Kind.HOST: ["host__owner"],
+    Token.Kind.TAB: ["tab__project", "tab__host__owner__preferences"],
+}
 
 
 def digest(secret: str) -> str:
@@ -18,22 +25,26 @@ def bearer(authorization: str) -> str:
 
 
 def operator_token(secret: str) -> Token | None:
-    return _live(secret, Token.Kind.OPERATOR).filter(user__is_staff=True).select_related("user").first()
+    return next((token for token in _live(secret, Token.Kind.OPERATOR) if token.user.is_staff), None)
 
 
 def host_of(secret: str) -> Host | None:
-    token = _live(secret, Token.Kind.HOST).select_related("host__owner").first()
-    return token.host if token else None
+    return next((token.host for token in _live(secret, Token.Kind.HOST)), None)
 
 
 def tab_of(secret: str) -> Tab | None:
-    token = _live(secret, Token.Kind.TAB).select_related("tab__project", "tab__host__owner__preferences").first()
-    return token.tab if token else None
+    return next((token.tab for token in _live(secret, Token.Kind.TAB)), None)
 
 
 def tokens_for(user: User) -> QuerySet[Token]:
     return Token.objects.all() if user.is_superuser else Token.objects.filter(user=user)
 
 
-def _live(secret: str, kind: Token.Kind) -> QuerySet[Token]:
-    return Token.objects.filter(digest=digest(secret), kind=kind, revoked_at=None, user__is_active=True)
+def _live(secret: str, kind: Token.Kind) -> list[Token]:
+    return _live_with_digest(digest(secret), kind=kind)
+
+
+@prepared
+def _live_with_digest(digest: str, *, kind: Token.Kind) -> QuerySet[Token]:
+    live = Token.objects.filter(digest=digest, kind=kind, revoked_at=None, user__is_active=True)
+    return live.select_related(*_LOADED_WITH[kind])

@@ -1,14 +1,11 @@
 """Checks on every request, be it for Django, MCP or a socket: its Host, its Origin and its size."""
 
-from collections.abc import MutableMapping
-from typing import Any
-
 from django.conf import settings
 from django.http.request import split_domain_port
 
 from maiterm.common import limits
 from maiterm.common.errors import Forbidden, Invalid, Refused, TooLarge
-from maiterm.core.web.scopes import Application, Receive, Scope, Send, header, refuse
+from maiterm.core.web.scopes import Application, Receive, Scope, Send, header, refuse, replaying
 
 
 class RequestGuard:
@@ -51,9 +48,4 @@ async def _with_whole_body(receive: Receive) -> Receive:
             raise TooLarge(f"The request body is over the limit of {limits.REQUEST_BYTES // limits.MB} MB. Send less.")
         if not message.get("more_body"):
             break
-    unread = [{**message, "body": bytes(body)}]
-
-    async def replay() -> MutableMapping[str, Any]:
-        return unread.pop() if unread else await receive()
-
-    return replay
+    return replaying({**message, "body": bytes(body)}, receive)

@@ -16,8 +16,22 @@ def header(scope: Mapping[str, Any], name: bytes) -> str:
     return ",".join(value.decode("latin-1") for key, value in scope["headers"] if key == name)
 
 
+def replaying(message: MutableMapping[str, Any], receive: Receive) -> Receive:
+    """`receive`, with a message that was taken from it put back."""
+    unread = [message]
+
+    async def replay() -> MutableMapping[str, Any]:
+        return unread.pop() if unread else await receive()
+
+    return replay
+
+
 async def refuse(send: Send, refusal: Refused, *headers: tuple[bytes, bytes]) -> None:
     body = json.dumps({"code": refusal.code, "message": refusal.message}).encode()
+    await send_json(send, refusal.http_status, body, *headers)
+
+
+async def send_json(send: Send, status: int, body: bytes, *headers: tuple[bytes, bytes]) -> None:
     described = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body)), *headers]
-    await send({"type": "http.response.start", "status": refusal.http_status, "headers": described})
+    await send({"type": "http.response.start", "status": status, "headers": described})
     await send({"type": "http.response.body", "body": body})

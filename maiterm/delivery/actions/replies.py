@@ -1,13 +1,18 @@
 """Delivery to a tab with no terminal: its messages ride on its next tool reply, once."""
 
+from datetime import datetime
+
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from maiterm.core.actors import SYSTEM
 from maiterm.core.changes import changing
 from maiterm.core.models import Tab
+from maiterm.core.prepared import prepared
 from maiterm.delivery import queries
 from maiterm.delivery.actions.attempts import mark_delivered
 from maiterm.delivery.framing import frame
+from maiterm.delivery.models import Message
 
 
 def take_waiting(tab: Tab, room: int) -> str:
@@ -15,12 +20,11 @@ def take_waiting(tab: Tab, room: int) -> str:
     if tab.has_terminal:
         return ""
     now = timezone.now()
-    waiting = queries.due_messages().filter(tab=tab, due_at__lte=now, expires_at__gt=now)
-    if not waiting.exists():
+    if not _first_waiting(tab.pk, now):
         return ""
     text = ""
     with changing(tab.project_id, SYSTEM):
-        for message in waiting:
+        for message in _waiting(tab.pk, now):
             if queries.withheld(message):
                 continue
             longer = f"{text}\n\n{frame(message, now)}"
@@ -29,3 +33,12 @@ def take_waiting(tab: Tab, room: int) -> str:
             text = longer
             mark_delivered(message, SYSTEM, "It was added to a tool reply.")
     return text
+
+
+def _waiting(tab_id: int, now: datetime) -> QuerySet[Message]:
+    return queries.due_messages().filter(tab_id=tab_id, due_at__lte=now, expires_at__gt=now)
+
+
+@prepared
+def _first_waiting(tab_id: int, now: datetime) -> QuerySet[Message, int]:
+    return _waiting(tab_id, now).values_list("pk", flat=True)[:1]
