@@ -64,7 +64,7 @@ def start_detached(home: Home, *options: str) -> Connection:
         if (started is None or started.poll() is not None) and _lock(home).holder() is None:
             if started is None:  # the holder was on its way out
                 return start_detached(home, *options)
-            raise _failure(log_path, start_of_log)
+            raise _failure(home, log_path, start_of_log)
         time.sleep(_POLL_SECONDS)
     raise Unavailable("server_down", f"The server does not answer{' from here' * joined}. See {log_path}.")
 
@@ -114,8 +114,10 @@ def _spawn(home: Home, command: list[str], log: IO[bytes]) -> subprocess.Popen[b
     )
 
 
-def _failure(log_path: Path, start: int) -> Refused:
+def _failure(home: Home, log_path: Path, start: int) -> Refused:
     said = log_path.read_bytes()[start:].decode(errors="replace").strip().rpartition("\n")[2]
     if said.startswith("maiterm: "):
         return Refused("server_failed", said.removeprefix("maiterm: "))
+    if home.is_full():  # so the log may have had no room for the reason
+        return Refused("disk_full", f"The server did not start: the disk is full. Free some space for {home.path}.")
     return Refused("server_failed", f"The server did not start ({said}). See {log_path}.")

@@ -73,6 +73,13 @@ class Home:
             ) from error
         return self
 
+    def is_full(self) -> bool:
+        """Whether its disk has too little room left to count on."""
+        with contextlib.suppress(OSError):
+            disk = os.statvfs(self.path)
+            return disk.f_bavail * disk.f_frsize < 2**20
+        return False
+
     def folder(self, *names: str) -> Path:
         """A subfolder, made on first use."""
         folder = self.create().path.joinpath(*names)

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
 from asgiref.sync import SyncToAsync
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
 from maiterm.common.errors import Refused, Unavailable
@@ -33,7 +34,9 @@ def as_refusal(error: BaseException) -> Refused | None:
         return error
     if not isinstance(error, OperationalError | InterfaceError):
         return None
-    if any(words in str(error).lower() for words in ("disk is full", "no space left")):
+    said = str(error).lower()
+    # SQLite says only "disk I/O error" when it has no room for its shared-memory file.
+    if "disk is full" in said or "no space left" in said or ("disk i/o error" in said and settings.HOME.is_full()):
         return Unavailable("disk_full", "The server's disk is full, so nothing was saved. Free some space and retry.")
     cause = str(error).partition("\n")[0]
     return Unavailable("database_away", f"The database failed ({cause}). Check whether this was saved, then retry.")

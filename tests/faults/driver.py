@@ -2,10 +2,12 @@
 
 import itertools
 import json
+import time
 from collections import deque
 
 _numbers = itertools.count(1)
 MOST_WAITING = 2
+TURN_SECONDS = 15
 
 
 def message_mark():
@@ -27,8 +29,9 @@ class Driver:
         self._awaited_tasks = deque()
 
     def run(self, enough):
-        self.set_a_timer()
-        work = {self.have_it_write: 5, self.do_it: 4, self.have_it_ask: 2, self.have_it_wait: 2, self.add_a_note: 1}
+        if self._has_a_minute():
+            self.set_a_timer()
+        work = {self.have_it_write: 3, self.race: 4, self.have_it_ask: 2, self.have_it_wait: 2, self.add_a_note: 1}
         while not enough.wait(self.random.uniform(0.1, 0.8)):
             if self.follower.messages("due", "sending", tab=self.tab.id) >= MOST_WAITING:
                 continue
@@ -59,10 +62,15 @@ class Driver:
             tool("updateTasks", updates=[{"id": task, "status": "done", "note": write_mark()}]),
         )
 
-    def do_it(self):
+    def race(self):
+        """Do it, sent into a turn that is about to open a dialog."""
         mark = message_mark()
-        told = self.client.post(f"tasks/{self.add_task(f'{mark} {self.pause()} do:say')}/start/")
-        self.acknowledge(mark, told)
+        task = self.add_task(f"{mark} {self.pause()} do:say")
+        turn, deadline = self.follow_up("do:slow 2 do:permission 5"), time.monotonic() + TURN_SECONDS
+        while not self.tab.transcript.prompts(turn) and time.monotonic() < deadline:
+            time.sleep(0.3)
+        time.sleep(self.random.uniform(0, 2))
+        self.acknowledge(mark, self.client.post(f"tasks/{task}/start/"))
 
     def answer(self):
         if self.follower.asking.get(self.tab.id):
@@ -90,6 +98,7 @@ class Driver:
         body = {"prompt": "\n".join([mark, *steps]), "in_minutes": 60}
         if made := self.client.request("POST", path, body, may_refuse=["too_many"]):
             self.acknowledge(mark, self.client.post(f"follow-ups/{made['id']}/send/"))
+        return mark
 
     def pause(self):
         """A stretch of the turn in which an urgent message may arrive. Some end in a dialog, at a random moment."""

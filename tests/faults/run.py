@@ -17,7 +17,7 @@ from tests.support.installation import is_running
 # Longer than a timer's minute, a lost host's patience and the wait for a receipt together.
 STUCK_SECONDS = 180
 EXIT_SECONDS = 60
-DELIVERIES_IN_A_MINUTE = 100
+DELIVERIES_IN_A_MINUTE = 40
 
 
 class Run:
@@ -70,7 +70,7 @@ class Run:
 
     def _driver(self, tab):
         def has_a_minute():
-            return self.options.deliveries - self._delivered() > DELIVERIES_IN_A_MINUTE
+            return self.options.deliveries - self._delivered() >= DELIVERIES_IN_A_MINUTE
 
         return Driver(tab, self.client, self.follower, self._random(f"driver {tab.id}"), has_a_minute=has_a_minute)
 
