@@ -136,5 +136,5 @@ TOOLS = (
     _create_tool(tasks=True),
     _create_tool(tasks=False),
     Tool("listFollowUps", "This tab's pending and expired follow-ups.", record(), list_own, _on, read_only=True),
-    Tool("cancelFollowUp", "Cancel one of this tab's follow-ups.", record("id", id=typed("integer")), cancel, _on),
+    Tool("cancelFollowUp", "Remove a follow-up from this tab.", record("id", id=typed("integer")), cancel, _on),
 )

@@ -20,7 +20,7 @@ class ScriptCardSerializer(Serializer):
     lines = serializers.IntegerField()
     characters = serializers.IntegerField()
     footer = serializers.CharField(help_text="The folder, the time limit and the counts, in one line.")
-    prompt = serializers.CharField(help_text="What the agent is told when it passes.")
+    prompt = serializers.CharField(help_text="The message that will wake the agent.")
     also = serializers.CharField(help_text="A sentence on any other follow-ups that wait on this answer.")
     project = serializers.IntegerField()
     project_name = serializers.CharField()

@@ -1,4 +1,4 @@
-"""What an agent is told when its session starts, resumes, forks or compacts."""
+"""The briefing: what an agent reads each time that its context is new or has been condensed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

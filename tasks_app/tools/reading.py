@@ -24,7 +24,7 @@ _SCOPES = {"tab": True, "mine": True, "me": True, "workspace": False, "project":
 
 _INSTRUCTION = (
     "Track multi-step work with maiterm's task tools (listTasks, createTasks, updateTasks): the user and other agents "
-    "share that list. If you already have a task or todo list for this project, move its unfinished items there now. "
+    "share that list. Keeping a to-do list of your own for this project? Move its unfinished items there now. "
     "When only the user can unblock you, put the question on the task with `ask`; the answer comes as a message. "
     "They read questions, options and notes without having seen this session, so make each stand alone."
 )

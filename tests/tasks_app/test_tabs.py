@@ -54,7 +54,7 @@ def test_a_session_is_told_of_the_list_and_to_move_its_own_there(agent):
     task = agent.add("In flight", status="active")
     agent.add("History", status="done")
     briefing = agent.briefing()
-    assert "If you already have a task or todo list for this project, move its unfinished items" in briefing
+    assert "a to-do list of your own for this project? Move its unfinished items" in briefing
     assert "without having seen this session" in briefing
     assert f"#{task} active* In flight" in briefing
     assert "History" not in briefing

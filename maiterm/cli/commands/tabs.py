@@ -69,7 +69,7 @@ def _stopping(verb: str, summary: str) -> None:
         output.report(row, said, as_json=as_json)
 
 
-_starting("reload", "Restart the agent on its session, in the same tab.")
+_starting("reload", "Restart the agent, keeping its session and its tab.")
 _starting("fork", "Start a copy of the session in a new tab.")
 _stopping("suspend", "Stop the agent, and hold its messages.")
 _starting("wake", "Start a suspended tab again.")

@@ -7,7 +7,7 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter
 
 _ERROR = {
-    "description": "400 malformed, 401 or 403 not allowed, 404 unknown, 409 refused by a rule, 413 too large, "
+    "description": "400 malformed, 401 or 403 not allowed, 404 unknown, 409 against a rule, 413 too large, "
     "429 throttled, 503 the database is away or full.",
     "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}},
 }

@@ -117,7 +117,7 @@ class Box(StrEnum):
 @dataclass(frozen=True)
 class Reading:
     box: Box
-    busy: bool | None = None  # None when the screen does not say whether a turn is running
+    busy: bool | None = None  # None if the screen gives no sign either way
     failure: str = ""  # the API error that ended the last turn, where no hook tells of one
 
 

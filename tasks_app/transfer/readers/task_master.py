@@ -41,7 +41,7 @@ def _tag(content: Fields, tag: str, workstream: str, report: Report) -> Iterator
 
 
 def _family(fields: Fields, tag: str, workstream: str, parent: Record | None, report: Report) -> Iterator[Record]:
-    """A task, then its subtasks. Ids restart in each tag and each parent, so a source id holds all three."""
+    """A task, then its subtasks. An id is unique only under its tag and parent, so a source id holds all three."""
 
     def source_id(written: str) -> str:
         number = words.plain_id(written)
