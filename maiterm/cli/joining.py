@@ -1,5 +1,6 @@
 """Making this machine a host of a server that runs elsewhere."""
 
+import asyncio
 import json
 import shutil
 from urllib.parse import urlsplit
@@ -8,7 +9,7 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
 from maiterm import __version__
-from maiterm.cli import server
+from maiterm.cli import machine, server
 from maiterm.common.client import Client
 from maiterm.common.errors import Invalid, Refused, Unavailable
 from maiterm.common.home import Connection, Home
@@ -62,7 +63,11 @@ def leave(home: Home) -> None:
     connection = home.connection()
     if not (connection and connection.joined):
         raise Refused("not_joined", "This machine has joined no server.")
+    # The way to them is through the folder that goes below, so afterwards nothing could show or stop them.
+    if any(map(machine.agent_runs, machine.tabs(home))) or machine.services(home):
+        raise Refused("still_running", "Agents or services still run here. Stop them first with: maiterm down --all")
     server.stop(home)
+    asyncio.run(machine.stop_everything(home, [], []))  # the terminals of agents that have exited
     shutil.rmtree(home.folder("host"))  # its launch records and reports name the old server's tabs
     home.tunnels_file.unlink(missing_ok=True)
     home.connection_file.unlink()

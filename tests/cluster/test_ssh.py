@@ -65,6 +65,8 @@ def test_a_laptop_joins_the_server_on_a_box_by_a_tunnel_that_reopens(here, box, 
     deliver_before_and_after_a_cut(here.demo(), sshd)
     assert not here.home.database.exists()
     assert "another machine" in here.cli("export", check=False).stderr
+    assert "maiterm down --all" in here.cli("host", "--leave", check=False).stderr
+    here.cli("down", "--all")
     here.cli("host", "--leave")
     assert (here.host_pid, here.home.connection()) == (None, None)
 
