@@ -106,4 +106,6 @@ def test_a_shell_completes_commands_and_tab_names(tab):
 
     assert offered("maiterm foll") == ["plain,follow-ups"]
     assert offered("maiterm tabs close tab-test_a_sh") == [f"plain,{tab.row()['name']}"]
+    assert offered("maiterm attach tab-test_a_sh") == [f"plain,{tab.row()['name']}"]
+    assert offered("maiterm run de") == ["plain,demo"]
     assert "_MAITERM_COMPLETE" in tab.cli("completion", "zsh").stdout

@@ -3,14 +3,14 @@ import sys
 
 import click
 
-from maiterm.cli import terminal
+from maiterm.cli import lookup, terminal
 from maiterm.cli.over_ssh import run_there
 from maiterm.common.client import refuse_inside_agent
 from maiterm.common.home import Home
 
 
 @click.command()
-@click.argument("tab", default="")
+@click.argument("tab", default="", shell_complete=lookup.complete_tab)
 @terminal.ssh_option
 def command(tab: str, ssh: str | None) -> None:
     """Show a tab's agent in this terminal.

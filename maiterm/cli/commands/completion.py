@@ -10,7 +10,7 @@ SHELLS = {shell.name: shell for shell in (BashComplete, ZshComplete, FishComplet
 def command(context: click.Context, shell: str) -> None:
     """Print a shell's completion script.
 
-    It completes commands, options and tab names.
+    It completes commands, options, runtimes and tab names.
 
     \b
     bash, in ~/.bashrc:                   eval "$(maiterm completion bash)"

@@ -9,14 +9,18 @@ from maiterm.cli.over_ssh import run_there
 from maiterm.common.environment import inside_agent
 from maiterm.common.home import Home
 from maiterm.common.text import one_line
-from maiterm.host.runtimes.registry import find_runtime
+from maiterm.host.runtimes.registry import find_runtime, runtime_names
 from maiterm.host.tmux import check_tmux
 
 JSON_KEYS = ("tab", "project", "mcp_url", "token", "tmux_socket", "pane")
 
 
+def _complete_runtime(context: click.Context, parameter: click.Parameter, begun: str) -> list[str]:
+    return [name for name in runtime_names(Home.find()) if name.startswith(begun)]
+
+
 @click.command(context_settings={"ignore_unknown_options": True})
-@click.argument("runtime")
+@click.argument("runtime", shell_complete=_complete_runtime)
 @click.option("--name", default="", help="The tab's name.")
 @click.option("--project", default="", help="A project's name or id. Default: this folder's repository.")
 @click.option("--detach", is_flag=True, help="Start the agent and return at once.")
