@@ -40,7 +40,8 @@ class TerminalPreferences:
         write_private(home.create().path / FILE_NAME, json.dumps(asdict(self), indent=1))
 
     def changed(self, **values: Any) -> "TerminalPreferences":
-        new = replace(self, **{name: _key(value) if name.endswith("_key") else value for name, value in values.items()})
+        values |= {name: _key(value) for name, value in values.items() if name.endswith("_key")}
+        new = replace(self, **values)
         if len(set(new.keys.values())) < len(new.keys):
             raise Invalid("invalid", "That key already does something else. See: maiterm preferences")
         if not (isinstance(new.panel_width, int) and NARROWEST <= new.panel_width <= WIDEST):
