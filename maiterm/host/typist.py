@@ -47,6 +47,7 @@ def hold_for(tab: Tab, look: Look, *, urgent: bool) -> Hold | None:
 
 class Typist:
     def __init__(self, host: Host, tab: Tab, claim: Claim) -> None:
+        self.tmux_refusal = ""  # why tmux would not take the first key
         self._host = host
         self._tab = tab
         self._claim = claim
@@ -104,7 +105,7 @@ class Typist:
         try:
             self._touched = await panes.paste(self._host.tmux, self._tab, first, self._permit)
         except TmuxFailed as failure:
-            self._touched = isinstance(failure, TmuxSilent)
+            self._touched, self.tmux_refusal = isinstance(failure, TmuxSilent), failure.message
             raise
         if not self._touched:
             raise Interrupted

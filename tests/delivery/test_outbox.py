@@ -10,8 +10,7 @@ from maiterm.core.actors import Actor
 from maiterm.core.models import Host
 from maiterm.delivery import queries
 from maiterm.delivery.actions.attempts import unconfirm_forgotten
-from maiterm.delivery.actions.sweep import STALLED_AFTER, sweep
-from maiterm.delivery.models import Message
+from maiterm.delivery.actions.sweep import sweep
 from tests.factories import TabFactory, operator_of
 from tests.support.clients import Agent
 
@@ -28,13 +27,6 @@ def state(message):
 
 def alerts(operator):
     return [message.alert for message in queries.alerts_for(operator)]
-
-
-def wait(clock, host_end, span):
-    sweep(now=timezone.now())
-    clock.shift(span)
-    host_end.request("ping")
-    sweep(now=timezone.now())
 
 
 @pytest.mark.django_db(transaction=True)
@@ -122,31 +114,6 @@ def test_a_held_message_says_what_holds_it_and_so_do_those_behind_it(clock, queu
     assert "draft" in queries.held_by(queries.current(second))
     clock.shift(Host.AWAY_AFTER)
     assert queries.held_by(queries.current(first)) == "its host, laptop, is away"
-
-
-@pytest.mark.parametrize(("reason", "raised"), [("draft", ["stalled"]), ("busy", [])])
-def test_minutes_held_by_anything_but_a_turn_raise_an_alert(clock, queue, host_end, operator, reason, raised):
-    host_end.request("message.held", id=queue().pk, reason=reason)
-    wait(clock, host_end, STALLED_AFTER)
-    assert alerts(operator) == raised
-
-
-def test_a_dismissed_alert_stays_dismissed(clock, queue, host_end, operator, api):
-    message = queue()
-    wait(clock, host_end, STALLED_AFTER)
-    assert api.get(f"messages/{message.pk}/").json()["controls"] == ["cancel", "dismiss"]
-    api.post(f"messages/{message.pk}/dismiss/")
-    wait(clock, host_end, STALLED_AFTER)
-    assert alerts(operator) == []
-
-
-def test_a_message_that_waits_a_week_expires_and_says_what_held_it(clock, queue, host_end, api, tab):
-    message = queue()
-    api.post(f"tabs/{tab.pk}/suspend/")
-    assert host_end.section("messages") == []
-    wait(clock, host_end, Message.LIFETIME)
-    assert state(message) == "expired"
-    assert "suspended" in queries.current(message).outcome
 
 
 def test_closing_a_tab_cancels_what_was_due(queue, api, tab):

@@ -10,6 +10,7 @@ from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.models import Host, Tab
 from maiterm.delivery import queries
 from maiterm.delivery.actions.outbox import (
+    NO_ALERT,
     TAB_CLOSED,
     cancel_message,
     dismiss_alert,
@@ -38,7 +39,7 @@ def claim(*, actor: Actor, message: Message, attempt: int) -> str:
             raise Refused("held", f"That message is held: {reason}.")
         if message.tab.messages.filter(state=State.SENDING, typed_at=None).exists():
             raise Refused("held", "Another message is being typed into that tab.")
-        save_message(message, actor, "claimed", state=State.SENDING, claimed_at=now, hold="", alert_at=None)
+        save_message(message, actor, "claimed", state=State.SENDING, claimed_at=now, hold="")
         return frame(message, now)
 
 
@@ -53,7 +54,8 @@ def hold(*, actor: Actor, message: Message, reason: str, detail: str) -> None:
 def typed(*, actor: Actor, message: Message, attempt: int) -> None:
     with locked(message, actor) as message:
         if message.attempt == attempt and message.claimed_at and not message.typed_at:
-            save_message(message, actor, "typed", typed_at=timezone.now())
+            unstuck = {"alert_at": None} if message.state == State.SENDING else {}
+            save_message(message, actor, "typed", typed_at=timezone.now(), **unstuck)
 
 
 def release(*, actor: Actor, message: Message, attempt: int) -> None:
@@ -61,7 +63,8 @@ def release(*, actor: Actor, message: Message, attempt: int) -> None:
     with locked(message, actor) as message:
         untyped = message.state in (State.DUE, State.SENDING, State.UNCONFIRMED) and not message.typed_at
         if message.attempt == attempt and untyped:
-            make_due_again(message, actor, "released")
+            # A stall goes on through attempts that type nothing, or one that kept failing would never be shown.
+            make_due_again(message, actor, "released", **NO_ALERT if message.state == State.UNCONFIRMED else {})
             if message.tab.state == Tab.State.CLOSED:  # the closing passed it over, as it was being sent
                 cancel_message(actor=actor, message=message, outcome=TAB_CLOSED)
 
@@ -95,9 +98,15 @@ def mark_delivered(message: Message, actor: Actor, outcome: str = "") -> None:
 
 def trouble(*, actor: Actor, message: Message, detail: str) -> None:
     """The turn that the message woke has stopped; or, with no detail, has gone on again."""
-    if message.state == State.UNCONFIRMED:  # that alert must outlast this one
-        return
-    if detail:
-        raise_alert(message=message, alert=Message.Alert.TROUBLE, detail=detail)
-    elif message.alert == Message.Alert.TROUBLE:
-        dismiss_alert(actor=actor, message=message)
+    with locked(message, actor) as message:
+        if message.state == State.UNCONFIRMED:  # that alert must outlast this one
+            return
+        known = message.alert == Message.Alert.TROUBLE
+        if not detail:
+            if known:
+                dismiss_alert(actor=actor, message=message)
+        elif known and detail == message.alert_detail:  # such as the turn's next dialog: listed, with no notification
+            save_message(message, actor, "alert", alert_at=message.alert_at or timezone.now())
+        else:
+            save_message(message, actor, "alert_cleared", **NO_ALERT)
+            raise_alert(message=message, alert=Message.Alert.TROUBLE, detail=detail)

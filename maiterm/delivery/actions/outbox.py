@@ -13,12 +13,14 @@ from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Tab
 from maiterm.delivery import queries, signals
-from maiterm.delivery.kinds import Kind
+from maiterm.delivery.kinds import Kind, kind_of
 from maiterm.delivery.models import Message
 
 State = Message.State
 
 TAB_CLOSED = "Its tab was closed."
+# Unlike a dismissal, this lets the same alert be raised again.
+NO_ALERT = {"alert": "", "alert_at": None}
 
 
 def queue_message(
@@ -45,6 +47,7 @@ def queue_message(
             output=output,
             due_at=due_at,
             expires_at=due_at + Message.LIFETIME,
+            **_hold_ahead(tab, kind),
         )
         _announce(message, actor, "queued")
     return message
@@ -66,7 +69,8 @@ def resend_message(*, actor: Actor, message: Message) -> Message:
                 "cannot_resend", f"Only an unconfirmed or expired message can be sent again. {_status(message)}"
             )
         signals.message_resending.send(Message, message=message, actor=actor)
-        make_due_again(message, actor, "resent", expires_at=timezone.now() + Message.LIFETIME)
+        afresh = {"expires_at": timezone.now() + Message.LIFETIME, "stuck_since": None, **NO_ALERT}
+        make_due_again(message, actor, "resent", **afresh, **_hold_ahead(message.tab, kind_of(message)))
     return message
 
 
@@ -112,8 +116,8 @@ def locked(message: Message, actor: Actor) -> Iterator[Message]:
 
 
 def make_due_again(message: Message, actor: Actor, action: str, **values: Any) -> None:
-    cleared = {"claimed_at": None, "typed_at": None, "alert_at": None, "stuck_since": None, "outcome": "", "hold": ""}
-    save_message(message, actor, action, state=State.DUE, attempt=message.attempt + 1, alert="", **cleared, **values)
+    cleared = {"claimed_at": None, "typed_at": None, "outcome": "", "hold": ""}
+    save_message(message, actor, action, state=State.DUE, attempt=message.attempt + 1, **cleared | values)
 
 
 def save_message(message: Message, actor: Actor, action: str, **values: Any) -> None:
@@ -123,6 +127,13 @@ def save_message(message: Message, actor: Actor, action: str, **values: Any) -> 
             setattr(message, name, value)
         message.save(update_fields=list(changed))
         _announce(message, actor, action, changed.keys())
+
+
+def _hold_ahead(tab: Tab, kind: Kind) -> dict[str, str]:
+    """A host is offered only the first of a queue, and reports a hold once, so it says nothing of a latecomer."""
+    held = Message.objects.filter(tab=tab, state=State.DUE).exclude(hold="").only("kind", "hold", "hold_detail")
+    ahead = next((each for each in held.order_by("due_at", "pk") if kind_of(each).urgent == kind.urgent), None)
+    return {"hold": ahead.hold, "hold_detail": ahead.hold_detail} if ahead else {}
 
 
 def _announce(message: Message, actor: Actor, action: str, changed: Collection[str] = ()) -> None:

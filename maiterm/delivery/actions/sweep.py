@@ -10,7 +10,7 @@ from maiterm.core.actors import SYSTEM
 from maiterm.core.models import Host, Launch
 from maiterm.delivery import queries
 from maiterm.delivery.actions import attempts
-from maiterm.delivery.actions.outbox import dismiss_alert, expire_message, locked, raise_alert
+from maiterm.delivery.actions.outbox import NO_ALERT, expire_message, locked, raise_alert, save_message
 from maiterm.delivery.models import Message
 
 STALLED_AFTER = timedelta(minutes=3)
@@ -41,8 +41,10 @@ def _watch_for_stall(message: Message, now: datetime) -> None:
     if _waits_for_a_turn(message):
         if message.stuck_since:
             Message.objects.filter(pk=message.pk).update(stuck_since=None)
-        if message.alert_at and message.alert == Message.Alert.STALLED:
-            dismiss_alert(actor=SYSTEM, message=message)
+        if message.alert == Message.Alert.STALLED:
+            with locked(message, SYSTEM) as message:
+                if message.alert == Message.Alert.STALLED:
+                    save_message(message, SYSTEM, "alert_cleared", **NO_ALERT)
     elif message.stuck_since is None:
         Message.objects.filter(pk=message.pk).update(stuck_since=now)
     elif now - message.stuck_since >= STALLED_AFTER and not message.alert:

@@ -20,6 +20,8 @@ from maiterm.host.typist import Claim, Typist, hold_for
 RECEIPT_SECONDS = 30
 COPY_MODE_SECONDS = 600
 FINISH_SECONDS = 3
+# After tmux has refused a paste. Each attempt costs the server several writes.
+RETRY_SECONDS = 5
 # A hold usually ends soon or lasts long, so the looks thin out.
 QUICK_LOOK_SECONDS, SLOW_LOOK_SECONDS, QUICK_FOR_SECONDS = 0.25, 1.0, 20
 
@@ -35,6 +37,7 @@ class Delivery:
         self._spent: set[tuple[int, int]] = set()  # attempts that were claimed, and that stale rows still list
         self._holds: dict[tuple[int, int], tuple[str, str]] = {}  # what the server was last told of each attempt
         self._idle_since: dict[str, float] = {}  # by the reference that awaits a receipt
+        self._refused: dict[int, tuple[float, str]] = {}  # by tab: when tmux last refused a paste, and its words
 
     async def run(self) -> None:
         self._host.link.in_flight = self._in_flight
@@ -94,6 +97,9 @@ class Delivery:
     async def _offer(self, tab: Tab, look: Look, due: list[Row]) -> None:
         if due and tab.pane and look.copy_mode and look.quiet_seconds >= COPY_MODE_SECONDS:
             await panes.leave_copy_mode(self._host.tmux, tab.pane)
+        if (refused := self._refused.get(tab.id)) and time.monotonic() - refused[0] < RETRY_SECONDS:
+            self._say_held(due, Hold.TMUX_FAILED, refused[1])
+            return
         for row in due:
             if hold := hold_for(tab, look, urgent=row["urgent"]):
                 release = f"{tab.runtime.label} {tab.version}".strip()  # a new one is the likely cause
@@ -115,7 +121,8 @@ class Delivery:
     async def _type(self, tab: Tab, row: Row, *, submit: bool = True) -> None:
         self._typing.add(row["id"])
         try:
-            typing = asyncio.create_task(Typist(self._host, tab, await self._claim(row)).deliver(submit=submit))
+            typist = Typist(self._host, tab, await self._claim(row))
+            typing = asyncio.create_task(typist.deliver(submit=submit))
             try:
                 await asyncio.shield(typing)
             except asyncio.CancelledError:
@@ -124,6 +131,8 @@ class Delivery:
                     async with asyncio.timeout(FINISH_SECONDS):
                         await typing
                 raise
+            if typist.tmux_refusal:
+                self._refused[tab.id] = time.monotonic(), typist.tmux_refusal
         finally:
             self._typing.discard(row["id"])
 

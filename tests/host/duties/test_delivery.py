@@ -130,6 +130,21 @@ async def test_when_tmux_fails_a_message_is_due_again_only_if_no_key_can_have_be
     assert [name for name, _ in stage.server.heard if name.startswith("message.")] == ["message.claim", outcome]
 
 
+async def test_a_paste_that_tmux_refused_is_not_tried_again_at_once_and_says_why(stage, monkeypatch):
+    async def fail(*_):
+        raise TmuxFailed("tmux said: no.")
+
+    monkeypatch.setattr(panes, "paste", fail)
+    monkeypatch.setattr(delivery, "RETRY_SECONDS", 600)
+    await stage.offer(1, "Look at CI")
+    await stage.server.hears("message.release", id=1)
+    await stage.offer(1, "Look at CI", attempt=1)
+    await stage.server.hears("message.held", id=1, reason="tmux_failed", detail="tmux said: no.")
+    assert len(stage.server.all("message.claim")) == 1
+    monkeypatch.undo()
+    await stage.delivered(1)
+
+
 async def test_text_whose_enter_is_ignored_is_unconfirmed_and_left_in_the_box(stage, monkeypatch):
     await stage.offer(1, "do:ignore-enter")
     await stage.delivered(1)
