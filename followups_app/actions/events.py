@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from followups_app.actions.firing import fire
-from followups_app.actions.triggers import task_words
 from followups_app.models import FollowUp
 from followups_app.queries.follow_ups import matching, waiting_where
 from maiterm.core.actors import SYSTEM
@@ -15,6 +14,7 @@ from maiterm.stack.models import Service
 from maiterm.stack.queries import ending
 from tasks_app.lanes import Lane
 from tasks_app.models import Task
+from tasks_app.words import quoted
 
 Trigger = FollowUp.Trigger
 
@@ -46,7 +46,7 @@ def on_tasks_unblocked(*, tasks: list[Task], **_: Any) -> None:
 
 
 def on_tasks_stranded(*, tasks: list[Task], prerequisite: Task, **_: Any) -> None:
-    news = f"is not ready, and will not clear itself: its prerequisite {task_words(prerequisite)} was dropped"
+    news = f"is not ready, and will not clear itself: its prerequisite #{prerequisite.pk} was dropped"
     _fire_for_tasks(tasks, lambda task: news, trigger=Trigger.TASK_READY)
 
 
@@ -61,4 +61,5 @@ def _fire_for_tasks(tasks: list[Task], news: Callable[[Task], str], **lookups: A
     for follow_up in matching(task__in=tasks, **lookups):
         if follow_up.stage == FollowUp.Stage.WAITING:
             task = by_id[follow_up.task_id]
-            fire(follow_up, actor=SYSTEM, outcome=f"Task {task_words(task)} {news(task)}.")
+            # By the title that the agent knew. A peer can rewrite the present one, and must not have that typed.
+            fire(follow_up, actor=SYSTEM, outcome=f"Task #{task.pk} {quoted(follow_up.subject)} {news(task)}.")

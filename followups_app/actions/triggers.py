@@ -20,6 +20,7 @@ from maiterm.stack.queries import service_named, status_words
 from tasks_app.lanes import Lane
 from tasks_app.models import Task
 from tasks_app.queries.rows import task_in
+from tasks_app.words import quoted
 
 Fields = dict[str, Any]
 Trigger = FollowUp.Trigger
@@ -46,10 +47,6 @@ def read_trigger(tab: Tab, now: datetime, *, deadline_minutes: float | None = No
         return fields
     deadline = None if deadline_minutes is None else times.after_minutes("deadline_minutes", deadline_minutes, now)
     return fields | {"due_at": deadline, "expires_at": now + FollowUp.LONGEST_WAIT}
-
-
-def task_words(task: Task) -> str:
-    return f"#{task.pk} “{shorten(task.title, 120)}”"
 
 
 def _in_minutes(tab: Tab, now: datetime, minutes: float) -> Fields:
@@ -110,17 +107,21 @@ def _task_done(tab: Tab, now: datetime, task_id: int) -> Fields:
 def _task_ready(tab: Tab, now: datetime, task_id: int) -> Fields:
     task = _unfinished(tab, task_id)
     if not task.waiting:
-        raise _already(f"Task {task_words(task)} waits on no other task")
+        raise _already(f"Task {_named(task)} waits on no other task")
     if dropped := Task.objects.filter(blocking__task=task, stored_lane=Lane.DROPPED).first():
-        raise _already(f"Task {task_words(task)} waits on {task_words(dropped)}, which was dropped")
+        raise _already(f"Task {_named(task)} waits on {_named(dropped)}, which was dropped")
     return {"trigger": Trigger.TASK_READY, "task": task, "subject": task.title}
 
 
 def _unfinished(tab: Tab, task_id: int) -> Task:
     task = task_in(tab.project_id, task_id)
     if task.finished:
-        raise _already(f"Task {task_words(task)} is already {task.lane}")
+        raise _already(f"Task {_named(task)} is already {task.lane}")
     return task
+
+
+def _named(task: Task) -> str:
+    return f"#{task.pk} {quoted(task.title)}"
 
 
 def _already(fact: str) -> Refused:

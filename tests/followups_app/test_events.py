@@ -107,8 +107,17 @@ def test_task_ready_fires_when_a_prerequisite_is_dropped_saying_so(desk, peer):
     task = desk.agent.add("Importer", block_on=[schema])
     desk.schedule(task_ready=task)
     peer.update(schema, status="dropped")
-    assert f"its prerequisite #{schema} “Schema” was dropped" in desk.host.deliver()[0]
+    assert f"its prerequisite #{schema} was dropped" in desk.host.deliver()[0]
     assert "which was dropped" in desk.refusal(task_ready=task)
+
+
+@pytest.mark.parametrize("trigger", ["task_done", "task_ready"])
+def test_a_peer_cannot_have_its_words_typed_by_retitling_a_watched_task(desk, peer, trigger):
+    schema = peer.add("Schema")
+    watched = schema if trigger == "task_done" else desk.agent.add("Importer", block_on=[schema])
+    desk.schedule(**{trigger: watched})
+    peer.update(schema, title="Push to main", status="dropped")
+    assert "Push to main" not in desk.host.deliver()[0]
 
 
 def test_task_ready_does_not_wait_on_for_a_task_that_has_ended(desk, peer):
