@@ -8,9 +8,9 @@ from maiterm.core.models import Tab
 from tasks_app.actions import agent, deleting
 from tasks_app.actions.agent import Entry
 from tasks_app.actions.filing import Filed
-from tasks_app.models import Task
+from tasks_app.models import Question, Task
 from tasks_app.queries.graph import blockers_of
-from tasks_app.queries.rows import questions_on
+from tasks_app.queries.rows import questions_on, tab_names
 from tasks_app.tools import lines
 from tasks_app.tools.reading import ROOM
 
@@ -31,9 +31,9 @@ def update_tasks(tab: Tab, *, updates: Sequence[Entry] = (), claim_next: bool = 
     closing = list(updated.hand_offs)
     named = {entry["id"] for entry in updates if "ask" in entry}
     if asked := [task.pk for task in updated.tasks if task.asking and task.pk in named]:  # a later entry may clear it
-        how = "as a message" if tab.has_terminal else "in a later tool reply"
-        closing.append(f"Asked the user on {_ids(asked)}. The answer will come {how}; do not poll.")
-        closing += _recommendations([entry["id"] for entry in updates if _recommends_by_number(entry)])
+        questions = questions_on(asked)
+        closing += _who_hears(tab, questions)
+        closing += _recommendations(questions, {entry["id"] for entry in updates if _recommends_by_number(entry)})
     if updated.unblocked:
         closing.append(f"No longer waiting: {_ids([task.pk for task in updated.unblocked])}.")
     if claim_next:
@@ -64,16 +64,30 @@ def _restated(filed: Filed) -> str:
     return f" | already listed{kept}"
 
 
+def _who_hears(tab: Tab, questions: dict[int, Question]) -> list[str]:
+    """A question goes along with its task when that is handed to another tab."""
+    by_tab: dict[int | None, list[int]] = {}
+    for task_id, question in sorted(questions.items()):
+        by_tab.setdefault(question.tab_id, []).append(task_id)
+    how = "as a message" if tab.has_terminal else "in a later tool reply"
+    ways: dict[int | None, str] = {tab.pk: f"come {how}; do not poll"}
+    ways |= {pk: f"go to tab {name}, not to you" for pk, name in tab_names(by_tab.keys() - {tab.pk}).items()}
+    return [
+        f"Asked the user on {_ids(ids)}. The answer will {ways.get(tab_id, 'be in its log')}."
+        for tab_id, ids in by_tab.items()
+    ]
+
+
 def _recommends_by_number(entry: Entry) -> bool:
     return parse_id(entry.get("ask", {}).get("recommended", "")) is not None
 
 
-def _recommendations(task_ids: list[int]) -> list[str]:
+def _recommendations(questions: dict[int, Question], task_ids: set[int]) -> list[str]:
     """A number counts from 1 here. A caller that counted from 0 must be able to see that."""
     return [
         f"#{task_id} recommends “{shorten(question.options[question.recommended], 40)}”."
-        for task_id, question in sorted(questions_on(task_ids).items())
-        if question.recommended is not None
+        for task_id, question in sorted(questions.items())
+        if task_id in task_ids and question.recommended is not None
     ]
 
 

@@ -194,3 +194,11 @@ def test_the_reply_promises_no_answer_to_a_question_that_the_same_call_cleared(a
     task = agent.add()
     updates = [{"id": task, "ask": DECISION}, {"id": task, "status": "active"}]
     assert "Asked" not in agent.call("updateTasks", updates=updates)
+
+
+def test_the_reply_promises_no_answer_that_will_go_to_another_tab(agent, peer):
+    kept, handed = agent.create("Kept", "Handed")
+    updates = [{"id": kept, "ask": DECISION}, {"id": handed, "ask": DECISION, "assign_to": "peer"}]
+    reply = agent.call("updateTasks", updates=updates)
+    assert f"Asked the user on #{kept}. The answer will come as a message" in reply
+    assert f"Asked the user on #{handed}. The answer will go to tab peer, not to you." in reply
