@@ -63,7 +63,7 @@ def revoke_token(*, actor: Actor, token: Token) -> None:
             each.revoked_at = timezone.now()
             each.save(update_fields=["revoked_at"])
             log.record("token", each.pk, "revoked")
-            signals.token_revoked.send(Token, token=each, actor=actor)
+            signals.token_revoked.send(Token, token=each, actor=log.actor)
         wakeups.wake(wakeups.ACCESS)
 
 

@@ -35,6 +35,14 @@ def test_revoking_a_device_drops_its_subscription_and_what_waited(api, service, 
     assert not service.posts
 
 
+def test_someone_who_may_now_only_look_can_still_revoke_their_subscribed_device(db, service):
+    phone = Api(user := operator_of())
+    assert phone.put("push/subscription/", service.subscription()).status_code == 200
+    user.groups.clear()
+    assert phone.delete(f"tokens/{phone.token.pk}/").status_code == 204
+    assert not Destination.objects.exists()
+
+
 def test_a_session_cannot_subscribe(client, operator, service):
     client.force_login(operator)
     response = client.put("/api/v1/push/subscription/", service.subscription(), content_type="application/json")
