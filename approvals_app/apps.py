@@ -21,6 +21,7 @@ class ApprovalsConfig(AppConfig):
         preferences_changed.connect(scripts.on_preferences_changed)
         alert_raised.connect(notifications.on_alert_raised)
         tasks.question_asked.connect(notifications.on_question_asked)
+        tasks.tasks_taken_up.connect(hand_offs.on_tasks_settled)
         tasks.tasks_ended.connect(hand_offs.on_tasks_settled)
         tasks.tasks_reassigned.connect(hand_offs.on_tasks_settled)
         tasks.HAND_OFF_CARDS.append(hand_offs.raise_card)

@@ -58,7 +58,7 @@ class TaskForm(forms.ModelForm[Task]):
         if task.pk is None:
             self._offer("shown_lane", [(lane, lanes.LABELS[lane]) for lane in lanes.STARTING])
             return
-        tabs = task.project.tabs.filter(Q(state__in=[Tab.State.OPEN, Tab.State.SUSPENDED]) | Q(pk=task.tab_id))
+        tabs = task.project.tabs.filter(Q(state__in=Tab.PRESENT) | Q(pk=task.tab_id))
         self._offer("assignee", [("", "Unclaimed"), *tabs.values_list("pk", "name")])
         self.initial = {
             "heading": task.title,

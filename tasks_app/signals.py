@@ -13,6 +13,8 @@ from tasks_app.models import Task
 
 # tasks, actor. Each has just moved to Done or Dropped; its `lane` says which.
 tasks_ended = Signal()
+# tasks, actor. Each has just moved to Active or Review. Sent before any HAND_OFF_CARDS call.
+tasks_taken_up = Signal()
 # tasks, actor. Sent while the rows still exist.
 tasks_deleting = Signal()
 # tasks, actor. Each was waiting and now is not: its last unmet prerequisite was done, removed or deleted.
@@ -23,7 +25,6 @@ tasks_stranded = Signal()
 tasks_reassigned = Signal()
 # question, actor
 question_asked = Signal()
-question_closed = Signal()
 
 # Called as (actor, task, target) when an agent hands a task to another tab, if Overlord is on for that tab and it
 # is not exempt. Each says whether it raised a card.

@@ -38,7 +38,7 @@ def dismiss_hand_off(*, actor: Actor, hand_off: HandOff) -> None:
 
 
 def on_tasks_settled(*, tasks: list[Task], actor: Actor, **_: Any) -> None:
-    """They have ended or changed hands, so their cards have nothing left to ask."""
+    """They have been taken up, ended or changed hands, so their cards have nothing left to ask."""
     for hand_off in HandOff.objects.filter(task__in=tasks):
         _close(actor, hand_off, "cleared")
 

@@ -2,7 +2,7 @@ from rest_framework import serializers
 
 from approvals_app.models import DecisionKind, ScriptApproval
 from approvals_app.queries.scripts import approval_controls
-from maiterm.core.api.base import Input, PageQuery, Serializer, Text
+from maiterm.core.api.base import Id, Input, PageQuery, Serializer, Text
 from maiterm.delivery.api.serializers import MessageSerializer
 from tasks_app.api.serializers import QuestionSerializer
 
@@ -87,11 +87,11 @@ class AnsweredSerializer(Serializer):
 
 
 class OnTabQuery(PageQuery):
-    tab = serializers.IntegerField(required=False)
+    tab = Id(required=False)
 
 
 class DecisionQuery(OnTabQuery):
-    project = serializers.IntegerField(required=False)
+    project = Id(required=False)
 
 
 class ScriptAnswer(Input):

@@ -43,5 +43,5 @@ def roster(supervisor: Tab) -> str:
 
 
 def _others(supervisor: Tab) -> QuerySet[Tab]:
-    present = all_tabs().filter(state__in=[Tab.State.OPEN, Tab.State.SUSPENDED])
+    present = all_tabs().filter(state__in=Tab.PRESENT)
     return present.filter(host__owner=supervisor.host.owner_id).exclude(pk=supervisor.pk)

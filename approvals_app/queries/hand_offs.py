@@ -1,22 +1,19 @@
 from django.contrib.auth.models import User
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from approvals_app.models import HandOff
 from maiterm.common.errors import NotFound
 from maiterm.core.access import can_operate, owns, visible_projects
 from maiterm.core.models import Tab
-from tasks_app.lanes import FINISHED, Lane
 
 TITLE = "A task was handed to another tab"
 
 
 def open_hand_offs() -> QuerySet[HandOff]:
-    """A card is up until that tab takes the task up or loses it, and only while Overlord supervises the tab."""
+    """A card is up only while Overlord supervises its tab."""
     return (
         HandOff.objects.select_related("task", "tab__project", "tab__host")
-        .filter(task__tab=F("tab"), tab__exempt=False, tab__state__in=[Tab.State.OPEN, Tab.State.SUSPENDED])
-        .exclude(task__lane__in=FINISHED)
-        .exclude(task__lane__in=[Lane.ACTIVE, Lane.REVIEW], task__moved_at__gt=F("created_at"))
+        .filter(tab__exempt=False, tab__state__in=Tab.PRESENT)
         .exclude(tab__host__owner__preferences__overlord=False)
     )
 

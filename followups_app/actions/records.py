@@ -35,7 +35,7 @@ def save(follow_up: FollowUp, actor: Actor, action: str, **values: Any) -> None:
 
 
 def on_message_changed(*, message: Message, actor: Actor, changed: set[str], **_: Any) -> None:
-    """A follow-up's state is read from its message, so those who watch the follow-up must hear of this too."""
+    """Its message holds a follow-up's state, so those who watch the follow-up must hear of this too."""
     if message.kind == FOLLOW_UP.name and changed & {"state", "hold", "due_at"}:
         for follow_up in FollowUp.objects.filter(message=message).only("pk"):
             follow_up.message = message

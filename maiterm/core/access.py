@@ -17,6 +17,10 @@ def visible_projects(user: User) -> QuerySet[Project]:
     return Project.objects.filter(pk__in=joined.values("pk"))
 
 
+def is_member(user: User, project_id: int) -> bool:
+    return user.is_superuser or visible_projects(user).filter(pk=project_id).exists()
+
+
 def can_operate(user: User) -> bool:
     """False for view-only staff."""
     return user.has_perm(OPERATE)
@@ -29,7 +33,7 @@ def owns(user: User, host: Host) -> bool:
 def check_can_change(user: User, project_id: int | None) -> None:
     if not can_operate(user):
         raise Forbidden("view_only", "Your account can look but not change. Ask to be added to the Operators group.")
-    if project_id is not None and not user.is_superuser and not visible_projects(user).filter(pk=project_id).exists():
+    if project_id is not None and not is_member(user, project_id):
         raise NotFound(f"There is no project {project_id}.")
 
 

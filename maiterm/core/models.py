@@ -60,6 +60,8 @@ class Tab(models.Model):
         ARCHIVED = "archived"
         CLOSED = "closed"
 
+    PRESENT = (State.OPEN, State.SUSPENDED)  # the states in which it can be given work
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="tabs")
     host = models.ForeignKey(Host, models.PROTECT, related_name="tabs")
     name = models.CharField(max_length=limits.NAME.size)
@@ -200,8 +202,6 @@ class Receipt(models.Model):
 
 
 class Preferences(models.Model):
-    SWITCHES = ("task_tracking", "overlord", "follow_ups", "restart_agent", "run_scripts_without_asking")
-
     user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="preferences")
     task_tracking = models.BooleanField(
         "Task tracking", default=True, help_text="Agents get the task tools, and are told of the list."

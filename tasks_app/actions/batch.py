@@ -169,8 +169,11 @@ class Batch:
             task for task in updated if self._was(task, "waiting") and not (task.waiting or task.finished)
         ]
         ended = [task for task in updated if task.finished and task.lane != self._was(task, "lane")]
+        moved = [task for task in updated if task.stored_lane != self._was(task, "stored_lane")]
+        taken_up = [task for task in moved if task.stored_lane in (Lane.ACTIVE, Lane.REVIEW)]
         reassigned = [task for task in updated if task.tab_id != self._was(task, "tab_id")]
         for signal, tasks in (
+            (signals.tasks_taken_up, taken_up),
             (signals.tasks_ended, ended),
             (signals.tasks_unblocked, self.unblocked),
             (signals.tasks_reassigned, reassigned),

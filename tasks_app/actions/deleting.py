@@ -16,7 +16,7 @@ from tasks_app.actions import steps
 from tasks_app.actions.batch import Batch, editing
 from tasks_app.actions.problems import check_size
 from tasks_app.lanes import Lane
-from tasks_app.models import Dependency, Question, Task, Workstream
+from tasks_app.models import Dependency, Task, Workstream
 from tasks_app.queries import graph
 from tasks_app.queries.rows import chunks, questions_on, tab_names, workstream_named
 
@@ -74,8 +74,6 @@ def remove(batch: Batch, tasks: list[Task]) -> None:
     signals.tasks_deleting.send(Task, tasks=tasks, actor=batch.actor)
     for question in questions_on([task.pk for task in tasks if task.asking]).values():
         batch.log.record("question", question.pk, "cleared", task=question.task_id, tab=question.tab_id)
-        question.state = Question.State.CLEARED
-        signals.question_closed.send(Question, question=question, actor=batch.actor)
     for task in tasks:
         steps.withdraw_do_it(batch, task, "The task was deleted first.")
         batch.log.record("task", task.pk, "deleted", tab=task.tab_id, title=task.title)

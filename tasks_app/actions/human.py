@@ -108,7 +108,7 @@ def unpark_task(*, actor: Actor, task: Task, version: int | None = None) -> Task
 
 
 def start_task(*, actor: Actor, task: Task, tab: int | None = None, version: int | None = None) -> Told:
-    """Do it: move the task to Active, on `tab` if one is given, and tell that tab's agent if it can be told."""
+    """Do it, on `tab` if one is given. The task becomes Active whether or not that tab's agent can be told."""
     with _locked(actor, task, version) as (batch, task):
         _check_unfinished(task)
         _move(batch, task, Lane.ACTIVE)
@@ -161,7 +161,7 @@ def _assignable(batch: Batch, tab_id: int | None) -> Tab | None:
         return None
     if (tab := all_tabs().filter(project_id=batch.project_id, pk=tab_id).first()) is None:
         raise NotFound(f"This project has no tab {tab_id}.")
-    if tab.state not in (Tab.State.OPEN, Tab.State.SUSPENDED):
+    if tab.state not in Tab.PRESENT:
         raise Refused("tab_gone", f"Tab {tab.name} is {tab.state}, so it can take no tasks. Choose another.")
     return tab
 

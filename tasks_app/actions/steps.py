@@ -131,10 +131,9 @@ def close_question(batch: Batch, task: Task, state: Question.State) -> None:
     if not task.asking:
         return
     question = questions_on([task.pk])[task.pk]
-    question.task, question.state, task.asking = task, state, False
+    question.state, task.asking = state, False
     question.save(update_fields=["state"])
     batch.log.record("question", question.pk, state.value, task=task.pk, tab=question.tab_id)
-    batch.afterwards.append(partial(signals.question_closed.send, Question, question=question, actor=batch.actor))
 
 
 def _wording(question: Question) -> tuple[object, ...]:

@@ -32,7 +32,7 @@ class TabPanel(ApiView):
 def render_panel(user: User, tab: Tab) -> Json:
     panel, names = panel_of(tab), workstream_names(tab.project_id)
     cut = len(panel.tasks) < sum(panel.sizes.values())
-    can_add = can_operate(user) and tab.state in (Tab.State.OPEN, Tab.State.SUSPENDED)
+    can_add = can_operate(user) and tab.state in Tab.PRESENT
     return {
         "tab": tab.pk,
         "project": tab.project_id,

@@ -5,17 +5,12 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as fields
 
-from maiterm.common import limits
 from maiterm.common.text import parse_id
-from maiterm.core.api.base import Input, PageQuery, Serializer, Text
+from maiterm.core.api.base import Id, Input, PageQuery, Serializer, Text
 from maiterm.delivery.api.serializers import MessageSerializer
 from tasks_app import lanes
 from tasks_app.lanes import Lane
 from tasks_app.queries import board, unattended
-
-
-def _id(**kwargs: Any) -> fields.IntegerField:
-    return fields.IntegerField(min_value=1, max_value=limits.LARGEST_ID, **kwargs)
 
 
 def _lane(**kwargs: Any) -> fields.ChoiceField:
@@ -180,7 +175,7 @@ class PanelSerializer(Serializer):
 
 
 class InProject(Serializer):
-    project = _id(required=False)
+    project = Id(required=False)
 
 
 class TaskFilters(Serializer):
@@ -212,17 +207,17 @@ class CountQuery(InProject, TaskFilters):
 
 
 class QuestionQuery(InProject, PageQuery):
-    tab = _id(required=False)
+    tab = Id(required=False)
 
 
 class Versioned(Input):
-    version = _id(required=False, help_text="Refused with `stale_version` if the task is no longer at this one.")
+    version = Id(required=False, help_text="Refused with `stale_version` if the task is no longer at this one.")
 
 
 class Described(Input):
     detail = Text(required=False, allow_null=True)
     workstream = Text(required=False, allow_null=True, help_text="Made on its first mention.")
-    tab = _id(required=False, allow_null=True)
+    tab = Id(required=False, allow_null=True)
     priority = fields.IntegerField(required=False, allow_null=True, min_value=0, max_value=lanes.PRIORITIES[-1])
 
 
@@ -234,8 +229,8 @@ class NewTask(Described):
 class TaskEdit(Described, Versioned):
     title = Text(required=False)
     lane = _lane(required=False)
-    block_on = fields.ListField(child=_id(), required=False)
-    unblock_from = fields.ListField(child=_id(), required=False)
+    block_on = fields.ListField(child=Id(), required=False)
+    unblock_from = fields.ListField(child=Id(), required=False)
     note = Text(required=False)
 
 
@@ -244,7 +239,7 @@ class NewNote(Input):
 
 
 class Start(Versioned):
-    tab = _id(required=False, allow_null=True, help_text="Assign the task to this tab first.")
+    tab = Id(required=False, allow_null=True, help_text="Assign the task to this tab first.")
 
 
 @extend_schema_field({"oneOf": [{"type": "integer", "minimum": 0}, {"type": "string"}]})

@@ -46,7 +46,7 @@ class MoveTask(ApiView):
 
     @extend_schema(request=shapes.Versioned, responses=shapes.TaskSerializer)
     def post(self, request: Request, id: int) -> Response:
-        """Step a task along the flow, park it in Backlog, or bring it back to To-do."""
+        """Step a task along the flow, or between Backlog and To-do by parking and unparking it."""
         task = MOVES[self.verb](actor=self.actor, task=task_for(self.user, id), **self.body(shapes.Versioned))
         return Response(render_task(self.user, task))
 

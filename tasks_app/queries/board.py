@@ -95,14 +95,6 @@ def filtered(
     return tasks_for(user).filter(wanted).order_by(*ORDER)
 
 
-def in_flight(user: User) -> QuerySet[Task]:
-    return filtered(user, view="in_flight")
-
-
-def stale(user: User) -> QuerySet[Task]:
-    return filtered(user, view="stale")
-
-
 def after(tasks: QuerySet[Task], rank: int, task_id: int) -> QuerySet[Task]:
     """What follows a row. Unlike an offset, it skips and repeats nothing when earlier rows move."""
     return tasks.filter(Q(rank__gt=rank) | Q(pk__gt=task_id), rank__gte=rank)

@@ -75,7 +75,7 @@ def tab_names(tab_ids: Iterable[int | None]) -> dict[int, str]:
 
 
 def can_take_tasks(tab_id: int) -> bool:
-    return _state_of(tab_id) in ([Tab.State.OPEN], [Tab.State.SUSPENDED])
+    return any(state in Tab.PRESENT for state in _state_of(tab_id))
 
 
 @prepared

@@ -26,7 +26,7 @@ _INSTRUCTION = (
     "Track multi-step work with maiterm's task tools (listTasks, createTasks, updateTasks): the user and other agents "
     "share that list. Keeping a to-do list of your own for this project? Move its unfinished items there now. "
     "When only the user can unblock you, put the question on the task with `ask`; the answer comes as a message. "
-    "They read questions, options and notes without having seen this session, so make each stand alone."
+    "They cannot see this session, so make each question, option and note stand alone."
 )
 
 

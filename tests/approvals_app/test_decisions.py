@@ -164,6 +164,19 @@ def test_a_hand_off_card_goes_when_the_task_is_taken_up_ends_or_moves_on(desk, p
     assert desk.decisions() == []
 
 
+def test_a_hand_off_card_does_not_come_back_when_the_task_stops_again(desk, peer):
+    task = desk.agent.add("Write importer", assign_to="peer")
+    desk.wait(seconds=1)
+    Worker(peer).update(task, status="active")
+    Worker(peer).update(task, ask={"text": "Which format?"})
+    assert [decision["kind"] for decision in desk.decisions()] == ["question"]
+
+
+def test_a_task_that_is_started_and_handed_off_in_one_call_gets_its_card(desk, peer):
+    desk.agent.update(desk.agent.add("Write importer"), status="active", assign_to="peer")
+    assert [decision["kind"] for decision in desk.decisions()] == ["hand_off"]
+
+
 def test_no_hand_off_card_is_up_while_overlord_is_off_or_the_tab_is_exempt(desk, peer):
     desk.agent.add("Write importer", assign_to="peer")
     desk.prefer(overlord=False)

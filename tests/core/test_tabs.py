@@ -116,6 +116,13 @@ def test_only_the_hosts_owner_may_start_or_stop_its_tabs(tab):
     assert Api(operator_of()).post(f"tabs/{tab.pk}/reload/").status_code == 404
 
 
+def test_a_closed_tab_cannot_take_the_supervisors_place(api, tab):
+    closed = TabFactory(project=tab.project, host=tab.host, state="closed")
+    api.patch(f"tabs/{tab.pk}/", {"supervisor": True})
+    assert api.patch(f"tabs/{closed.pk}/", {"supervisor": True}).json().get("code") == "tab_closed"
+    assert api.get(f"tabs/{tab.pk}/").json()["supervisor"]
+
+
 def test_an_operator_has_one_supervisor_at_a_time(api, tab):
     other = TabFactory(host=tab.host)
     for each in (tab, other):

@@ -13,9 +13,9 @@ from maiterm.core.actions.housekeeping import record_heartbeat
 from maiterm.core.actors import SYSTEM
 from maiterm.core.models import Token
 from maiterm.core.queries import health
-from maiterm.core.queries.tokens import operator_token
+from maiterm.core.queries.tokens import operator_token, tab_of
 from maiterm.core.web.guard import check_origin
-from tests.factories import UserFactory, operator_of
+from tests.factories import HostFactory, TabFactory, UserFactory, operator_of
 from tests.support.clients import Api
 
 
@@ -91,6 +91,23 @@ def test_a_tab_token_opens_no_rest_route(api, tab):
     api.credentials(HTTP_AUTHORIZATION=f"Bearer {tokens.issue_tab_token(tab=tab)}")
     response = api.patch("preferences/", {"run_scripts_without_asking": True})
     assert (response.status_code, response.json()["code"]) == (401, "unauthenticated")
+
+
+@pytest.mark.parametrize("lost", ["projects", "groups"])
+def test_a_tabs_token_works_only_while_its_owner_may_change_the_project(project, lost):
+    owner = operator_of(project)
+    tab = TabFactory(project=project, host=HostFactory(owner=owner))
+    secret = tokens.issue_tab_token(tab=tab)
+    assert tab_of(secret) == tab
+    getattr(owner, lost).clear()
+    with pytest.raises(Refused) as refused:
+        tab_of(secret)
+    assert (refused.value.http_status, refused.value.code) == (403, "not_a_member")
+
+
+@pytest.mark.parametrize("route", ["tabs/?project", "tabs/?host", "decisions/?tab", "decisions/answered/?tab"])
+def test_an_id_that_no_column_can_hold_is_refused(api, route):
+    assert api.get(f"{route}={10**30}").status_code == 400
 
 
 def test_revoking_a_hosts_token_revokes_its_panels_credential(host):

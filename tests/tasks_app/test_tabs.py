@@ -55,7 +55,7 @@ def test_a_session_is_told_of_the_list_and_to_move_its_own_there(agent):
     agent.add("History", status="done")
     briefing = agent.briefing()
     assert "a to-do list of your own for this project? Move its unfinished items" in briefing
-    assert "without having seen this session" in briefing
+    assert "They cannot see this session" in briefing
     assert f"#{task} active* In flight" in briefing
     assert "History" not in briefing
 

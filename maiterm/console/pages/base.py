@@ -16,7 +16,6 @@ from tasks_app import lanes, words
 from tasks_app.api.render import render_task
 from tasks_app.queries.rows import task_for, workstream_names
 
-PRESENT = (Tab.State.OPEN, Tab.State.SUSPENDED)
 VIEWS = {"unfinished": "Unfinished", "in_flight": "In flight", "stale": "Gone stale"}
 _WORDS = {
     "labels": words.CONTROLS,
@@ -46,7 +45,7 @@ def _opened(user: User, task_id: int) -> dict[str, Any]:
         task = task_for(user, task_id)
     except NotFound:
         return {"task": None}
-    assignable = Q(state__in=PRESENT) | Q(pk=task.tab_id or 0)
+    assignable = Q(state__in=Tab.PRESENT) | Q(pk=task.tab_id or 0)
     return {
         "task": render_task(user, task),
         "tabs": Tab.objects.filter(assignable, project_id=task.project_id).order_by("name_key"),

@@ -7,10 +7,11 @@ from django.http import HttpRequest, HttpResponse
 
 from maiterm.common import limits
 from maiterm.common.text import one_line, parse_id
-from maiterm.console.pages.base import PRESENT, VIEWS, number, projects_of, render_page
+from maiterm.console.pages.base import VIEWS, number, projects_of, render_page
 from maiterm.console.swimlanes import Board, lay_out
 from maiterm.core.access import can_operate
 from maiterm.core.admin.base import user_of
+from maiterm.core.models import Tab
 from maiterm.core.queries.tabs import tabs_for
 from tasks_app.api.render import render_tasks
 from tasks_app.models import Workstream
@@ -25,7 +26,7 @@ def board(request: HttpRequest) -> HttpResponse:
     _fill(user, layout)
     chosen = [project for project in projects if filters.get("project") in (None, project.pk)]
     workstreams = sorted(set(Workstream.objects.filter(project__in=chosen).values_list("name", flat=True)))
-    present = Q(project__in=chosen, state__in=PRESENT)
+    present = Q(project__in=chosen, state__in=Tab.PRESENT)
     return render_page(
         request,
         "board",

@@ -5,9 +5,10 @@ from django.contrib.auth.models import User
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 
-from maiterm.console.pages.base import PRESENT, VIEWS, projects_of, render_page
+from maiterm.console.pages.base import VIEWS, projects_of, render_page
 from maiterm.core.admin.base import user_of
 from maiterm.core.api import tabs as tabs_api
+from maiterm.core.models import Tab
 from maiterm.core.queries.health import beat_state
 from maiterm.core.queries.hosts import hosts_for
 from maiterm.core.queries.tabs import tabs_for
@@ -22,7 +23,7 @@ ROWS = 8
 
 def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
-    present = tabs_for(user).filter(state__in=PRESENT)
+    present = tabs_for(user).filter(state__in=Tab.PRESENT)
     left_alone = unattended(user)
     return render_page(
         request,

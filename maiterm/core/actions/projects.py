@@ -7,7 +7,7 @@ from maiterm.common import limits
 from maiterm.common.errors import Forbidden, Refused
 from maiterm.common.text import match_key, shorten
 from maiterm.core import wakeups
-from maiterm.core.access import visible_projects
+from maiterm.core.access import is_member, visible_projects
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Host, Location, Project
@@ -66,7 +66,7 @@ def project_of_folder(*, host: Host, repository: str, remote: str = "") -> Proje
 
 
 def _checked(user: User, project: Project) -> Project:
-    if not visible_projects(user).filter(pk=project.pk).exists():
+    if not is_member(user, project.pk):
         raise Forbidden("not_a_member", "You are not a member of that project. Ask to be added, or use --project.")
     return project
 

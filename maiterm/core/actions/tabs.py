@@ -67,6 +67,8 @@ def edit_tab(
     access.check_may_act_on(actor, tab.host)
     with changing(None, actor):  # the one supervisor is chosen across projects
         if supervisor:
+            if current(tab).state == Tab.State.CLOSED:
+                raise Refused("tab_closed", f"Tab {tab.name} is closed, so it cannot supervise. Choose an open one.")
             for other in unclosed_tabs().filter(host__owner=tab.host.owner, supervisor=True).exclude(pk=tab.pk):
                 save_tab(other, actor, "edited", supervisor=False)
         with locked(tab, actor) as tab:

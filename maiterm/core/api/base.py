@@ -18,6 +18,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from maiterm.common.errors import Invalid
+from maiterm.common.limits import LARGEST_ID
 from maiterm.core.actions.idempotency import once
 from maiterm.core.actors import Actor
 
@@ -30,6 +31,13 @@ class Text(serializers.CharField):
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**{"trim_whitespace": False, "allow_blank": True, **kwargs})
+
+
+class Id(serializers.IntegerField):
+    """A row's id. A larger number than a column holds would fail in the database."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(min_value=1, max_value=LARGEST_ID, **kwargs)
 
 
 class Input(Serializer):

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from maiterm.core.actions import lifecycle
 from maiterm.core.actions.tabs import edit_tab
-from maiterm.core.api.base import ApiView, Input, PageQuery, Serializer, Text, page_of
+from maiterm.core.api.base import ApiView, Id, Input, PageQuery, Serializer, Text, page_of
 from maiterm.core.models import Tab
 from maiterm.core.queries.tabs import TAB_FIELDS, status_words, tab_controls, tab_for, tabs_for
 
@@ -45,8 +45,8 @@ class TabSerializer(Serializer):
 
 
 class TabQuery(PageQuery):
-    project = serializers.IntegerField(required=False)
-    host = serializers.IntegerField(required=False)
+    project = Id(required=False)
+    host = Id(required=False)
     state = serializers.ChoiceField(Tab.State.choices, required=False, help_text="By default, all but closed.")
 
 

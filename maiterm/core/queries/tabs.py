@@ -59,7 +59,7 @@ def current(tab: Tab) -> Tab:
 
 def tab_named(project_id: int, reference: str | int) -> Tab:
     """An open or suspended tab of this project, by name or id."""
-    present = all_tabs().filter(project_id=project_id, state__in=[Tab.State.OPEN, Tab.State.SUSPENDED])
+    present = all_tabs().filter(project_id=project_id, state__in=Tab.PRESENT)
     if tab := by_name_or_id(reference, present):
         return tab
     names = ", ".join(shorten(tab.name, 40) for tab in present.order_by("pk")[:20]) or "none"

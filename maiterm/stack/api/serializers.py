@@ -1,7 +1,7 @@
 from rest_framework import serializers
 
 from maiterm.common.limits import LARGEST_ID
-from maiterm.core.api.base import Input, Serializer, Text
+from maiterm.core.api.base import Id, Input, Serializer, Text
 from maiterm.stack import queries
 from maiterm.stack.models import Service
 
@@ -45,9 +45,7 @@ class ServiceEdit(Input):
 
 
 class OnHost(Input):
-    host = serializers.IntegerField(
-        required=False, min_value=1, max_value=LARGEST_ID, help_text="Needed if several of your hosts could be meant."
-    )
+    host = Id(required=False, help_text="Needed if several of your hosts could be meant.")
 
 
 class NewService(ServiceEdit, OnHost):
