@@ -65,7 +65,7 @@ class Screen:
 def _restyle(style: str, dim: bool, inverse: bool) -> tuple[bool, bool]:
     codes = iter(style.split(";"))
     for code in codes:
-        if code in _COLOURS:  # skip a colour's own numbers, which may be 2 or 7
+        if code in _COLOURS:  # a 2 or a 7 among a colour's own numbers is no attribute
             for _ in range(1 if next(codes, "") == "5" else 3):
                 next(codes, "")
         elif code in ("", "0"):
