@@ -1,5 +1,6 @@
 """The fixed cast: an operator, their host, a project, and a tab with an idle agent."""
 
+import signal
 from datetime import UTC, datetime
 
 import pytest
@@ -13,6 +14,13 @@ from tests.support.clients import Agent, Api, HostEnd
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """A run in the background inherits these as ignored, and would pass that on to the programs that it tests."""
+    for number, usual in {signal.SIGINT: signal.default_int_handler, signal.SIGHUP: signal.SIG_DFL}.items():
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, usual)
 
 
 @pytest.fixture(autouse=True)

@@ -31,7 +31,7 @@ class Family:
         self._adopts_orphans = _become_subreaper()
         self._leader: int | None = None
         self._command: subprocess.Popen[bytes] | None = None
-        self._seen: set[psutil.Process] = set()
+        self._seen: list[psutil.Process] = []
         self._next_census = 0.0
         self._selector = selectors.DefaultSelector()
         self._wake_on_signals()
@@ -128,8 +128,8 @@ class Family:
     def _is_gone(self) -> bool:
         return not self._reap() and (self._adopts_orphans or not self._members())
 
-    def _members(self) -> set[psutil.Process]:
-        self._seen = with_descendants([psutil.Process(), *self._seen]) - {psutil.Process()}
+    def _members(self) -> list[psutil.Process]:
+        self._seen = with_descendants([psutil.Process(), *self._seen])[1:]
         return self._seen
 
     def _wake_on_signals(self) -> None:
@@ -144,14 +144,17 @@ class Family:
         self.read(readable, on_signals)
 
 
-def with_descendants(roots: Iterable[psutil.Process]) -> set[psutil.Process]:
-    """Those of `roots` that still run, and all below them."""
-    found: set[psutil.Process] = set()
+def with_descendants(roots: Iterable[psutil.Process]) -> list[psutil.Process]:
+    """Those of `roots` that still run, and all below them.
+
+    Parents come first: a shell whose child was signalled before it would exit without running its trap.
+    """
+    found: dict[psutil.Process, None] = {}
     for root in roots:
         with suppress(psutil.Error):
             if root not in found and root.is_running() and root.status() != psutil.STATUS_ZOMBIE:
-                found.update([root, *root.children(recursive=True)])
-    return found
+                found |= dict.fromkeys([root, *root.children(recursive=True)])
+    return list(found)
 
 
 def kill_marked(variable: str, matches: Callable[[str], bool]) -> None:

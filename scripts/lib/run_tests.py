@@ -1,4 +1,4 @@
-"""Runs maiterm's tests. With no suite named: the quick tests and --processes. Other arguments go to pytest."""
+"""Runs maiterm's tests. With no suite named: --quick. Other arguments go to pytest."""
 
 import argparse
 import os
@@ -13,18 +13,19 @@ from tests.support.servers import MissingProgram, Postgres, Redis
 
 ROOT = Path(__file__).resolve().parents[2]
 MARKED = {
-    "processes": "a real server and tmux, with the demo agent",
+    "processes": "the demo agent in real tmux through every hold and restart, and installs from a wheel and from git",
     "agents": "the real agent CLIs against a mock model (needs Linux, Node and npm)",
     "schema": "Schemathesis against every REST route",
     "browser": "the pages in Chromium",
     "cluster": "several processes on PostgreSQL and Redis, and sshd",
 }
 SUITES = {
-    "quick": "the tests with no marker, on SQLite",
+    "quick": "the rules on SQLite, and the main job with a real server and tmux",
     "postgres": "the quick tests on a throw-away PostgreSQL and Redis",
     **MARKED,
 }
 UNMARKED = f"not ({' or '.join(MARKED)})"
+IN_PARALLEL = ("--numprocesses=logical", "--maxprocesses=4", "--dist=worksteal")
 # Whatever points at the caller's own installation, or at another project.
 FOREIGN = (
     *("MAITERM_HOME", "MAITERM_DATABASE_URL", "MAITERM_REDIS_URL", "MAITERM_TAB"),
@@ -40,11 +41,10 @@ def main() -> int:
     options, rest = parser.parse_known_args()
     arguments = [from_caller(argument) for argument in rest]
     suites = list(SUITES) if options.all else options.suites
-    if not suites:
+    if not suites and any(argument.partition("::")[0].endswith(".py") for argument in arguments):
         # Someone who names a file wants its tests, whatever their marker.
-        named = any(argument.partition("::")[0].endswith(".py") for argument in arguments)
-        return pytest("" if named else f"not ({' or '.join(sorted(MARKED.keys() - {'processes'}))})", arguments, {})
-    codes = {suite: run_suite(suite, arguments) for suite in suites}
+        return pytest("", arguments, {})
+    codes = {suite: run_suite(suite, arguments) for suite in suites or ["quick"]}
     if len(codes) > 1 and (failed := [suite for suite, code in codes.items() if code]):
         print(f"Suites that failed: {', '.join(failed)}", file=sys.stderr)
     return next(filter(None, codes.values()), 0)
@@ -59,6 +59,8 @@ def from_caller(argument: str) -> str:
 
 def run_suite(suite: str, arguments: list[str]) -> int:
     print(f"\n{suite}: {SUITES[suite]}", flush=True)
+    if suite == "quick":
+        arguments = [*IN_PARALLEL, *arguments]
     try:
         with servers_for(suite) as variables:
             return pytest(marker_of(suite), arguments, variables, offline=suite == "agents")

@@ -31,14 +31,6 @@ def ask_and_answer(shared, tab, answer):
     shared.post(f"questions/{shared.get(f'tasks/{task}/')['question']['id']}/answer/", text=answer)
 
 
-def test_a_briefed_agent_gets_its_own_follow_up_back_when_it_is_due(shared, tab):
-    assert "createFollowUp" in tab.transcript.texts("briefing")[0]
-    tab.prompt('do:tool createFollowUp {"prompt": "Check the deploy", "in_minutes": 20}')
-    (row,) = tab.wait_for(lambda: shared.rows(f"tabs/{tab.id}/follow-ups/"), "the follow-up")
-    shared.make_due(row["id"])
-    assert arrives_once(tab, row["id"], "⟦FOLLOW-UP⟧").startswith("⟦FOLLOW-UP⟧")
-
-
 @pytest.mark.parametrize("keys", [[], ["Home"]])
 def test_a_draft_holds_it_and_is_left_alone(tab, keys):
     tab.keys("half a line", *keys)

@@ -72,8 +72,8 @@ def test_view_only_staff_change_nothing_by_any_route(tab, agent):
     api = Api(viewer)
     ids = {tab.pk, tab.project_id, *Change.objects.values_list("object_id", flat=True)}
     before = Change.objects.count()
-    # Their own sign-in links, devices and notifications are theirs to manage.
-    for path in (path for path in guarded_paths() if re.match(r"/api/v1/(?!.*-links|tokens/1|push/)", path)):
+    # Their own sign-in links, devices and notifications are theirs to manage. The docs are a page, and take no token.
+    for path in (path for path in guarded_paths() if re.match(r"/api/v1/(?!.*-links|tokens/1|push/|docs/)", path)):
         for method, number in ((method, number) for method in METHODS[1:] for number in ids):
             response = api.generic(method, path.replace("/1/", f"/{number}/"), "{}", "application/json")
             assert 400 <= response.status_code < 500, (method, path)

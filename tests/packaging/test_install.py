@@ -12,6 +12,7 @@ import pytest
 
 from tests.support import installation
 from tests.support.installation import Installation
+from tests.support.main_job import do_the_main_job
 
 pytestmark = [pytest.mark.processes, pytest.mark.timeout(900)]
 
@@ -69,7 +70,7 @@ class Browser:
 
 
 @pytest.mark.parametrize("package", [wheel, git_url])
-def test_an_installed_maiterm_runs_an_agent_and_serves_its_pages(package, python, tmp_path, monkeypatch):
+def test_an_installed_maiterm_does_the_main_job_and_serves_its_pages(package, python, tmp_path, monkeypatch):
     source = Path(shutil.copytree(ROOT, tmp_path / "source", ignore=NOT_SOURCE))
     shutil.copy(ROOT / ".gitignore", source)
     run(python, "-I", "-m", "pip", "uninstall", "--yes", "maiterm")
@@ -82,12 +83,12 @@ def test_an_installed_maiterm_runs_an_agent_and_serves_its_pages(package, python
     monkeypatch.setattr(installation, "MAITERM", str(python.with_name("maiterm")))
 
     with Installation(tmp_path) as maiterm:
-        maiterm.demo()
+        do_the_main_job(maiterm)
         browser = Browser(maiterm.cli("open", "--print").stdout.split()[-1])
         assets = set()
         for path in {"/admin/stack/service/import/", *re.findall(r'href="(/admin/[^"#]*)"', browser.get("/admin/")[1])}:
             status, page = browser.get(path)
             assert status in (200, 302), path
-            assets.update(re.findall(r'"(/static/[^"]+)"', page))
+            assets.update(re.findall(r'"(/static/[^"#]+)', page))
         assert assets
         assert {asset: browser.get(asset)[0] for asset in assets} == dict.fromkeys(assets, 200)

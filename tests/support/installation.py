@@ -190,7 +190,7 @@ class Installation:
 
     def django(self, code):
         """Run code against the server's database, and return what it prints. This takes a second or two."""
-        command = [sys.executable, "-I", "-m", "maiterm.manage", "shell", "--no-imports", "-c", code]
+        command = [Path(MAITERM).with_name("python"), "-I", "-m", "maiterm.manage", "shell", "--no-imports", "-c", code]
         done = subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=SECONDS)
         assert done.returncode == 0, done.stderr
         return done.stdout
