@@ -19,6 +19,7 @@ from maiterm.core.queries import tokens
 from maiterm.core.web.sockets import WokenSocket
 from maiterm.delivery import link
 from maiterm.delivery.actions.attempts import unconfirm_forgotten
+from maiterm.mcp.endpoint import load_sdk
 
 logger = logging.getLogger(__name__)
 
@@ -85,6 +86,7 @@ class HostConsumer(WokenSocket):
         return link.answer(host, request, arguments)
 
     def _hello(self, host: Host, said: dict[str, Any]) -> dict[str, Any]:
+        load_sdk()  # the host may start an agent at once, and one that tires of waiting goes on without the tools
         self.connection = uuid.uuid4().hex
         hosts.host_connected(
             host=host,

@@ -14,8 +14,6 @@ def maiterm(tmp_path):
 
 @pytest.fixture(params=list(CLIS))
 def real(request, maiterm):
-    # The first call loads the server's MCP library, and a CLI that tires of waiting for that starts without the tools.
-    maiterm.connect(project="another").mcp("listTasks")
     with MockModel() as model:
         cli = CLIS[request.param](maiterm.user_home, maiterm.folder, model.url)
         tab = maiterm.run(cli.name, *cli.arguments, name="picker", environment=cli.set_up())
