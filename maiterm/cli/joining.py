@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from websockets.exceptions import InvalidStatus, WebSocketException
@@ -13,7 +14,7 @@ from maiterm.cli import machine, server
 from maiterm.common.client import Client
 from maiterm.common.errors import Invalid, Refused, Unavailable
 from maiterm.common.home import Connection, Home
-from maiterm.common.protocol import HOST_PATH
+from maiterm.common.protocol import HOST_PATH, socket_url
 
 
 def invitation(home: Home, name: str) -> dict[str, str]:
@@ -25,13 +26,10 @@ def invitation(home: Home, name: str) -> dict[str, str]:
 
 def admit(url: str, host_token: str) -> Connection:
     """Check the token with the server, and get the credential for this machine's commands."""
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.netloc or parts.path.strip("/"):
-        raise Invalid("invalid", f"{url} is not a server's address. Give one such as https://maiterm.example.")
-    url = f"{parts.scheme}://{parts.netloc}"
+    url = _address(url)
     headers = {"Authorization": f"Bearer {host_token}"}
     try:
-        with connect(url.replace("http", "ws", 1) + HOST_PATH, additional_headers=headers, proxy=None) as link:
+        with connect(socket_url(url, HOST_PATH), additional_headers=headers, proxy=None) as link:
             link.send(json.dumps({"id": 1, "request": "join", "args": {}}))
             reply = json.loads(link.recv(30))
     except InvalidStatus as error:
@@ -43,6 +41,14 @@ def admit(url: str, host_token: str) -> Connection:
         raise Refused(reply["error"]["code"], reply["error"]["message"])
     check_version(reply["result"]["version"], url)
     return Connection(url, reply["result"]["token"], host_token, joined=True)
+
+
+def _address(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.netloc and not parts.path.strip("/"):
+            return f"{parts.scheme}://{parts.netloc}"
+    raise Invalid("invalid", f"{url} is not a server's address. Give one such as https://maiterm.example.")
 
 
 def check_version(version: str, where: str) -> None:

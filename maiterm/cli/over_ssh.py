@@ -15,6 +15,7 @@ from maiterm.common.client import refuse_inside_agent
 from maiterm.common.errors import Refused
 from maiterm.common.home import Connection, Home
 from maiterm.common.ports import free_port
+from maiterm.common.text import shorten
 
 _NOT_FOUND, _SSH_FAILED = 127, 255
 
@@ -59,8 +60,15 @@ def _ask(home: Home, destination: str, *arguments: str, stdin: object = None) ->
         raise Refused("ssh_failed", f"Cannot log in to {destination} with no prompt ({said}). Set up an SSH key.")
     if done.returncode:
         raise Refused("failed_there", f"On {destination}: {said}")
-    reply: dict[str, Any] = json.loads(done.stdout.strip().rpartition("\n")[2])  # a login profile may print first
-    joining.check_version(reply["version"], destination)
+    last_line = done.stdout.strip().rpartition("\n")[2]  # a login profile may print first
+    try:
+        reply: dict[str, Any] = json.loads(last_line)
+        version = reply["version"]
+    except (ValueError, KeyError, TypeError):
+        advice = "Check that `maiterm --version` works in a login shell there."
+        problem = f"{destination} said “{shorten(last_line, 80)}”, which is not maiterm's answer."
+        raise Refused("failed_there", f"{problem} {advice}") from None
+    joining.check_version(version, destination)
     return reply
 
 

@@ -62,9 +62,15 @@ class Client:
         version = response.getheader(VERSION_HEADER, __version__)
         if version != __version__ and (method == "GET" or response.status >= 400):
             raise Refused("other_version", f"The server runs {version} and this is {__version__}. Run: maiterm restart")
-        if response.status >= 400:
+        if response.status < 300:
+            return reply
+        if isinstance(reply, dict) and {"code", "message"} <= reply.keys():
             raise Refused(reply["code"], reply["message"])
-        return reply
+        raise self._no_reply(method, f" (HTTP {response.status})")  # a proxy's, or another program's
+
+    def _no_reply(self, method: str, detail: str = "") -> Unavailable:
+        unsure = "" if method == "GET" else " Check whether it was done before you retry."
+        return Unavailable("no_reply", f"No usable reply from {self.url}{detail}.{unsure} Try: maiterm doctor")
 
     def _exchange(self, method: str, target: str, body: object) -> tuple[http.client.HTTPResponse, Any]:
         # http.client, unlike urllib, is not steered by proxy variables.
@@ -82,8 +88,7 @@ class Client:
             response = connection.getresponse()
             return response, json.loads(response.read() or "null")
         except (OSError, ValueError, http.client.HTTPException) as error:
-            unsure = "" if method == "GET" else " Check whether it was done before you retry."
-            raise Unavailable("no_reply", f"No usable reply from {self.url}.{unsure} Try: maiterm doctor") from error
+            raise self._no_reply(method) from error
         finally:
             connection.close()
 

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Mapping
 
-from maiterm.common.protocol import TAB_TOKEN_VARIABLE
+from maiterm.common.protocol import TAB_TOKEN_VARIABLE, TAB_VARIABLES_PREFIX
 
 _KEPT = {
     *("HOME", "USER", "LOGNAME", "SHELL", "PATH", "LANG", "TZ", "TMPDIR", "TERM"),
@@ -12,7 +12,6 @@ _KEPT = {
     *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "BROWSER", "SSH_AUTH_SOCK"),
 }
 _KEPT_PREFIXES = ("MAITERM_", "LC_", "XDG_")
-_TAB_PREFIX = "MAITERM_TAB"
 
 
 def scrubbed(environment: Mapping[str, str] = os.environ) -> dict[str, str]:
@@ -20,7 +19,7 @@ def scrubbed(environment: Mapping[str, str] = os.environ) -> dict[str, str]:
     return {
         name: value
         for name, value in environment.items()
-        if (name in _KEPT or name.startswith(_KEPT_PREFIXES)) and not name.startswith(_TAB_PREFIX)
+        if (name in _KEPT or name.startswith(_KEPT_PREFIXES)) and not name.startswith(TAB_VARIABLES_PREFIX)
     }
 
 

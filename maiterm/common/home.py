@@ -31,7 +31,10 @@ class Home:
     @classmethod
     def find(cls) -> "Home":
         if named := os.environ.get("MAITERM_HOME"):
-            return cls(Path(named).expanduser().resolve())
+            try:
+                return cls(Path(named).expanduser().resolve())
+            except RuntimeError as error:  # an unknown ~user, or a loop of links
+                raise Refused("bad_home", f"Cannot find {named}. Set MAITERM_HOME to a folder of yours.") from error
         from platformdirs import user_data_path  # costs more than the rest of a quick command
 
         return cls(user_data_path("maiterm").resolve())
@@ -89,7 +92,10 @@ class Home:
     def settings(self) -> dict[str, str]:
         """The MAITERM_* variables: those in the data folder's settings.env, overridden by the environment's."""
         path = self.path / "settings.env"
-        lines = path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else []
+        try:
+            lines = path.read_text(encoding="utf-8-sig").splitlines() if path.exists() else []
+        except UnicodeDecodeError:
+            raise Refused("bad_setting", f"{path} is not UTF-8 text. Save it as UTF-8.") from None
         stored = {}
         for number, line in enumerate(map(str.strip, lines), 1):
             name, equals, value = line.removeprefix("export ").partition("=")

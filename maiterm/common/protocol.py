@@ -15,9 +15,15 @@ CLOSE_REPLACED = 4409
 
 # Set for the agent and all that it starts. Its presence is what makes an environment "an agent's".
 TAB_TOKEN_VARIABLE = "MAITERM_TAB_TOKEN"
+# Each variable that begins so belongs to one tab, and is passed on to nothing outside it.
+TAB_VARIABLES_PREFIX = "MAITERM_TAB"
 
 # Each message's frame holds one random reference. Finding it in a prompt hook's text is the proof of delivery.
 REFERENCE = re.compile(r"mt-[0-9a-f]{12}")
+
+
+def socket_url(server: str, path: str) -> str:
+    return server.replace("http", "ws", 1).rstrip("/") + path
 
 
 class AgentState(StrEnum):

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from contextlib import suppress
 
 from maiterm.common.errors import Invalid
 from maiterm.common.home import Home, write_private
@@ -11,7 +12,10 @@ def ssh_command(home: Home, destination: str, *options: str) -> list[str]:
     """Append the remote command to this."""
     if not destination or destination.startswith("-"):
         raise Invalid("invalid", f"“{destination}” is not an SSH destination. Give a name such as me@box.")
-    return [*shlex.split(home.settings().get("MAITERM_SSH", "ssh")), *options, "--", destination]
+    with suppress(ValueError):
+        if program := shlex.split(home.settings().get("MAITERM_SSH", "ssh")):
+            return [*program, *options, "--", destination]
+    raise Invalid("bad_setting", "MAITERM_SSH is not a command. Give one such as `ssh -F FILE`, or unset it.")
 
 
 def tunnels(home: Home) -> dict[str, list[str]]:

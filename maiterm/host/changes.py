@@ -11,7 +11,7 @@ from websockets.exceptions import WebSocketException
 
 from maiterm.common.client import Client
 from maiterm.common.errors import Refused
-from maiterm.common.protocol import CHANGES_PATH
+from maiterm.common.protocol import CHANGES_PATH, socket_url
 
 Event = dict[str, Any]
 
@@ -47,7 +47,7 @@ async def follow(
 def _socket(client: Client, **query: int | None) -> connect:
     given = urlencode({name: value for name, value in query.items() if value is not None})
     return connect(
-        f"{client.url.replace('http', 'ws', 1).rstrip('/')}{CHANGES_PATH}?{given}",
+        socket_url(client.url, f"{CHANGES_PATH}?{given}"),
         additional_headers={"Authorization": f"Bearer {client.token}"},
         proxy=None,
         compression=None,

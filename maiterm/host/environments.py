@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from maiterm.common.errors import Refused
-from maiterm.common.protocol import TAB_TOKEN_VARIABLE
+from maiterm.common.protocol import TAB_TOKEN_VARIABLE, TAB_VARIABLES_PREFIX
 from maiterm.host import hook
 from maiterm.host.launcher import TERMINAL_VARIABLES
 from maiterm.host.login import login_environment
@@ -14,7 +14,6 @@ from maiterm.host.tabs import Tab
 
 LOGIN_MAX_AGE = 20
 
-_IDENTITY_PREFIX = "MAITERM_TAB"
 # These describe the caller's terminal, and would override what the pane says of itself.
 _NOT_PASSED = {*TERMINAL_VARIABLES, "COLUMNS", "LINES", "TERMCAP"}
 
@@ -26,7 +25,7 @@ def from_caller(environment: Mapping[str, str], *, tmux_socket: Path) -> dict[st
     return {
         name: value
         for name, value in environment.items()
-        if name not in dropped and not name.startswith(_IDENTITY_PREFIX)
+        if name not in dropped and not name.startswith(TAB_VARIABLES_PREFIX)
     }
 
 

@@ -18,7 +18,7 @@ from websockets.exceptions import ConnectionClosed, WebSocketException
 from maiterm import __version__
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
-from maiterm.common.protocol import CLOSE_REPLACED, CLOSE_UNAUTHORIZED, HOST_PATH, PING_SECONDS
+from maiterm.common.protocol import CLOSE_REPLACED, CLOSE_UNAUTHORIZED, HOST_PATH, PING_SECONDS, socket_url
 from maiterm.host.crew import run_apart
 from maiterm.host.latest import Latest
 from maiterm.host.spool import Report, Spool
@@ -116,7 +116,7 @@ class Link:
         if connection is None:
             raise _offline()
         async with connect(
-            connection.url.replace("http", "ws", 1).rstrip("/") + HOST_PATH,
+            socket_url(connection.url, HOST_PATH),
             additional_headers={"Authorization": f"Bearer {connection.host_token}"},
             proxy=None,
             compression=None,

@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-from maiterm.cli.main import main
 from maiterm.common.home import Connection, Home
 from maiterm.host import hook
 from tests.support.servers import unused_port
@@ -18,19 +17,14 @@ NEEDING_THE_SERVER = [
 
 @pytest.mark.parametrize("ran_before", [False, True])
 @pytest.mark.parametrize("line", NEEDING_THE_SERVER)
-def test_a_command_says_in_one_line_that_the_server_is_down(line, ran_before, tmp_path, monkeypatch, capsys):
-    for name in ("HOME", "MAITERM_HOME", "PATH"):
-        monkeypatch.setenv(name, str(tmp_path))
+def test_a_command_says_in_one_line_that_the_server_is_down(line, ran_before, tmp_path, monkeypatch, failure):
+    monkeypatch.setenv("PATH", str(tmp_path))
     (tmp_path / "tmux").write_text("#!/bin/sh\necho tmux 3.4")
     (tmp_path / "tmux").chmod(0o755)
     if ran_before:
         Home(tmp_path).save_connection(Connection(f"http://127.0.0.1:{unused_port()}", "token", "token"))
-    monkeypatch.setattr(sys, "argv", ["maiterm", *line.split()])
 
-    with pytest.raises(SystemExit, match="1"):
-        main()
-
-    assert capsys.readouterr().err == "maiterm: The server is not running. Start it with: maiterm up --detach\n"
+    assert failure(*line.split()) == "maiterm: The server is not running. Start it with: maiterm up --detach\n"
 
 
 @pytest.mark.parametrize("arguments", [["-m", "maiterm.cli", "--help"], ["-S", hook.__file__]])

@@ -7,14 +7,13 @@ from typing import Any
 
 import click
 
-from maiterm.cli import terminal
+from maiterm.cli import lookup, output, terminal
+from maiterm.cli.output import Row
 from maiterm.common.client import Client
 from maiterm.common.errors import NotFound, Refused
 from maiterm.common.home import Home
 from maiterm.common.text import match_key, one_line, shorten
 from maiterm.host import repository
-
-Row = dict[str, Any]
 
 _LOOK_SECONDS = 0.1
 _FOLLOW_SECONDS = 1
@@ -49,8 +48,7 @@ class Stack:
 
 
 def _common(function: Callable[..., None]) -> Callable[..., None]:
-    project = click.option("--project", default="", help="A project's name or id. Default: this folder's repository.")
-    return project(click.option("--json", "as_json", is_flag=True, help="Print JSON.")(function))
+    return lookup.project_option(output.json_option(function))
 
 
 @click.group(invoke_without_command=True)
@@ -58,10 +56,7 @@ def _common(function: Callable[..., None]) -> Callable[..., None]:
 @click.pass_context
 def command(context: click.Context, /, **options: Any) -> None:
     """Run a project's services, such as its dev server. With no command, list them."""
-    if context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: options}
-    else:
-        context.invoke(list_services, **options)
+    output.list_by_default(context, list_services, options)
 
 
 @command.command("list")

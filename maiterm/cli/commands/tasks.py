@@ -8,6 +8,7 @@ from maiterm.cli import cards, lookup, outcomes, output
 from maiterm.cli.lookup import Id, project_option
 from maiterm.cli.output import Row, json_option
 from maiterm.common.client import Client
+from maiterm.common.errors import Invalid
 
 _task_argument = click.argument("task", type=Id())
 _LANE = click.Choice(["backlog", "todo", "active", "blocked", "review", "done", "dropped"], case_sensitive=False)
@@ -169,7 +170,14 @@ def _tab_for(client: Client, task: int, tab: str) -> int:
 
 def _given(values: Row) -> Row:
     given = {name: value for name, value in values.items() if value not in (None, ())}
-    return given | ({"detail": sys.stdin.read()} if given.get("detail") == "-" else {})
+    return given | ({"detail": _standard_input()} if given.get("detail") == "-" else {})
+
+
+def _standard_input() -> str:
+    try:
+        return sys.stdin.read()
+    except UnicodeDecodeError as error:
+        raise Invalid("invalid", f"Standard input is not {error.encoding} text. Convert it first.") from None
 
 
 def _line(task: Row) -> str:

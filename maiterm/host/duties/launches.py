@@ -128,7 +128,6 @@ class Launches:
             ending = self._host.agents.endings.get(tab.key)
         last_words = shorten(Screen(ending.output, 0, 0, False, "").text[-1000:], 300) if ending else ""
         self._done(row, ok=False, detail=f"The agent exited as it started. {last_words}".strip())
-        return
 
     def _done(self, row: Row, *, ok: bool, detail: str) -> None:
         self._host.link.report("launch.done", id=row["id"], ok=ok, detail=detail)

@@ -96,7 +96,6 @@ async def _follow_server(host: Host, tab: Tab) -> None:
         await host.agents.stop(tab)
         host.link.report("tab.report", tab=tab.id, agent=AgentState.EXITED)
         await host.agents.remove_terminal(tab)
-        return
 
 
 def _took_over(host: Host, tab: Tab, rows: list[Row]) -> int | None:

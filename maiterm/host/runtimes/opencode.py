@@ -75,7 +75,8 @@ class Opencode(Runtime):
         headers = {"Authorization": f"Bearer {{env:{TAB_TOKEN_VARIABLE}}}"}
         server = {"type": "remote", "url": launch.mcp_url, "oauth": False, "headers": headers}
         config["mcp"] = {**config.get("mcp", {}), MCP_SERVER_NAME: server}
-        config["plugin"] = [*config.get("plugin", []), _PLUGIN.as_uri()]
+        # A host that has adopted an agent restarts it with the environment that it finds there, ours included.
+        config["plugin"] = [*(each for each in config.get("plugin", []) if each != _PLUGIN.as_uri()), _PLUGIN.as_uri()]
         resume = [*self.resume_arguments(launch.resume), *["--fork"] * launch.fork] if launch.resume else []
         hooks = {"tell": launch.hook(), "ask": launch.hook(reply=True)}
         return Command(

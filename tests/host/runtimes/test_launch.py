@@ -135,6 +135,12 @@ def test_opencode_keeps_the_users_inline_configuration(command, environment):
     assert (config["model"], config["plugin"][0], list(config["mcp"])) == ("a/b", "theirs", ["docs", "maiterm"])
 
 
+def test_opencode_gets_our_plugin_once_from_an_environment_that_has_been_through_a_launch(command, environment):
+    first = command("opencode").environment
+    environment.update(first)
+    assert command("opencode").environment == first
+
+
 @pytest.mark.parametrize("content", ["{ // a comment\n}", "[1]"])
 def test_opencode_refuses_inline_configuration_that_it_would_lose(command, environment, content):
     environment["OPENCODE_CONFIG_CONTENT"] = content
