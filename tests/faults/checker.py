@@ -5,8 +5,8 @@ from collections import Counter
 
 from tests.faults.record import MESSAGE_MARK, WRITE_MARK, mark_of
 
-# The host may act on a look at the screen for 4 s, so a younger draft may have been begun after its last one.
-RACE_SECONDS = 4
+# Keys that wait while an agent is frozen reach it all at once, and it may not have drawn them before the next.
+RACE_SECONDS = 0.25
 
 
 def judge(record):

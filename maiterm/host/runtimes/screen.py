@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 # A style (SGR), or an operating system command such as the hyperlinks that tmux 3.4 and later keep in a capture.
 _ESCAPE = re.compile(r"\x1b\[(?P<style>[0-9;:]*)m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]")
-_COLOURS = ("38", "48", "58")
+# One parameter of a style. An indexed or RGB colour is taken whole, since its numbers are no attributes.
+_PARAMETER = re.compile(r"(?:[345]8;(?:5|2;\d*;\d*);\d*|[\d:]*);")
+_RESET = {"dim": False, "inverse": False}
+_EFFECTS = {
+    ";": _RESET,
+    "0;": _RESET,
+    "2;": {"dim": True},
+    "22;": {"dim": False},
+    "7;": {"inverse": True},
+    "27;": {"inverse": False},
+}
 
 
 class Cell(NamedTuple):
@@ -30,18 +40,18 @@ class Screen:
     def cells(self) -> list[list[Cell]]:
         """One cell per character, so a wide character takes one cell and two columns."""
         rows: list[list[Cell]] = [[]]
-        dim = inverse = False
-        position = 0
+        pen, position = dict(_RESET), 0
         for escape in [*_ESCAPE.finditer(self.capture), None]:
             for character in self.capture[position : escape.start() if escape else None]:
                 if character == "\n":
                     rows.append([])  # tmux carries attributes from one row to the next
                 else:
-                    rows[-1].append(Cell(character, dim, inverse))
+                    rows[-1].append(Cell(character, **pen))
             if escape:
                 position = escape.end()
                 if escape["style"] is not None:
-                    dim, inverse = _restyle(escape["style"], dim, inverse)
+                    for parameter in _PARAMETER.findall(f"{escape['style']};"):
+                        pen |= _EFFECTS.get(parameter, {})
         return rows
 
     @cached_property
@@ -60,18 +70,3 @@ class Screen:
         if not above or not below or self.cursor_y in borders:
             return range(0)
         return range(above[-1] + 1, below[0])
-
-
-def _restyle(style: str, dim: bool, inverse: bool) -> tuple[bool, bool]:
-    codes = iter(style.split(";"))
-    for code in codes:
-        if code in _COLOURS:  # a 2 or a 7 among a colour's own numbers is no attribute
-            for _ in range(1 if next(codes, "") == "5" else 3):
-                next(codes, "")
-        elif code in ("", "0"):
-            dim = inverse = False
-        elif code in ("2", "22"):
-            dim = code == "2"
-        elif code in ("7", "27"):
-            inverse = code == "7"
-    return dim, inverse
