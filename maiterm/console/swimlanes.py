@@ -38,6 +38,7 @@ class Cell:
 class Swimlane:
     key: str
     project: Project
+    workstream_id: int  # 0 for the tasks in none
     workstream: str
     cells: list[Cell]
 
@@ -109,5 +110,5 @@ def _swimlanes(tasks: QuerySet[Task], projects: list[Project]) -> list[Swimlane]
     for (project_id, workstream_id), by_lane in ids.items():
         key = f"{project_id}-{workstream_id}"
         cells = [Cell(f"{lane}-{key}", lane, label, by_lane[lane]) for lane, label in lanes.LABELS.items()]
-        found.append(Swimlane(key, by_id[project_id], names.get(workstream_id, ""), cells))
+        found.append(Swimlane(key, by_id[project_id], workstream_id, names.get(workstream_id, ""), cells))
     return found

@@ -10,7 +10,7 @@ from rest_framework.utils.urls import replace_query_param
 
 from maiterm.common.errors import Invalid
 from maiterm.common.text import parse_id
-from maiterm.core.api.base import ApiView, PageQuery, page_of
+from maiterm.core.api.base import ApiView, page_of
 from maiterm.core.queries.projects import project_for
 from tasks_app.actions.human import add_task
 from tasks_app.api import serializers as shapes
@@ -79,11 +79,3 @@ class UnattendedTasks(ApiView):
             for each, task in zip(found, render_tasks(self.user, [each.task for each in found]), strict=True)
         ]
         return Response({"results": results, "next": None})
-
-
-class Workstreams(ApiView):
-    @extend_schema(parameters=[PageQuery], responses=page_of(shapes.WorkstreamSerializer))
-    def get(self, request: Request, id: int) -> Response:
-        """A project's workstreams."""
-        workstreams = project_for(self.user, id).workstreams.all()
-        return self.page(workstreams, lambda page: shapes.WorkstreamSerializer(page, many=True).data)

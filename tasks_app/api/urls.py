@@ -1,10 +1,11 @@
 from django.urls import path
 
-from tasks_app.api import lists, panel, verbs
+from tasks_app.api import lists, panel, verbs, workstreams
 
 urlpatterns = [
     path("projects/<int:id>/tasks/", lists.ProjectTasks.as_view()),
-    path("projects/<int:id>/workstreams/", lists.Workstreams.as_view()),
+    path("projects/<int:id>/workstreams/", workstreams.Workstreams.as_view()),
+    path("workstreams/<int:id>/", workstreams.OneWorkstream.as_view()),
     path("tasks/", lists.Tasks.as_view(), name="task-list"),
     path("tasks/counts/", lists.TaskCounts.as_view()),
     path("tasks/unattended/", lists.UnattendedTasks.as_view()),

@@ -53,6 +53,16 @@ def task_for(user: User, task_id: int) -> Task:
     raise NotFound(f"There is no task #{task_id}.")
 
 
+def workstreams_for(user: User) -> QuerySet[Workstream]:
+    return Workstream.objects.filter(project__in=visible_projects(user))
+
+
+def workstream_among(workstreams: QuerySet[Workstream], workstream_id: int) -> Workstream:
+    if workstream := workstreams.filter(pk=workstream_id).first():
+        return workstream
+    raise NotFound(f"There is no workstream {workstream_id}.")
+
+
 def workstream_names(project_id: int) -> dict[int, str]:
     return dict(sorted(_workstream_names(project_id)))
 

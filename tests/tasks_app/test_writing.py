@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.factories import operator_of
+from tests.support.clients import Api
 from tests.support.tasks import ids_in, refusal
 
 
@@ -97,6 +99,38 @@ def test_one_workstream_cannot_become_three_spellings(agent, board):
         agent.add(str(n), workstream=name) for n, name in enumerate(["Café API", " cafe\u0301  api", "CAFÉ ＡＰＩ"])
     ]
     assert {board[task]["workstream"] for task in tasks} == {"Café API"}
+
+
+@pytest.fixture
+def cider(agent, board, project):
+    """A workstream's route, and its one task."""
+    task = agent.add("Wash the vats", workstream="Cider")
+    return f"workstreams/{board.get(f'projects/{project.pk}/workstreams/')['results'][0]['id']}/", task
+
+
+@pytest.mark.parametrize("name", ["Perry", "CIDER"])
+def test_a_renamed_workstream_keeps_its_tasks_and_is_found_by_its_new_name(agent, api, board, project, cider, name):
+    route, task = cider
+    assert api.patch(route, {"name": f" {name} "}).json()["name"] == name
+    assert (board[task]["workstream"], agent.ids(workstream=name.lower())) == (name, [task])
+    newest = board.get(f"projects/{project.pk}/changes/")["results"][:2]
+    assert [change["kind"] for change in newest] == ["reset", "workstream"]
+
+
+def test_an_edit_from_before_a_rename_cannot_bring_the_old_name_back(api, board, cider):
+    route, task = cider
+    edit = {"workstream": "Cider", "version": board[task]["version"]}
+    api.patch(route, {"name": "Perry"})
+    assert refusal(api.patch(f"tasks/{task}/", edit)) == (409, "stale_version")
+
+
+def test_a_rename_needs_a_free_name_and_a_member(agent, api, board, cider):
+    route, task = cider
+    agent.add(workstream="Perry")
+    for name, status in (("perry", 409), (" ", 400), ("no workstream", 400), ("x" * 301, 413)):
+        assert api.patch(route, {"name": name}).status_code == status
+    assert Api(operator_of()).patch(route, {"name": "Mine"}).status_code == 404
+    assert board[task]["workstream"] == "Cider"
 
 
 def test_tasks_with_no_workstream_are_shown_under_no_workstream(agent, board):

@@ -62,6 +62,16 @@ def test_a_held_card_says_why_and_can_only_be_dropped(worker, visit):
     expect_in(page, held, "todo")
 
 
+def test_a_workstream_is_renamed_from_its_heading(worker, visit):
+    [task] = worker.create("Wash the vats", workstream="Cider")
+    page = visit(worker.board)
+    page.get_by_title("Rename Cider").click()
+    page.locator("#rename-workstream [name=name]").fill("Perry")
+    page.keyboard.press("Enter")
+    expect_in(page, task, "todo", "Perry")
+    expect(page.locator("#rename-workstream")).to_be_hidden()
+
+
 def test_the_keyboard_alone_adds_moves_opens_and_finds_a_task(worker, visit):
     [first] = worker.create("Oil the press")
     page = visit(worker.board)
