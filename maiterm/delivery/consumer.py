@@ -94,7 +94,7 @@ class HostConsumer(WokenSocket):
             version=str(said.get("version", "")),
             time_zone=str(said.get("timezone", "")),
         )
-        unconfirm_forgotten(host=host, in_flight=said.get("in_flight", []))
+        unconfirm_forgotten(host=host, in_flight=said.get("in_flight", []), receipts=said.get("receipts", []))
         return {"host": host.pk, "version": __version__}
 
 

@@ -32,6 +32,7 @@ SPOOL_SECONDS = 30
 FIRST_RETRY_SECONDS = 0.05
 LONGEST_RETRY_SECONDS = 1.0
 TURNED_AWAY_SECONDS = 5.0
+_OUTCOMES = ("message.release", "message.typed", "message.unconfirmed")
 
 
 def _offline() -> Unavailable:
@@ -146,12 +147,14 @@ class Link:
 
     def _greeting(self) -> Row:
         # What became of these is about to be replayed. Left out here, they would be shown as unconfirmed first.
-        settled = {each.args["id"] for each in self._spool.waiting if each.name in ("message.release", "message.typed")}
+        settled = {each.args["id"] for each in self._spool.waiting if each.name in _OUTCOMES}
+        receipts = [each.args["references"] for each in self._spool.waiting if each.name == "message.received"]
         return {
             "version": __version__,
             "machine": socket.gethostname(),
             "timezone": _timezone(),
             "in_flight": sorted(settled.union(self.in_flight())),
+            "receipts": list(itertools.chain(*receipts)),
         }
 
     async def _listen(self, connection: ClientConnection) -> None:

@@ -30,11 +30,21 @@ async def login_environment(*, max_age: float = 300) -> dict[str, str]:
     return dict(await asyncio.shield(_reading[1]))
 
 
+def account() -> dict[str, str]:
+    """HOME, USER and SHELL. A container's user may have no entry in the password file."""
+    try:
+        entry = pwd.getpwuid(os.getuid())
+        home, user, shell = entry.pw_dir, entry.pw_name, entry.pw_shell
+    except KeyError:
+        home, user, shell = "/", str(os.getuid()), ""
+    known = {"HOME": home, "USER": user, "SHELL": shell or "/bin/sh"}
+    return {name: os.environ.get(name) or value for name, value in known.items()}
+
+
 async def _read() -> dict[str, str]:
-    account = pwd.getpwuid(os.getuid())
-    shell = os.environ.get("SHELL") or account.pw_shell or "/bin/sh"
-    start = {"HOME": account.pw_dir, "USER": account.pw_name, "SHELL": shell, "PATH": os.defpath}
-    start |= {name: value for name, value in scrubbed().items() if not name.startswith("MAITERM_")}
+    own = {name: value for name, value in scrubbed().items() if not name.startswith("MAITERM_")}
+    start = {"PATH": os.defpath} | own | account()
+    shell = start["SHELL"]
     # Most people export their keys in a file that only an interactive shell reads. Some such files never return.
     for flags in (["-l", "-i"], ["-l"]):
         with suppress(OSError, TimeoutError, ValueError):

@@ -38,6 +38,18 @@ async def test_a_host_is_told_of_a_new_message_and_can_claim_it(token, queue):
     assert (host.time_zone, host.online) == ("America/Lima", False)
 
 
+@pytest.mark.parametrize(("has_receipt", "state"), [(True, "sending"), (False, "unconfirmed")])
+async def test_hello_does_not_doubt_a_message_whose_receipt_is_about_to_be_replayed(token, queue, has_receipt, state):
+    message = await in_thread(queue)
+    async with opened(HOST_PATH, token=token) as socket:
+        await ask(socket, "hello")
+        await ask(socket, "message.claim", id=message.pk, attempt=1)
+    async with opened(HOST_PATH, token=token) as socket:
+        await ask(socket, "hello", receipts=[message.reference] * has_receipt)
+    await in_thread(message.refresh_from_db)
+    assert message.state == state
+
+
 async def test_a_newer_socket_replaces_the_older_one(token):
     async with opened(HOST_PATH, token=token) as older, opened(HOST_PATH, token=token) as newer:
         await ask(older, "hello")

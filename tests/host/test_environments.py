@@ -1,3 +1,4 @@
+import pwd
 from pathlib import Path
 
 import pytest
@@ -62,3 +63,9 @@ async def test_a_broken_shell_leaves_the_hosts_own_environment_without_its_secre
     found = await login.login_environment()
     assert "PATH" in found
     assert "MODEL_KEY" not in found
+
+
+async def test_a_user_with_no_account_entry_has_a_login_environment(profile, monkeypatch):
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    profile.write_text("export EDITOR=ed\n")
+    assert (await login.login_environment())["EDITOR"] == "ed"

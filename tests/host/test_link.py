@@ -131,8 +131,11 @@ async def test_hello_names_the_messages_whose_outcome_is_still_to_come(home):
     link, server = Link(home), LinkServer()
     link.in_flight = lambda: [7]
     link.report("message.release", id=3, attempt=0)
+    link.report("message.unconfirmed", id=4, attempt=0, detail="A dialog opened.")
+    link.report("message.received", tab=1, references=["mt-000000000005"])
     async with connected(link, server, home):
-        assert server.all("hello")[0]["in_flight"] == [3, 7]
+        hello = server.all("hello")[0]
+        assert (hello["in_flight"], hello["receipts"]) == ([3, 4, 7], ["mt-000000000005"])
 
 
 async def test_a_section_gives_its_newest_rows_and_the_servers_clock(home):

@@ -77,9 +77,10 @@ def unconfirm(*, actor: Actor, message: Message, attempt: int, detail: str) -> N
                 raise_alert(message=message, alert=Message.Alert.UNCONFIRMED, detail=detail)
 
 
-def unconfirm_forgotten(*, host: Host, in_flight: Collection[int]) -> None:
+def unconfirm_forgotten(*, host: Host, in_flight: Collection[int], receipts: Collection[str] = ()) -> None:
     """A host that has just connected will never report on an attempt that it does not remember."""
-    for message in queries.all_messages().filter(tab__host=host, state=State.SENDING).exclude(pk__in=in_flight):
+    sending = queries.all_messages().filter(tab__host=host, state=State.SENDING)
+    for message in sending.exclude(pk__in=in_flight).exclude(reference__in=receipts):
         unconfirm(actor=SYSTEM, message=message, attempt=message.attempt, detail="Its host stopped while typing it.")
 
 

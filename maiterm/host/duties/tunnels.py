@@ -6,6 +6,7 @@ import time
 from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import suppress
 
+from maiterm.common.errors import Refused
 from maiterm.common.home import Home
 from maiterm.common.ssh import ssh_command, tunnels
 from maiterm.common.text import one_line
@@ -50,7 +51,10 @@ async def _keep_open(home: Home, destination: str, *forward: str) -> None:
     pause, last_complaint = 0.5, ""
     while True:
         started = time.monotonic()
-        complaint = await _open_once(home, destination, *forward)
+        try:
+            complaint = await _open_once(home, destination, *forward)
+        except (OSError, Refused) as failure:
+            complaint = str(failure)
         if complaint != last_complaint:
             logger.warning("The tunnel to %s closed, and will be opened again: %s", destination, complaint)
         last_complaint = complaint

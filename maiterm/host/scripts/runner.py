@@ -1,7 +1,6 @@
 """One run of a watch script, from its text to a verdict."""
 
 import asyncio
-import getpass
 import json
 import os
 import shutil
@@ -17,6 +16,7 @@ from pathlib import Path
 from maiterm.common.environment import python_module
 from maiterm.common.text import duration
 from maiterm.host.family import describe_exit, kill_marked
+from maiterm.host.login import account
 from maiterm.host.scripts.supervisor import BACKSTOP_SECONDS, Ending, Job
 
 STATE_VARIABLE = "MAITERM_WATCH_STATE"
@@ -94,12 +94,12 @@ def _install(script: str, files: Path) -> list[str]:
 
 
 def _environment(path: str, state: str) -> dict[str, str]:
-    user = getpass.getuser()
+    user = account()
     return {
         "PATH": path,
-        "HOME": str(Path.home()),
-        "USER": user,
-        "LOGNAME": user,
+        "HOME": user["HOME"],
+        "USER": user["USER"],
+        "LOGNAME": user["USER"],
         "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
         STATE_VARIABLE: state,
     }

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import pwd
 import signal
 import subprocess
 import sys
@@ -222,3 +223,10 @@ members.kill()
     with subprocess.Popen([sys.executable, "-c", code], cwd=folder, stdin=subprocess.PIPE):
         pids = await pids_in(folder / "pids", 2)
     await eventually(lambda: not alive(*pids))
+
+
+async def test_it_runs_for_a_user_with_no_account_entry(run, monkeypatch):
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    assert (await run('echo "$USER"')).output == f"{os.getuid()}\n"
