@@ -5,11 +5,11 @@ from django.utils import timezone
 
 from approvals_app.models import Notification
 from approvals_app.push import actions, queries, sending
-from maiterm.core.periodic import SLOW_QUEUE, enqueue_on_commit, periodic
+from maiterm.core.periodic import enqueue_on_commit, periodic
 
 
 # A job that waited too long for a thread is dropped, since the sweep asks again.
-@shared_task(queue=SLOW_QUEUE, expires=60)
+@shared_task(expires=60)
 def send_due(destination_id: int) -> None:
     sending.send_due(destination_id)
 

@@ -144,5 +144,5 @@ def _make_due(follow_up: FollowUp, actor: Actor) -> None:
         fire(follow_up, actor=actor, outcome=outcome)
     else:
         if message.alert == Message.Alert.RESTART_FAILED:  # so that a second failure is told as well
-            outbox.save_message(message, actor, "alert_cleared", alert="", alert_at=None)
+            outbox.save_message(message, actor, "alert_cleared", **outbox.NO_ALERT)
         outbox.hurry_message(actor=actor, message=message)

@@ -11,10 +11,11 @@ import click
 
 from maiterm.cli import terminal
 from maiterm.cli.output import Row
+from maiterm.common.choosing import choices, choose_tab, named
 from maiterm.common.client import Client, refuse_inside_agent
 from maiterm.common.errors import NotFound, Refused
 from maiterm.common.home import Home
-from maiterm.common.text import match_key, parse_id, shorten
+from maiterm.common.text import parse_id, shorten
 from maiterm.host import repository
 from maiterm.host.local import ask_host
 
@@ -42,10 +43,10 @@ def connect() -> Client:
 def project_id(client: Client, reference: str, *, create: bool = False) -> int:
     """The project with this name or id; with none given, that of the current folder."""
     projects = list(client.pages("projects/"))
-    if found := _named(projects, reference):
+    if found := named(projects, reference):
         return int(found[0]["id"])
     if reference and not create:
-        raise NotFound(f"There is no project “{shorten(reference, 60)}”. There are: {_choices(projects)}.")
+        raise NotFound(f"There is no project “{shorten(reference, 60)}”. There are: {choices(projects)}.")
     if create:
         refuse_inside_agent()
     where = repository.describe(Path(terminal.current_folder()))
@@ -54,26 +55,13 @@ def project_id(client: Client, reference: str, *, create: bool = False) -> int:
     except Refused as refusal:
         if refusal.code != "not_found":
             raise
-        advice = f"Give --project, one of: {_choices(projects)}" if projects else "Add a task, or run an agent here"
+        advice = f"Give --project, one of: {choices(projects)}" if projects else "Add a task, or run an agent here"
         raise NotFound(f"This folder has no project yet. {advice}.") from None
     return int(place["project"])
 
 
 def find_tab(client: Client, reference: str, **query: object) -> Row:
-    return choose_tab(list(client.pages("tabs/", **query)), reference)
-
-
-def choose_tab(tabs: list[Row], reference: str) -> Row:
-    """The tab with this name or id; with none given, the only one. The current folder settles a tie."""
-    matches = _named(tabs, reference) if reference else [tab for tab in tabs if tab["state"] != "archived"]
-    if len(matches) > 1:
-        matches = [tab for tab in matches if tab["folder"] == terminal.current_folder()] or matches
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        raise NotFound(f"Several tabs fit. Give the id of one: {_choices(matches)}.")
-    problem = f"There is no tab “{shorten(reference, 60)}”" if reference else "No tab is open"
-    raise NotFound(f"{problem}. See: maiterm tabs")
+    return choose_tab(list(client.pages("tabs/", **query)), reference, folder=terminal.current_folder)
 
 
 def complete_tab(context: click.Context, parameter: click.Parameter, begun: str) -> list[str]:
@@ -83,12 +71,3 @@ def complete_tab(context: click.Context, parameter: click.Parameter, begun: str)
         words = {tab["name"] if _PLAIN_WORD.fullmatch(tab["name"]) else str(tab["id"]) for tab in tabs}
         return sorted(word for word in words if word.startswith(begun))
     return []
-
-
-def _named(rows: list[Row], reference: str) -> list[Row]:
-    by_id = [row for row in rows if row["id"] == parse_id(reference)]
-    return by_id or [row for row in rows if match_key(row["name"]) == match_key(reference)]
-
-
-def _choices(rows: list[Row]) -> str:
-    return ", ".join(f"{row['id']} ({shorten(row['name'], 40)})" for row in rows[:20]) or "none"

@@ -36,6 +36,15 @@ def ensure_running(home: Home) -> Connection:
     return serving(home) or start_detached(home, "--any-port")
 
 
+def ensure_started(home: Home) -> None:
+    """Enough for what a host can do alone: a server on another machine need not be in reach."""
+    if not home.has_joined():
+        ensure_running(home)
+    elif not home.host_lock.holder():
+        with _log_path(home).open("ab") as log:
+            _spawn(home, python_module("maiterm.host"), log)
+
+
 def serving(home: Home) -> Connection | None:
     """The connection, if this data folder's process runs and its server answers."""
     connection = home.connection()
@@ -52,7 +61,7 @@ def start_detached(home: Home, *options: str) -> Connection:
     """Start a server that outlives this terminal, or on a machine that joined one a host, and wait for an answer."""
     joined = home.has_joined()
     command = python_module("maiterm.host") if joined else python_module("maiterm.manage", "up", "--quiet", *options)
-    log_path = home.folder("logs") / "server.log"
+    log_path = _log_path(home)
     with log_path.open("ab") as log:
         start_of_log = log.tell()
         started = None if _lock(home).holder() else _spawn(home, command, log)
@@ -91,6 +100,10 @@ def _stop_holder(lock: ProcessLock) -> bool:
 
 def _environment(home: Home) -> dict[str, str]:
     return scrubbed() | {"MAITERM_HOME": str(home.path)}
+
+
+def _log_path(home: Home) -> Path:
+    return home.folder("logs") / "server.log"
 
 
 def _lock(home: Home) -> ProcessLock:

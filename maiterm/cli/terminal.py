@@ -28,8 +28,13 @@ ssh_option = click.option("--ssh", metavar="HOST[:FOLDER]", help="Run it on that
 
 
 def ask(home: Home, request: str, /, **args: Any) -> dict[str, Any]:
-    """Start the server if none runs, and give its host the time to come up."""
+    """Start the server if none runs, then ask its host."""
     ensure_running(home)
+    return ask_running_host(home, request, **args)
+
+
+def ask_running_host(home: Home, request: str, /, **args: Any) -> dict[str, Any]:
+    """One that has just been started is given the time to come up."""
     deadline = time.monotonic() + HOST_START_SECONDS
     while True:
         try:

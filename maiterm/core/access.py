@@ -26,6 +26,10 @@ def can_operate(user: User) -> bool:
     return user.has_perm(OPERATE)
 
 
+def can_change(user: User, project_id: int) -> bool:
+    return user.is_active and can_operate(user) and is_member(user, project_id)
+
+
 def owns(user: User, host: Host) -> bool:
     return host.owner_id == user.pk and can_operate(user)
 

@@ -12,6 +12,7 @@ from websockets.sync.client import connect
 
 from tests.support.cluster import Cluster
 from tests.support.installation import SECONDS, wait_for
+from tests.support.proxy import Proxy
 
 pytestmark = pytest.mark.cluster
 
@@ -75,6 +76,19 @@ def test_a_services_log_is_read_from_its_host_through_the_server(laptop):
     laptop.cli("services", "start", "web")
     laptop.wait_for(lambda: "listening" in laptop.cli("services", "log", "web").stdout, "the log")
     laptop.cli("services", "stop", "web")
+
+
+def test_an_agent_can_be_attached_while_the_server_is_out_of_reach(cluster):
+    with Proxy(cluster.ports.values()) as proxy:
+        traveller = cluster.machine("traveller", url=proxy.url)
+        tab = traveller.demo(name="picker")
+        tab.type("a draft")
+    for reference in ("picker", tab.id):  # the second host never hears of the name
+        terminal = traveller.terminal()
+        terminal.enter(f"maiterm attach {reference}")
+        terminal.wait_for_screen("a draft")
+        terminal.close()
+        traveller.kill_host()
 
 
 def test_a_wrong_token_joins_nothing(cluster, laptop, tmp_path):

@@ -4,7 +4,7 @@ from maiterm.common.errors import Refused
 from maiterm.core.models import Tab
 from maiterm.core.queries import tabs
 from maiterm.core.queries.tokens import tab_of
-from tests.factories import HostFactory, TabFactory, operator_of
+from tests.factories import HostFactory, TabFactory, UserFactory, operator_of
 from tests.support.clients import Agent, Api, HostEnd
 
 
@@ -114,6 +114,18 @@ def test_only_the_hosts_owner_may_start_or_stop_its_tabs(tab):
     assert teammate.get(f"tabs/{tab.pk}/").json()["controls"] == []
     assert teammate.post(f"tabs/{tab.pk}/reload/").status_code == 403
     assert Api(operator_of()).post(f"tabs/{tab.pk}/reload/").status_code == 404
+
+
+def test_a_member_may_close_a_tab_whose_owner_has_left_the_project(project):
+    owner = operator_of(project)
+    tab = TabFactory(project=project, host=HostFactory(owner=owner))
+    teammate, viewer = Api(operator_of(project)), UserFactory()
+    viewer.projects.add(project)
+    assert teammate.post(f"tabs/{tab.pk}/close/").status_code == 403
+    owner.projects.clear()
+    assert Api(viewer).post(f"tabs/{tab.pk}/close/").status_code == 403
+    assert teammate.post(f"tabs/{tab.pk}/reload/").status_code == 403
+    assert teammate.post(f"tabs/{tab.pk}/close/").json()["state"] == "closed"
 
 
 def test_a_closed_tab_cannot_take_the_supervisors_place(api, tab):

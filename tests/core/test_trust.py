@@ -105,7 +105,9 @@ def test_a_tabs_token_works_only_while_its_owner_may_change_the_project(project,
     assert (refused.value.http_status, refused.value.code) == (403, "not_a_member")
 
 
-@pytest.mark.parametrize("route", ["tabs/?project", "tabs/?host", "decisions/?tab", "decisions/answered/?tab"])
+@pytest.mark.parametrize(
+    "route", ["tabs/?project", "tabs/?host", "messages/?tab", "decisions/?tab", "decisions/answered/?tab"]
+)
 def test_an_id_that_no_column_can_hold_is_refused(api, route):
     assert api.get(f"{route}={10**30}").status_code == 400
 

@@ -5,9 +5,9 @@ import time
 from contextlib import ExitStack, closing
 
 from tests.faults import family
-from tests.faults.proxy import Proxy
 from tests.support.cluster import Cluster
 from tests.support.installation import SECONDS, Installation, wait_for
+from tests.support.proxy import Proxy
 
 # The first claim of a message and its receipt are both rolled back, as if the server had not committed them.
 _CLAIMS_DO_NOT_STICK = """

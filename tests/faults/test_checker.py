@@ -123,5 +123,5 @@ def test_each_rule_catches_its_own_damage(rule):
 def test_a_draft_does_not_age_while_its_agent_is_frozen():
     record = sound()
     record.transcripts[1].append(paste("<m2>", 60, draft="ab"))
-    record.frozen = [[0, 5], [11, 59]]
+    record.frozen = [[0, 5], [10.1, 59.9]]
     assert broken(record) == []

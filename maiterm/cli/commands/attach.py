@@ -5,6 +5,7 @@ import click
 
 from maiterm.cli import lookup, terminal
 from maiterm.cli.over_ssh import run_there
+from maiterm.cli.server import ensure_started
 from maiterm.common.client import refuse_inside_agent
 from maiterm.common.home import Home
 
@@ -23,7 +24,8 @@ def command(tab: str, ssh: str | None) -> None:
     if ssh:
         run_there(home, ssh, "attach", tab)
     size = terminal.size("Run this in a terminal.")
-    found = terminal.ask(
+    ensure_started(home)
+    found = terminal.ask_running_host(
         home, "attach", tab=tab, folder=terminal.current_folder(), environment=dict(os.environ), size=size
     )
     sys.exit(terminal.show(home, found))

@@ -1,8 +1,9 @@
 import click
 
-from maiterm.cli import lookup, machine, outcomes, output, server
+from maiterm.cli import lookup, machine, outcomes, output, server, terminal
 from maiterm.cli.commands import attach
 from maiterm.cli.output import Row
+from maiterm.common.choosing import choose_tab
 from maiterm.common.client import Client, refuse_inside_agent
 from maiterm.common.errors import NotFound, Refused
 from maiterm.common.home import Home
@@ -37,7 +38,7 @@ def command(context: click.Context, tab: str, everything: bool, detach: bool, as
         return
     if not (tab or stopped):
         raise NotFound("No agent on this machine is stopped. To see a running one: maiterm attach")
-    row = lookup.choose_tab(here if tab else stopped, tab)
+    row = choose_tab(here if tab else stopped, tab, folder=terminal.current_folder)
     if detach or as_json:
         _start_each(client, [row] if row in stopped else [], as_json)
         return

@@ -104,7 +104,9 @@ VERBS: dict[str, Callable[..., Tab]] = {
 @contextmanager
 def _verb(verb: str, actor: Actor, tab: Tab) -> Iterator[Tab]:
     with locked(tab, actor) as tab:
-        access.check_may_act_on(actor, tab.host)
+        # An owner who has lost the project can no longer put their tabs away, so the other members may.
+        if verb not in ("close", "delete") or access.can_change(tab.host.owner, tab.project_id):
+            access.check_may_act_on(actor, tab.host)
         if verb not in (possible := possible_verbs(tab)):
             instead = f"You can {', '.join(possible)} it." if possible else "Start a new one."
             raise Refused(f"cannot_{verb}", f"Cannot {verb} tab {tab.name}: {_why_not(verb, tab)}. {instead}")

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from maiterm.common.errors import Forbidden
-from maiterm.core.access import can_operate, is_member
+from maiterm.core.access import can_change
 from maiterm.core.models import Host, Tab, Token
 from maiterm.core.prepared import prepared
 
@@ -37,7 +37,7 @@ def host_of(secret: str) -> Host | None:
 def tab_of(secret: str) -> Tab | None:
     """An agent has no more access than its host's owner, who may have lost theirs since the tab was opened."""
     tab = next((token.tab for token in _live(secret, Token.Kind.TAB)), None)
-    if tab and not (can_operate(tab.host.owner) and is_member(tab.host.owner, tab.project_id)):
+    if tab and not can_change(tab.host.owner, tab.project_id):
         raise Forbidden("not_a_member", f"{tab.host.owner} may no longer change this tab's project. Tell the user.")
     return tab
 

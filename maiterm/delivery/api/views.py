@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from maiterm.core import access
-from maiterm.core.api.base import ApiView, PageQuery, page_of
+from maiterm.core.api.base import ApiView, Id, PageQuery, page_of
 from maiterm.delivery import queries
 from maiterm.delivery.actions import outbox
 from maiterm.delivery.api.serializers import MessageSerializer
@@ -20,7 +20,7 @@ VERBS: dict[str, Callable[..., object]] = {
 
 
 class MessageQuery(PageQuery):
-    tab = serializers.IntegerField(required=False)
+    tab = Id(required=False)
     state = serializers.ChoiceField(Message.State.choices, required=False)
 
 

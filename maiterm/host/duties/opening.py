@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from maiterm.common.choosing import choose_tab
 from maiterm.common.errors import NotFound, Refused, Unavailable
-from maiterm.common.text import match_key, parse_id, shorten
 from maiterm.host import environments, panes, processes, repository, restarts
 from maiterm.host.agents import Ending, mcp_url
 from maiterm.host.daemon import Host
@@ -18,6 +18,7 @@ from maiterm.host.runtimes.registry import find_runtime
 from maiterm.host.tabs import Tab
 
 ONLINE_SECONDS = 30
+BRIEF_SECONDS = 3
 ENDING_SECONDS = 20
 
 
@@ -91,11 +92,10 @@ async def _find_terminal(
     host: Host, *, tab: str, folder: str, environment: dict[str, str], size: list[int]
 ) -> dict[str, Any]:
     """An agent that has exited is started again on its session, with the caller's environment."""
-    rows: list[Row] = []
-    with suppress(TimeoutError):
-        async with asyncio.timeout(ONLINE_SECONDS):
-            rows = await anext(host.link.section("tabs"))
-    row = _choose([row for row in rows if row["runtime"]], tab, folder)
+    if not (rows := [row for row in await _known_tabs(host) if row["runtime"]]):
+        raise NotFound("No tab has a terminal on this machine. Start one with `maiterm run`.")
+    still_open = [row for row in rows if row["state"] == "open"]
+    row = choose_tab(rows if tab else still_open or rows, tab, folder=lambda: folder)
     if row["state"] != "open":
         verb = "wake" if row["state"] == "suspended" else "restore"
         raise Refused("tab_stopped", f"Tab {row['id']} is {row['state']}. Run `maiterm tabs {verb} {row['id']}` first.")
@@ -111,21 +111,16 @@ async def _find_terminal(
     return _terminal(host, found)
 
 
-def _choose(rows: list[Row], wanted: str, folder: str) -> Row:
-    if wanted:
-        matches = [row for row in rows if row["id"] == parse_id(wanted)]
-        matches = matches or [row for row in rows if match_key(row["name"]) == match_key(wanted)]
-    else:
-        matches = [row for row in rows if row["state"] == "open"]
-    if len(matches) > 1:
-        matches = [row for row in matches if row["folder"] == folder] or matches
-    if len(matches) == 1:
-        return matches[0]
-    if not rows:
-        raise NotFound("No tab has a terminal on this machine. Start one with `maiterm run`.")
-    choices = ", ".join(f"{row['id']} ({shorten(row['name'], 40)})" for row in matches or rows)
-    problem = "Several tabs fit" if matches else f"There is no tab {wanted!r} here" if wanted else "No tab is open"
-    raise NotFound(f"{problem}. Name one of: {choices}.")
+async def _known_tabs(host: Host) -> list[Row]:
+    """As the server last listed them. A host that has not reached it yet knows its running agents, but no names."""
+    running = [tab.record for tab in host.tabs if tab.running]
+    with suppress(TimeoutError):
+        async with asyncio.timeout(BRIEF_SECONDS if running and host.home.has_joined() else ONLINE_SECONDS):
+            return await anext(host.link.section("tabs"))
+    return [
+        {"id": each.tab, "name": each.runtime, "runtime": each.runtime, "folder": each.folder, "state": "open"}
+        for each in running
+    ]
 
 
 async def _ending(host: Host, *, key: str) -> dict[str, Any]:

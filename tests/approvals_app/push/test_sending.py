@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from approvals_app.push import jobs, sending, web_push
 from approvals_app.push.models import Destination
+from maiterm.celery import app
 from maiterm.delivery.actions.outbox import raise_alert
 from maiterm.delivery.models import Message
 from tests.factories import TabFactory, operator_of
@@ -227,3 +228,8 @@ def test_a_test_is_tried_once_and_its_result_shown(api, clock, service, sweep):
     sweep()
     assert [each["title"] for each in service.webhooks()] == ["A test from maiterm"]
     assert status(api) == "The service refused it, or did not answer."
+
+
+def test_sending_has_a_queue_of_its_own_so_that_it_delays_no_sweep():
+    queues = [app.amqp.router.route({}, job.name)["queue"].name for job in (jobs.send_due, jobs.sweep_dispatches)]
+    assert queues == ["slow", "celery"]
