@@ -1,6 +1,7 @@
 """The demo agent's session: it takes keys, queues prompts and runs turns, with the habits of a real agent CLI."""
 
 import asyncio
+import textwrap
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,7 +17,7 @@ _HELP = """\
 do:tool listTasks {}    call one of maiterm's tools
 do:slow 20              work for 20 seconds
 do:permission           stop at a permission dialog"""
-_BRIEFING_ROWS = 3
+_BRIEFING_SHOWN = 220
 _DIALOG_ANSWERS = {"\r": True, "y": True, "1": True, "\x1b": False, "\x03": False, "n": False, "2": False}
 
 
@@ -85,9 +86,7 @@ class Agent:
     async def hook(self, event: str, **payload: str) -> None:
         if briefing := await self.link.hook(event, session_id=self.session.id, **payload):
             self.record("briefing", text=briefing)
-            rows = [row for row in briefing.splitlines() if row]
-            more = " …" * (len(rows) > _BRIEFING_ROWS)
-            self.show("note", "Briefed by maiterm: " + "\n".join(rows[:_BRIEFING_ROWS])[:240] + more)
+            self.show("note", textwrap.shorten(f"Briefed by {briefing}", _BRIEFING_SHOWN, placeholder=" …"))
 
     def show(self, style: str, text: str) -> None:
         self.session.conversation.append((style, text))
