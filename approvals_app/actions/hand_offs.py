@@ -4,7 +4,7 @@ from typing import Any
 
 from approvals_app.actions.notifications import notify
 from approvals_app.models import DecisionKind, HandOff
-from approvals_app.queries.hand_offs import TITLE, hand_off_words
+from approvals_app.queries.hand_offs import TITLE, hand_off_words, hand_offs_of
 from maiterm.common.errors import Refused
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
@@ -39,7 +39,7 @@ def dismiss_hand_off(*, actor: Actor, hand_off: HandOff) -> None:
 
 def on_tasks_settled(*, tasks: list[Task], actor: Actor, **_: Any) -> None:
     """They have been taken up, ended or changed hands, so their cards have nothing left to ask."""
-    for hand_off in HandOff.objects.filter(task__in=tasks):
+    for hand_off in hand_offs_of([task.pk for task in tasks]):
         _close(actor, hand_off, "cleared")
 
 

@@ -36,8 +36,9 @@ def notify(*, user: User, kind: DecisionKind, subject_id: int, title: str, body:
 def mark_shown(*, host: Host, notification_id: int) -> None:
     """It stood for the earlier ones with its key as well."""
     if shown := Notification.objects.filter(user=host.owner_id, pk=notification_id).first():
-        for notification in unshown_on(host).filter(key=shown.key, pk__lte=shown.pk):
-            notification.shown_on.add(host)
+        for notification in unshown_on(host):
+            if notification.key == shown.key and notification.pk <= shown.pk:
+                notification.shown_on.add(host)
 
 
 def prune_notifications(*, now: datetime) -> None:

@@ -5,8 +5,15 @@ from approvals_app.models import HandOff
 from maiterm.common.errors import NotFound
 from maiterm.core.access import can_operate, owns, visible_projects
 from maiterm.core.models import Tab
+from maiterm.core.prepared import prepared
+from tasks_app.models import Task
 
 TITLE = "A task was handed to another tab"
+
+
+@prepared
+def hand_offs_of(task_ids: list[int]) -> QuerySet[HandOff]:
+    return HandOff.objects.filter(task__in=Task.objects.filter(pk__in=task_ids))
 
 
 def open_hand_offs() -> QuerySet[HandOff]:

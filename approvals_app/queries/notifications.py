@@ -1,13 +1,14 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from approvals_app.models import DecisionKind, Notification
 from approvals_app.queries.hand_offs import open_hand_offs
 from approvals_app.queries.scripts import asking
 from maiterm.core.models import Host
+from maiterm.core.prepared import prepared
 from maiterm.core.web.addresses import console_url
 from maiterm.delivery.models import Message
 from tasks_app.models import Question
@@ -21,9 +22,14 @@ def still_matters(notification: Notification) -> bool:
     return bool(_still_open(notification.kind, [notification.subject_id]))
 
 
-def unshown_on(host: Host) -> QuerySet[Notification]:
-    recent = Notification.objects.filter(user=host.owner_id, created_at__gt=timezone.now() - WORTH_SHOWING_FOR)
-    return recent.exclude(shown_on=host)
+def unshown_on(host: Host) -> list[Notification]:
+    return _unshown(host.owner_id, host.pk, timezone.now() - WORTH_SHOWING_FOR)
+
+
+@prepared
+def _unshown(user_id: int, host_id: int, since: datetime) -> QuerySet[Notification]:
+    shown = Notification.shown_on.through.objects.filter(notification=OuterRef("pk"), host_id=host_id)
+    return Notification.objects.filter(~Exists(shown), user_id=user_id, created_at__gt=since)
 
 
 def notices_for(host: Host) -> list[dict[str, Any]]:

@@ -12,6 +12,7 @@ from followups_app.models import FollowUp
 from maiterm.common.errors import NotFound
 from maiterm.core.access import visible_projects
 from maiterm.core.models import Tab
+from maiterm.core.prepared import prepared
 from maiterm.delivery.models import Message
 from tasks_app.messages import tracking_off
 
@@ -75,7 +76,7 @@ def follow_ups_for(user: User) -> QuerySet[FollowUp]:
 
 
 def follow_up_for(user: User, follow_up_id: int) -> FollowUp:
-    return _one(follow_ups_for(user), follow_up_id)
+    return _one(list(follow_ups_for(user).filter(pk=follow_up_id)), follow_up_id)
 
 
 def follow_up_of(tab: Tab, follow_up_id: int) -> FollowUp:
@@ -86,7 +87,7 @@ def follow_up_of(tab: Tab, follow_up_id: int) -> FollowUp:
 
 def current(follow_up: FollowUp) -> FollowUp:
     """The follow-up as it is now. Call this after taking the project's lock."""
-    return _one(all_follow_ups(), follow_up.pk)
+    return _one(_with_id(follow_up.pk), follow_up.pk)
 
 
 def message_of(follow_up: FollowUp) -> Message | None:
@@ -144,7 +145,12 @@ def script_uses(**lookups: Any) -> list[Use]:
     ]
 
 
-def _one(follow_ups: QuerySet[FollowUp], follow_up_id: int) -> FollowUp:
-    if follow_up := follow_ups.filter(pk=follow_up_id).first():
-        return follow_up
+@prepared
+def _with_id(follow_up_id: int) -> QuerySet[FollowUp]:
+    return all_follow_ups().filter(pk=follow_up_id)
+
+
+def _one(found: list[FollowUp], follow_up_id: int) -> FollowUp:
+    if found:
+        return found[0]
     raise NotFound(f"There is no follow-up {follow_up_id}.")

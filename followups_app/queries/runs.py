@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from followups_app.models import FollowUp, ScriptRun
 from followups_app.queries.follow_ups import approval_of, awaits_approval, paused, waiting
 from maiterm.core.models import Host
+from maiterm.core.prepared import prepared
 
 
 def leased_runs() -> QuerySet[ScriptRun]:
@@ -29,11 +30,20 @@ def runs_for(host: Host) -> list[dict[str, Any]]:
             "folder": approval_of(run.follow_up).folder,
             "timeout_seconds": run.follow_up.timeout_seconds,
         }
-        for run in sorted(leased_runs().filter(follow_up__tab__host=host), key=lambda run: run.pk)
+        for run in sorted(_leased_on(host.pk), key=lambda run: run.pk)
     ]
 
 
 def watches_for(host: Host) -> list[dict[str, Any]]:
     """The scripts whose state files the host must keep."""
-    scripts = waiting().filter(trigger=FollowUp.Trigger.SCRIPT, tab__host=host)
-    return [{"follow_up": pk} for pk in scripts.values_list("pk", flat=True)]
+    return [{"follow_up": pk} for pk in _watching_on(host.pk)]
+
+
+@prepared
+def _leased_on(host_id: int) -> QuerySet[ScriptRun]:
+    return leased_runs().filter(follow_up__tab__host_id=host_id)
+
+
+@prepared
+def _watching_on(host_id: int) -> QuerySet[FollowUp, int]:
+    return waiting().filter(trigger=FollowUp.Trigger.SCRIPT, tab__host_id=host_id).values_list("pk", flat=True)

@@ -2,16 +2,18 @@
 
 import json
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from maiterm.console.models import Watcher
 from maiterm.core import wakeups
 from maiterm.core.database import in_thread
 from maiterm.core.models import Host, Tab
+from maiterm.core.prepared import prepared
 from maiterm.core.queries.tabs import tab_for, tab_on
 from maiterm.core.web.sockets import RECHECK_SECONDS, OperatorSocket
 from maiterm.delivery import link
@@ -25,8 +27,12 @@ def group_of(tab_id: int) -> str:
 
 @link.section("watched")
 def watched(host: Host) -> link.Rows:
-    watchers = Watcher.objects.filter(tab__host=host, until__gt=timezone.now()).order_by("pk")
-    return [{"id": pk, "tab": tab_id} for pk, tab_id in watchers.values_list("pk", "tab_id")]
+    return _watchers_on(host.pk, timezone.now())
+
+
+@prepared
+def _watchers_on(host_id: int, now: datetime) -> QuerySet[Watcher, Any]:
+    return Watcher.objects.filter(tab__host_id=host_id, until__gt=now).order_by("pk").values("id", "tab")
 
 
 @link.handles("screen.show")

@@ -1,7 +1,7 @@
 """Queries that are built once and run many times.
 
 Building a queryset and compiling its SQL costs several times what an indexed read does. That is worth saving only for
-what runs on every tool call or on a timer.
+what runs on every tool call, at each step of a delivery, or on a timer.
 """
 
 import copy
@@ -26,8 +26,9 @@ def prepared(build: Callable[P, QuerySet[Any, R]]) -> Callable[P, list[R]]:
     """Turn a function that returns a queryset into one that returns its rows.
 
     Positional arguments are values to filter by: integers, strings, times, or lists of these. `build` gets stand-ins
-    for them, so it may only hand them to lookups such as `exact`, `lte` and `in`. Keyword arguments arrive as they are,
-    and may change the query's shape. `build` must depend on nothing else, such as the clock.
+    for them, so it may only hand them to lookups such as `exact`, `lte` and `in` (but not `in` on a foreign key).
+    Keyword arguments arrive as they are, and may change the query's shape. `build` must depend on nothing else, such as
+    the clock.
     """
 
     @functools.lru_cache(_SHAPES_KEPT)

@@ -9,7 +9,8 @@ from maiterm.common.protocol import AgentState
 from maiterm.common.text import printable, shorten
 from maiterm.core.actions import agents, hosts, launches, projects, tabs, tokens
 from maiterm.core.actors import Actor
-from maiterm.core.models import Host, Launch
+from maiterm.core.models import Host, Launch, Tab
+from maiterm.core.prepared import prepared
 from maiterm.core.queries.tabs import tab_on, unclosed_tabs
 from maiterm.delivery import link
 from maiterm.mcp.briefing import briefing
@@ -17,14 +18,24 @@ from maiterm.mcp.briefing import briefing
 
 @link.section("tabs")
 def tab_rows(host: Host) -> link.Rows:
+    return _tabs_on(host.pk)
+
+
+@prepared
+def _tabs_on(host_id: int) -> QuerySet[Tab, Any]:
     fields = ("id", "name", "project", "state", "runtime", "session_id", "folder", "agent")
-    return [dict(row) for row in unclosed_tabs().filter(host=host).order_by("pk").values(*fields)]
+    return unclosed_tabs().filter(host_id=host_id).order_by("pk").values(*fields)
 
 
 @link.section("launches")
 def launch_rows(host: Host) -> link.Rows:
-    pending = _launches(host).filter(state=Launch.State.PENDING).order_by("pk")
-    return [dict(row) for row in pending.values("id", "tab", "reason", "source")]
+    return _pending_on(host.pk)
+
+
+@prepared
+def _pending_on(host_id: int) -> QuerySet[Launch, Any]:
+    pending = Launch.objects.filter(tab__host_id=host_id, state=Launch.State.PENDING).order_by("pk")
+    return pending.values("id", "tab", "reason", "source")
 
 
 @link.handles("ping")
@@ -132,11 +143,7 @@ def finish_launch(host: Host, id: int, ok: bool, detail: str = "") -> None:
     launches.finish_launch(actor=Actor.host(host), launch=_launch(host, id), ok=ok, detail=printable(detail))
 
 
-def _launches(host: Host) -> QuerySet[Launch]:
-    return Launch.objects.filter(tab__host=host)
-
-
 def _launch(host: Host, launch_id: int) -> Launch:
-    if launch := _launches(host).select_related("tab").filter(pk=launch_id).first():
+    if launch := Launch.objects.select_related("tab").filter(tab__host=host, pk=launch_id).first():
         return launch
     raise NotFound(f"There is no launch {launch_id}.")

@@ -11,6 +11,7 @@ from maiterm.common.errors import NotFound
 from maiterm.common.protocol import AgentState, Hold
 from maiterm.core.access import owns, visible_projects
 from maiterm.core.models import Host, Tab
+from maiterm.core.prepared import prepared
 from maiterm.delivery.kinds import kind_of
 from maiterm.delivery.models import Message
 
@@ -53,15 +54,15 @@ def alerts_for(user: User) -> QuerySet[Message]:
 
 
 def message_for(user: User, message_id: int) -> Message:
-    return _one(messages_for(user), message_id)
+    return _one(list(messages_for(user).filter(pk=message_id)), message_id)
 
 
 def message_on(host: Host, message_id: int) -> Message:
-    return _one(all_messages().filter(tab__host=host), message_id)
+    return _one([message for message in _with_id(message_id) if message.tab.host_id == host.pk], message_id)
 
 
 def current(message: Message) -> Message:
-    return _one(all_messages(), message.pk)
+    return _one(_with_id(message.pk), message.pk)
 
 
 def withheld(message: Message) -> str:
@@ -110,7 +111,7 @@ def message_controls(user: User, message: Message) -> list[str]:
 def offers_for(host: Host) -> list[dict[str, Any]]:
     """The next message of each tab, and its next urgent one, which a waiting one must never hold up."""
     offers: dict[tuple[int, bool], dict[str, Any]] = {}
-    for message in due_messages().filter(tab__host=host).exclude(tab__runtime="").defer("text", "output"):
+    for message in _due_on(host.pk):
         lane = (message.tab_id, kind_of(message).urgent)
         if lane not in offers and not withheld(message):
             offers[lane] = {
@@ -123,7 +124,17 @@ def offers_for(host: Host) -> list[dict[str, Any]]:
     return list(offers.values())
 
 
-def _one(messages: QuerySet[Message], message_id: int) -> Message:
-    if message := messages.filter(pk=message_id).first():
-        return message
+@prepared
+def _due_on(host_id: int) -> QuerySet[Message]:
+    return due_messages().filter(tab__host_id=host_id).exclude(tab__runtime="").defer("text", "output")
+
+
+@prepared
+def _with_id(message_id: int) -> QuerySet[Message]:
+    return all_messages().filter(pk=message_id)
+
+
+def _one(found: list[Message], message_id: int) -> Message:
+    if found:
+        return found[0]
     raise NotFound(f"There is no message {message_id}.")

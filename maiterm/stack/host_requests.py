@@ -2,12 +2,15 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
+
 from maiterm.common.errors import NotFound
 from maiterm.common.text import shorten
 from maiterm.core.access import visible_projects
 from maiterm.core.actions import projects
 from maiterm.core.models import Host, Project
 from maiterm.core.names import by_name_or_id
+from maiterm.core.prepared import prepared
 from maiterm.core.queries.projects import location_keys, project_at
 from maiterm.delivery import link
 from maiterm.stack import queries
@@ -17,14 +20,23 @@ from maiterm.stack.models import Lookup, Service
 
 @link.section("services")
 def service_rows(host: Host) -> link.Rows:
+    return _services_on(host.pk)
+
+
+@prepared
+def _services_on(host_id: int) -> QuerySet[Service, Any]:
     fields = ("id", "run", "state", "command", "folder", "port", "url", "pattern")
-    return [dict(row) for row in Service.objects.filter(host=host).order_by("pk").values(*fields)]
+    return Service.objects.filter(host_id=host_id).order_by("pk").values(*fields)
 
 
 @link.section("lookups")
 def lookup_rows(host: Host) -> link.Rows:
-    unanswered = Lookup.objects.filter(host=host, answer="").order_by("pk")
-    return [dict(row) for row in unanswered.values("id", "kind", "arguments")]
+    return _unanswered_on(host.pk)
+
+
+@prepared
+def _unanswered_on(host_id: int) -> QuerySet[Lookup, Any]:
+    return Lookup.objects.filter(host_id=host_id, answer="").order_by("pk").values("id", "kind", "arguments")
 
 
 @link.handles("service.ready")

@@ -10,6 +10,7 @@ from maiterm.common.text import shorten
 from maiterm.core.access import owns, visible_projects
 from maiterm.core.models import Host, Tab
 from maiterm.core.names import by_name_or_id
+from maiterm.core.prepared import prepared
 
 # Each says whether something still waits on a tab, which then stays when the human quits its agent.
 KEEP_OPEN: list[Callable[[Tab], bool]] = []
@@ -45,16 +46,16 @@ def tabs_for(user: User) -> QuerySet[Tab]:
 
 
 def tab_for(user: User, tab_id: int) -> Tab:
-    return _one(tabs_for(user), tab_id)
+    return _one(list(tabs_for(user).filter(pk=tab_id)), tab_id)
 
 
 def tab_on(host: Host, tab_id: int) -> Tab:
-    return _one(all_tabs().filter(host=host), tab_id)
+    return _one([tab for tab in _with_id(tab_id) if tab.host_id == host.pk], tab_id)
 
 
 def current(tab: Tab) -> Tab:
     """The tab as it is now. Call this after taking the project's lock."""
-    return _one(all_tabs(), tab.pk)
+    return _one(_with_id(tab.pk), tab.pk)
 
 
 def tab_named(project_id: int, reference: str | int) -> Tab:
@@ -95,7 +96,12 @@ def tab_controls(user: User, tab: Tab) -> list[str]:
     return possible_verbs(tab) if owns(user, tab.host) else []
 
 
-def _one(tabs: QuerySet[Tab], tab_id: int) -> Tab:
-    if tab := tabs.filter(pk=tab_id).first():
-        return tab
+@prepared
+def _with_id(tab_id: int) -> QuerySet[Tab]:
+    return all_tabs().filter(pk=tab_id)
+
+
+def _one(found: list[Tab], tab_id: int) -> Tab:
+    if found:
+        return found[0]
     raise NotFound(f"There is no tab {tab_id}.")
