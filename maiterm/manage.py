@@ -1,5 +1,6 @@
 """The entry to Django's commands, for manage.py and for the `maiterm` commands that need the database."""
 
+import gc
 import os
 import sys
 
@@ -14,6 +15,7 @@ from maiterm.core.database import as_refusal
 def main() -> None:
     use_own_settings()
     os.umask(0o077)
+    gc.set_threshold(20_000)  # at the default of 700, collections that find nothing take a good part of a start
     try:
         execute_from_command_line(["manage.py", *sys.argv[1:]])
     except (Refused, DatabaseError) as error:

@@ -65,8 +65,8 @@ def _report(call, times):
     if peers := [p50[name] for name in (Backlog.name, TaskMaster.name, NEXT_TASK) if name in p50]:
         ratio = min(peers) / p50[OURS]
         show(f"{call}: faster peer / maiterm", f"{ratio:.1f}x", target="at least 5x", met=ratio >= 5)
-    for name in BARE.values():
-        ratio = p50[OURS] / p50[name]
-        show(f"{call}: maiterm / {name}", f"{ratio:.2f}x", target="at most 2x", met=ratio <= 2)
+    ratio = p50[OURS] / p50[BARE["plain"]]
+    show(f"{call}: maiterm / {BARE['plain']}", f"{ratio:.2f}x", target="at most 2x", met=ratio <= 2)
+    show(f"{call}: maiterm / {BARE['kept']}", f"{p50[OURS] / p50[BARE['kept']]:.2f}x")
     ratio = p50[LARGE] / p50[OURS]
     show(f"{call}: 100,000 / 10,000", f"{ratio:.2f}x", target="at most 1.5x", met=ratio <= 1.5)

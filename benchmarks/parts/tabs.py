@@ -15,7 +15,8 @@ from maiterm.host.runtimes.base import EventKind
 from maiterm.host.runtimes.demo.link import SETTINGS_VARIABLE
 from tests.support.installation import Installation
 
-TABS, SETTLE_SECONDS, IDLE_SECONDS, HOOKS = 50, 5, 30, 50
+TABS, IDLE_SECONDS, HOOKS = 50, 60, 50
+SETTLE_SECONDS = 15  # the status lines of the last tabs to start may take 10 s to be drawn
 
 
 def run(folder, options):
