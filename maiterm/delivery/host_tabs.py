@@ -23,8 +23,8 @@ def tab_rows(host: Host) -> link.Rows:
 
 @prepared
 def _tabs_on(host_id: int) -> QuerySet[Tab, Any]:
-    fields = ("id", "name", "project", "state", "runtime", "session_id", "folder", "agent")
-    return unclosed_tabs().filter(host_id=host_id).order_by("pk").values(*fields)
+    tabs = unclosed_tabs().filter(host_id=host_id).order_by("pk")
+    return tabs.values("id", "name", "project", "state", "runtime", "session_id", "folder", "agent")
 
 
 @link.section("launches")

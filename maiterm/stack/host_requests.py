@@ -25,8 +25,8 @@ def service_rows(host: Host) -> link.Rows:
 
 @prepared
 def _services_on(host_id: int) -> QuerySet[Service, Any]:
-    fields = ("id", "run", "state", "command", "folder", "port", "url", "pattern")
-    return Service.objects.filter(host_id=host_id).order_by("pk").values(*fields)
+    services = Service.objects.filter(host_id=host_id).order_by("pk")
+    return services.values("id", "run", "state", "command", "folder", "port", "url", "pattern")
 
 
 @link.section("lookups")
