@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import resource
+import signal
 import sqlite3
 import sys
 import tempfile
@@ -36,6 +37,7 @@ def main():
     if sys.platform != "linux":
         sys.exit("The benchmarks need Linux, whose namespaces keep the peers off the network.")
 
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the running part stops what it started
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # a connection for each of 1,000 tabs
     memory = psutil.virtual_memory().total / 2**30

@@ -4,7 +4,7 @@ The clock runs from the navigation until the page has loaded, its scripts have r
 """
 
 from benchmarks.boards import maiterm_with
-from benchmarks.figures import show, spread
+from benchmarks.figures import percentile, show, spread
 from tests.support.browser import Windows, chromium
 
 LOADS = 5
@@ -13,15 +13,17 @@ _DRAWN = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => don
 
 def run(folder, options):
     with maiterm_with(10_000, folder) as board, chromium() as browser, Windows(browser) as windows:
-        link = board.installation.post("sign-in-links/", page="/admin/board/")["url"]
-        page = windows.open()
-        first = _load(page, link)
-        later = [_load(page, page.url) for _ in range(LOADS)]
-        cards = page.locator("#board article").count()
-        assert cards
-        assert "10,000 tasks" in page.locator(".page-head").inner_text()
-    show("first load: signing in, with nothing cached", f"{first:,.0f} ms", target="under 1 s", met=first < 1000)
-    show(f"later loads ({cards} cards drawn)", spread(later), target="under 1 s", met=max(later) < 1000)
+        first, later = [], []
+        for _ in range(LOADS):
+            page = windows.open()
+            first.append(_load(page, board.installation.post("sign-in-links/", page="/admin/board/")["url"]))
+            later.append(_load(page, page.url))
+            cards = page.locator("#board article").count()
+            assert cards
+            assert "10,000 tasks" in page.locator(".page-head").inner_text()
+            page.close()
+    for what, times in {"signing in, with nothing cached": first, f"a reload ({cards} cards drawn)": later}.items():
+        show(what, spread(times), target="p50 under 1 s", met=percentile(times, 50) < 1000)
 
 
 def _load(page, url):

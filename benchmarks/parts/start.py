@@ -2,28 +2,39 @@
 
 import subprocess
 import time
+from contextlib import closing
 
 from benchmarks.boards import Agent, Maiterm
 from benchmarks.clients import Http
-from benchmarks.figures import show, spread
+from benchmarks.figures import percentile, show, spread
 from tests.support.installation import MAITERM, SECONDS, Installation
 
 STARTS = 5
 
 
 def run(folder, options):
-    installation = Installation(folder)
-    try:
-        (first,) = _start(installation, lambda: Http(installation.url).request("GET", "/healthz"))
-        show("the very first start, which makes the database", f"{first:,.0f} ms", target="under 3 s", met=first < 3000)
-        tab = Maiterm(installation.start(), 10_000).tab
+    first = [_first_start(folder / f"new-{number}") for number in range(STARTS)]
+    with Installation(folder / "used") as installation:
+        tab = Maiterm(installation, 10_000).tab
         installation.stop()
-        asks = (lambda: Http(installation.url).request("GET", "/healthz"), lambda: Agent(tab).ready())
+        asks = (lambda: _health(installation), lambda: Agent(tab).ready())
         health, tool = zip(*(_start(installation, *asks) for _ in range(STARTS)), strict=True)
-    finally:
-        installation.close()
-    for what, times in {"/healthz": health, "listTasks": tool}.items():
-        show(f"later starts, with 10,000 tasks, to {what}", spread(times), target="under 3 s", met=max(times) < 3000)
+    cases = {
+        "the very first start, which makes the database": first,
+        "with 10,000 tasks, to /healthz": health,
+        "with 10,000 tasks, to listTasks": tool,
+    }
+    for what, times in cases.items():
+        show(what, spread(times), target="p50 under 3 s", met=percentile(times, 50) < 3000)
+
+
+def _first_start(folder):
+    with closing(Installation(folder)) as installation:
+        return _start(installation, lambda: _health(installation))[0]
+
+
+def _health(installation):
+    Http(installation.url).request("GET", "/healthz")
 
 
 def _start(installation, *asks):

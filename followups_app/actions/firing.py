@@ -9,6 +9,7 @@ from followups_app.actions.restarts import review_restart
 from followups_app.frame import FOLLOW_UP
 from followups_app.models import FollowUp
 from followups_app.queries.follow_ups import awaits_approval, matching, waiting_where
+from followups_app.queries.restarts import agent_is_gone
 from followups_app.queries.words import awaited
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.delivery.actions.outbox import expire_message, queue_message
@@ -38,7 +39,7 @@ def fire(
     message = _queue(follow_up, actor, output=output, due_at=due_at)
     stage = Stage.QUEUED if message.due_at > timezone.now() else Stage.FIRED
     end_wait(follow_up, actor, stage.value, stage=stage, message=message, outcome=outcome)
-    review_restart(tab=follow_up.tab)
+    _restart_if_needed(follow_up)
     return message
 
 
@@ -68,7 +69,12 @@ def _reach_its_time(follow_up: FollowUp) -> None:
     with locked(follow_up, SYSTEM) as follow_up:
         if follow_up.stage == Stage.QUEUED:
             save(follow_up, SYSTEM, "fired", stage=Stage.FIRED)
-            review_restart(tab=follow_up.tab)
+            _restart_if_needed(follow_up)
+
+
+def _restart_if_needed(follow_up: FollowUp) -> None:
+    if agent_is_gone(follow_up):
+        review_restart(tab=follow_up.tab)
 
 
 def _queue(follow_up: FollowUp, actor: Actor, *, output: str = "", due_at: datetime | None = None) -> Message:

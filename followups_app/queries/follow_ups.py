@@ -33,7 +33,7 @@ def all_follow_ups() -> QuerySet[FollowUp]:
 def matching(**lookups: Any) -> list[FollowUp]:
     """For sweeps and receivers, which ask often and seldom find any: the first look skips the joins."""
     ids = list(FollowUp.objects.filter(**lookups).values_list("pk", flat=True))
-    return list(all_follow_ups().filter(pk__in=ids)) if ids else []
+    return _with_ids(ids) if ids else []
 
 
 def waiting_where(**lookups: Any) -> list[FollowUp]:
@@ -87,7 +87,7 @@ def follow_up_of(tab: Tab, follow_up_id: int) -> FollowUp:
 
 def current(follow_up: FollowUp) -> FollowUp:
     """The follow-up as it is now. Call this after taking the project's lock."""
-    return _one(_with_id(follow_up.pk), follow_up.pk)
+    return _one(_with_ids([follow_up.pk]), follow_up.pk)
 
 
 def message_of(follow_up: FollowUp) -> Message | None:
@@ -123,7 +123,7 @@ def paused(follow_up: FollowUp) -> str:
 
 
 def has_pending(tab: Tab) -> bool:
-    return pending().filter(tab=tab).exists()
+    return bool(_first_pending(tab.pk))
 
 
 def tabs_with_pending(tab_ids: Iterable[int]) -> set[int]:
@@ -146,8 +146,13 @@ def script_uses(**lookups: Any) -> list[Use]:
 
 
 @prepared
-def _with_id(follow_up_id: int) -> QuerySet[FollowUp]:
-    return all_follow_ups().filter(pk=follow_up_id)
+def _with_ids(ids: list[int]) -> QuerySet[FollowUp]:
+    return all_follow_ups().filter(pk__in=ids)
+
+
+@prepared
+def _first_pending(tab_id: int) -> QuerySet[FollowUp, int]:
+    return pending().filter(tab_id=tab_id).values_list("pk", flat=True)[:1]
 
 
 def _one(found: list[FollowUp], follow_up_id: int) -> FollowUp:

@@ -13,19 +13,25 @@ from maiterm.common.errors import Refused, Unavailable
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# Channels' own helper runs every call on one thread, so one slow call would hold up all agents.
-_threads = ThreadPoolExecutor(8, thread_name_prefix="database")
+
+class Threads:
+    """Runs database work for async code. Channels' own helper has one thread, where a slow call holds up all others."""
+
+    def __init__(self, count: int, name: str) -> None:
+        self._executor = ThreadPoolExecutor(count, thread_name_prefix=name)
+
+    async def __call__(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        def call() -> T:
+            try:
+                return function(*args, **kwargs)
+            finally:
+                if connection.vendor != "sqlite":  # back to the pool; SQLite's is kept, with its page cache
+                    connection.close()
+
+        return await SyncToAsync(call, thread_sensitive=False, executor=self._executor)()
 
 
-async def in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    def call() -> T:
-        try:
-            return function(*args, **kwargs)
-        finally:
-            if connection.vendor != "sqlite":  # back to the pool; SQLite's is kept, with its page cache
-                connection.close()
-
-    return await SyncToAsync(call, thread_sensitive=False, executor=_threads)()
+in_thread = Threads(8, "database")
 
 
 def as_refusal(error: BaseException) -> Refused | None:

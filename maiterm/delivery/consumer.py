@@ -13,7 +13,7 @@ from maiterm.common.protocol import CLOSE_REPLACED
 from maiterm.core import wakeups
 from maiterm.core.actions import hosts
 from maiterm.core.actions.tokens import issue_machine_token
-from maiterm.core.database import as_refusal, in_thread
+from maiterm.core.database import Threads, as_refusal
 from maiterm.core.models import Host
 from maiterm.core.queries import tokens
 from maiterm.core.web.sockets import WokenSocket
@@ -22,6 +22,9 @@ from maiterm.delivery.actions.attempts import unconfirm_forgotten
 from maiterm.mcp.endpoint import load_sdk
 
 logger = logging.getLogger(__name__)
+
+# Their own, so that a delivery does not queue behind a flood of tool calls.
+in_thread = Threads(4, "hosts")
 
 
 class HostConsumer(WokenSocket):

@@ -1,7 +1,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.db.models import QuerySet
+
 from maiterm.core.models import Change, Counter
+from maiterm.core.prepared import prepared
 
 PAGE = 500
 
@@ -14,7 +17,7 @@ def cursors(counter_ids: Iterable[int]) -> dict[int, int]:
 
 def changes_since(counter_id: int, cursor: int) -> list[dict[str, Any]]:
     """The next page of a log, or one `reset` if the log cannot be followed from `cursor`."""
-    page = list(Change.objects.filter(counter_id=counter_id, cursor__gt=cursor).order_by("cursor")[:PAGE])
+    page = _page_after(counter_id, cursor)
     # Cursors have no gaps, so a page that starts with the next one is whole, whatever was pruned meanwhile.
     if page and page[0].cursor == cursor + 1:
         return [as_event(change) for change in page]
@@ -22,6 +25,11 @@ def changes_since(counter_id: int, cursor: int) -> list[dict[str, Any]]:
     if page or not counter.pruned_to <= cursor <= counter.cursor:
         return [reset_event(counter_id, counter.cursor)]
     return []
+
+
+@prepared
+def _page_after(counter_id: int, cursor: int) -> QuerySet[Change]:
+    return Change.objects.filter(counter_id=counter_id, cursor__gt=cursor).order_by("cursor")[:PAGE]
 
 
 def as_event(change: Change) -> dict[str, Any]:
