@@ -97,7 +97,15 @@ class Relay:
 
     async def _listen(self) -> None:
         channel = await _layer().new_channel()
-        await asyncio.gather(self._keep_joined(channel), self._receive(channel))
+        tasks = {asyncio.create_task(job) for job in (self._keep_joined(channel), self._receive(channel))}
+        try:
+            await asyncio.wait(tasks)
+        finally:
+            # The Redis client can swallow a cancellation on Python 3.11, and the event loop would then never close.
+            while tasks:
+                for task in tasks:
+                    task.cancel()
+                _, tasks = await asyncio.wait(tasks, timeout=0.1)
 
     async def _keep_joined(self, channel: str) -> None:
         while True:  # membership expires, and a restarted Redis has forgotten it
