@@ -1,12 +1,9 @@
 """Real threads on real connections. SQLite queues its writers, so these prove most on PostgreSQL."""
 
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import partial
-from threading import Barrier
 
 import pytest
-from django.db import connection
 
 from approvals_app.models import Notification
 from followups_app import jobs
@@ -16,22 +13,9 @@ from maiterm.delivery.models import Message
 from tests.factories import TabFactory
 from tests.support.clients import Agent, Api
 from tests.support.follow_ups import SCRIPT
+from tests.support.races import at_once
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-
-def at_once(*calls):
-    start = Barrier(len(calls))
-
-    def run(call):
-        try:
-            start.wait(30)
-            return call()
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(calls)) as pool:
-        return list(pool.map(run, calls))
 
 
 def click(desk, path, method="post", **body):

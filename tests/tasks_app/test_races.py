@@ -1,34 +1,16 @@
-"""Real threads, each with its own connection, let go at the same moment."""
-
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
-from django.db import connection
 
 from maiterm.common.errors import Refused
 from maiterm.delivery.models import Message
 from tasks_app.actions.answers import answer_question
 from tasks_app.models import Question, Task
 from tests.factories import TabFactory
+from tests.support.races import at_once
 from tests.support.tasks import Worker
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-
-def at_once(*calls):
-    barrier = threading.Barrier(len(calls))
-
-    def run(call):
-        try:
-            barrier.wait(60)
-            return call()
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(calls)) as threads:
-        return list(threads.map(run, calls))
 
 
 def try_update(worker, task, **fields):
