@@ -32,7 +32,7 @@ class Manager(ABC):
         self.name = "maiterm" if usual else f"maiterm-{hashlib.sha256(bytes(home.path)).hexdigest()[:8]}"
         words = ["maiterm.host"] if home.has_joined() else ["maiterm.manage", "up", "--quiet", "--any-port"]
         self.command = python_module(*words)
-        self.log = home.path / "logs" / "server.log"
+        self.log = home.server_log
 
     @property
     @abstractmethod

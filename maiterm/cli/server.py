@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 from typing import IO, NoReturn
 
 from maiterm.common.client import Client
@@ -41,7 +40,7 @@ def ensure_started(home: Home) -> None:
     if not home.has_joined():
         ensure_running(home)
     elif not home.host_lock.holder():
-        with _log_path(home).open("ab") as log:
+        with _open_log(home) as log:
             _spawn(home, python_module("maiterm.host"), log)
 
 
@@ -61,8 +60,7 @@ def start_detached(home: Home, *options: str) -> Connection:
     """Start a server that outlives this terminal, or on a machine that joined one a host, and wait for an answer."""
     joined = home.has_joined()
     command = python_module("maiterm.host") if joined else python_module("maiterm.manage", "up", "--quiet", *options)
-    log_path = _log_path(home)
-    with log_path.open("ab") as log:
+    with _open_log(home) as log:
         start_of_log = log.tell()
         started = None if _lock(home).holder() else _spawn(home, command, log)
     deadline = time.monotonic() + (_REACH_SECONDS if joined else _START_SECONDS)
@@ -73,9 +71,9 @@ def start_detached(home: Home, *options: str) -> Connection:
         if (started is None or started.poll() is not None) and _lock(home).holder() is None:
             if started is None:  # the holder was on its way out
                 return start_detached(home, *options)
-            raise _failure(home, log_path, start_of_log)
+            raise _failure(home, start_of_log)
         time.sleep(_POLL_SECONDS)
-    raise Unavailable("server_down", f"The server does not answer{' from here' * joined}. See {log_path}.")
+    raise Unavailable("server_down", f"The server does not answer{' from here' * joined}. See {home.server_log}.")
 
 
 def stop(home: Home) -> bool:
@@ -102,8 +100,9 @@ def _environment(home: Home) -> dict[str, str]:
     return scrubbed() | {"MAITERM_HOME": str(home.path)}
 
 
-def _log_path(home: Home) -> Path:
-    return home.folder("logs") / "server.log"
+def _open_log(home: Home) -> IO[bytes]:
+    home.folder("logs")
+    return home.server_log.open("ab")
 
 
 def _lock(home: Home) -> ProcessLock:
@@ -127,10 +126,10 @@ def _spawn(home: Home, command: list[str], log: IO[bytes]) -> subprocess.Popen[b
     )
 
 
-def _failure(home: Home, log_path: Path, start: int) -> Refused:
-    said = log_path.read_bytes()[start:].decode(errors="replace").strip().rpartition("\n")[2]
+def _failure(home: Home, start: int) -> Refused:
+    said = home.server_log.read_bytes()[start:].decode(errors="replace").strip().rpartition("\n")[2]
     if said.startswith("maiterm: "):
         return Refused("server_failed", said.removeprefix("maiterm: "))
     if home.is_full():  # so the log may have had no room for the reason
         return Refused("disk_full", f"The server did not start: the disk is full. Free some space for {home.path}.")
-    return Refused("server_failed", f"The server did not start ({said}). See {log_path}.")
+    return Refused("server_failed", f"The server did not start ({said}). See {home.server_log}.")

@@ -76,6 +76,10 @@ class Home:
             ) from error
         return self
 
+    @property
+    def server_log(self) -> Path:
+        return self.path / "logs" / "server.log"
+
     def is_full(self) -> bool:
         """Whether its disk has too little room left to count on."""
         with contextlib.suppress(OSError):
