@@ -7,6 +7,7 @@ from django.utils import timezone
 from approvals_app.models import DecisionKind, Notification
 from approvals_app.queries.hand_offs import open_hand_offs
 from approvals_app.queries.scripts import asking
+from maiterm.common import wire
 from maiterm.core.models import Host
 from maiterm.core.prepared import prepared
 from maiterm.core.web.addresses import console_url
@@ -32,7 +33,7 @@ def _unshown(user_id: int, host_id: int, since: datetime) -> QuerySet[Notificati
     return Notification.objects.filter(~Exists(shown), user_id=user_id, created_at__gt=since)
 
 
-def notices_for(host: Host) -> list[dict[str, Any]]:
+def notices_for(host: Host) -> list[wire.NotificationRow]:
     """What the host has yet to show: for each key, the newest that still matters."""
     unshown = sorted(unshown_on(host), key=lambda each: each.pk)
     kinds = {each.kind for each in unshown}

@@ -1,9 +1,8 @@
-from typing import Any
-
 from django.db.models import QuerySet
 
 from followups_app.models import FollowUp, ScriptRun
 from followups_app.queries.follow_ups import approval_of, awaits_approval, paused, waiting
+from maiterm.common import wire
 from maiterm.core.models import Host
 from maiterm.core.prepared import prepared
 
@@ -20,7 +19,7 @@ def why_not_run(follow_up: FollowUp) -> str:
     return "it is waiting for approval" if awaits_approval(follow_up) else paused(follow_up)
 
 
-def runs_for(host: Host) -> list[dict[str, Any]]:
+def runs_for(host: Host) -> list[wire.RunRow]:
     return [
         {
             "id": run.pk,
@@ -28,13 +27,13 @@ def runs_for(host: Host) -> list[dict[str, Any]]:
             "tab": run.follow_up.tab_id,
             "script": approval_of(run.follow_up).script,
             "folder": approval_of(run.follow_up).folder,
-            "timeout_seconds": run.follow_up.timeout_seconds,
+            "timeout_seconds": run.follow_up.timeout_seconds or 0,  # every script has one
         }
         for run in sorted(_leased_on(host.pk), key=lambda run: run.pk)
     ]
 
 
-def watches_for(host: Host) -> list[dict[str, Any]]:
+def watches_for(host: Host) -> list[wire.WatchRow]:
     """The scripts whose state files the host must keep."""
     return [{"follow_up": pk} for pk in _watching_on(host.pk)]
 

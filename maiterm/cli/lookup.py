@@ -11,6 +11,7 @@ import click
 
 from maiterm.cli import terminal
 from maiterm.cli.output import Row
+from maiterm.common import local_wire
 from maiterm.common.choosing import choices, choose_tab, named
 from maiterm.common.client import Client, refuse_inside_agent
 from maiterm.common.errors import NotFound, Refused
@@ -51,13 +52,13 @@ def project_id(client: Client, reference: str, *, create: bool = False) -> int:
         refuse_inside_agent()
     where = repository.describe(Path(terminal.current_folder()))
     try:
-        place = asyncio.run(ask_host(Home.find(), "service.place", project=reference, create=create, **where))
+        place = asyncio.run(ask_host(Home.find(), local_wire.service_place(project=reference, create=create, **where)))
     except Refused as refusal:
         if refusal.code != "not_found":
             raise
         advice = f"Give --project, one of: {choices(projects)}" if projects else "Add a task, or run an agent here"
         raise NotFound(f"This folder has no project yet. {advice}.") from None
-    return int(place["project"])
+    return place["project"]
 
 
 def find_tab(client: Client, reference: str, **query: object) -> Row:

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+from maiterm.common import local_wire
 from maiterm.common.client import Client
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
@@ -69,9 +70,9 @@ async def _stop_service(keeper: int) -> None:
         await asyncio.wait_for(processes.exited(keeper), 2 * GRACE_SECONDS)
 
 
-def host_state(home: Home) -> dict[str, object]:
+def host_state(home: Home) -> local_wire.State:
     """The running host's `version`, and whether it is `online`."""
-    return asyncio.run(ask_host(home, "state"))
+    return asyncio.run(ask_host(home, local_wire.state()))
 
 
 def wait_for_host(home: Home) -> None:

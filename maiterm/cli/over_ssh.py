@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 from maiterm.cli import joining, server, terminal
-from maiterm.common import ssh
+from maiterm.common import local_wire, ssh
 from maiterm.common.client import refuse_inside_agent
 from maiterm.common.errors import Refused
 from maiterm.common.home import Connection, Home
@@ -39,7 +39,7 @@ def run_there(home: Home, place: str, *arguments: str) -> NoReturn:
     if not lodged["port"]:
         lodged = _ask(home, destination, "lodge", guest, "--accept", stdin=joining.invitation(home, destination))
     ssh.keep_tunnel(home, destination, "-R", listen=lodged["port"], to=urlsplit(connection.url).port or 80)
-    terminal.ask(home, "tunnels")
+    terminal.ask(home, local_wire.tunnels())
     enter = f"cd -- {shlex.quote(folder.removeprefix('~/'))} && " if folder not in ("", "~") else ""
     script = f"{enter}MAITERM_HOME={shlex.quote(lodged['home'])} exec {shlex.join(['maiterm', *arguments])}"
     attended = os.isatty(0) and "--detach" not in arguments

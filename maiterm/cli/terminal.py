@@ -8,11 +8,13 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import click
 
 from maiterm.cli.server import ensure_running
+from maiterm.common import local_wire
+from maiterm.common.declarations import LocalCall, spelled_out
 from maiterm.common.environment import scrubbed
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
@@ -24,21 +26,33 @@ HOST_START_SECONDS = 30
 REMINDER_SECONDS = 0.2
 _TERMINAL_VARIABLES = ("COLORTERM", "TERMINFO", "TERMINFO_DIRS")
 
+R = TypeVar("R")
+
 ssh_option = click.option("--ssh", metavar="HOST[:FOLDER]", help="Run it on that machine, through an SSH tunnel.")
 
 
-def ask(home: Home, request: str, /, **args: Any) -> dict[str, Any]:
+@overload
+def ask(home: Home, request: LocalCall[R], /) -> R: ...
+@overload
+def ask(home: Home, request: str, /, **args: Any) -> dict[str, Any]: ...
+def ask(home: Home, request: str | LocalCall[Any], /, **args: Any) -> Any:
     """Start the server if none runs, then ask its host."""
     ensure_running(home)
-    return ask_running_host(home, request, **args)
+    name, args = spelled_out(request, args)
+    return ask_running_host(home, name, **args)
 
 
-def ask_running_host(home: Home, request: str, /, **args: Any) -> dict[str, Any]:
+@overload
+def ask_running_host(home: Home, request: LocalCall[R], /) -> R: ...
+@overload
+def ask_running_host(home: Home, request: str, /, **args: Any) -> dict[str, Any]: ...
+def ask_running_host(home: Home, request: str | LocalCall[Any], /, **args: Any) -> Any:
     """One that has just been started is given the time to come up."""
+    name, args = spelled_out(request, args)
     deadline = time.monotonic() + HOST_START_SECONDS
     while True:
         try:
-            return asyncio.run(ask_host(home, request, **args))
+            return asyncio.run(ask_host(home, name, **args))
         except HostDown:
             if time.monotonic() > deadline:
                 raise
@@ -60,7 +74,7 @@ def size(advice: str) -> list[int]:
     return [columns or panes.DEFAULT_SIZE[0], rows or panes.DEFAULT_SIZE[1]]
 
 
-def show(home: Home, terminal: dict[str, Any]) -> int:
+def show(home: Home, terminal: local_wire.Terminal) -> int:
     """Be the agent's terminal until it exits or the human leaves. Returns the exit status for the caller's shell."""
     while (status := asyncio.run(_attach(Tmux(home), terminal["pane"]))) == SUSPEND_STATUS:
         click.echo(f"The agent keeps running. Come back with `fg` or `maiterm attach {terminal['tab']}`.", err=True)
@@ -72,7 +86,7 @@ def show(home: Home, terminal: dict[str, Any]) -> int:
         sys.stdout.write(ending["output"] + "\x1b[0m\n")
         sys.stdout.flush()
     click.echo(ending["summary"], err=True)
-    return int(ending["code"])
+    return ending["code"]
 
 
 async def _attach(tmux: Tmux, pane: str) -> int:
@@ -102,9 +116,9 @@ async def _remind_of_exit(tmux: Tmux, pane: str) -> None:
             await panes.collect_statuses(tmux)
 
 
-async def _ending(home: Home, terminal: dict[str, Any]) -> dict[str, Any]:
+async def _ending(home: Home, terminal: local_wire.Terminal) -> local_wire.Ending:
     with suppress(Unavailable):
-        return await ask_host(home, "ending", key=terminal["key"])
+        return await ask_host(home, local_wire.ending(key=terminal["key"]))
     tmux, later = Tmux(home), "The server will hear of it when it next starts."
     with suppress(TmuxFailed):
         if await tmux.run("display-message", "-p", "-t", terminal["pane"], "#{pane_dead}") == "0\n":

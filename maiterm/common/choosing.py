@@ -1,24 +1,25 @@
 """Picking the row that a person means by a name or an id."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from maiterm.common.errors import NotFound
 from maiterm.common.text import match_key, parse_id, shorten
 
 Row = dict[str, Any]
+_Named = TypeVar("_Named", bound=Mapping[str, Any])
 
 
-def named(rows: list[Row], reference: str) -> list[Row]:
+def named(rows: list[_Named], reference: str) -> list[_Named]:
     by_id = [row for row in rows if row["id"] == parse_id(reference)]
     return by_id or [row for row in rows if match_key(row["name"]) == match_key(reference)]
 
 
-def choices(rows: list[Row]) -> str:
+def choices(rows: Sequence[Mapping[str, Any]]) -> str:
     return ", ".join(f"{row['id']} ({shorten(row['name'], 40)})" for row in rows[:20]) or "none"
 
 
-def choose_tab(tabs: list[Row], reference: str, *, folder: Callable[[], str]) -> Row:
+def choose_tab(tabs: list[_Named], reference: str, *, folder: Callable[[], str]) -> _Named:
     """The tab with this name or id; with none given, the only one. The folder settles a tie."""
     matches = named(tabs, reference) if reference else [tab for tab in tabs if tab["state"] != "archived"]
     if len(matches) > 1:

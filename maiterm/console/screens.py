@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from maiterm.common import wire
 from maiterm.console.models import Watcher
 from maiterm.core import wakeups
 from maiterm.core.database import in_thread
@@ -25,8 +26,8 @@ def group_of(tab_id: int) -> str:
     return f"screen.{tab_id}"
 
 
-@link.section("watched")
-def watched(host: Host) -> link.Rows:
+@link.section(wire.WATCHED)
+def watched(host: Host) -> list[wire.WatcherRow]:
     return _watchers_on(host.pk, timezone.now())
 
 
@@ -35,7 +36,7 @@ def _watchers_on(host_id: int, now: datetime) -> QuerySet[Watcher, Any]:
     return Watcher.objects.filter(tab__host_id=host_id, until__gt=now).order_by("pk").values("id", "tab")
 
 
-@link.handles("screen.show")
+@link.handles(wire.screen_show)
 def show(host: Host, tab: int, capture: str, columns: int) -> None:
     frame = json.dumps({"kind": "screen", "capture": capture, "columns": columns})
     wakeups.broadcast(group_of(tab_on(host, tab).pk), {"type": "frame", "text": frame})

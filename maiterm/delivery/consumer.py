@@ -5,9 +5,12 @@ import json
 import logging
 import time
 import uuid
+from collections.abc import Mapping
 from typing import Any
 
 from maiterm import __version__
+from maiterm.common import wire
+from maiterm.common.conformance import checked_arguments
 from maiterm.common.errors import Refused, Unauthenticated, Unavailable
 from maiterm.common.protocol import CLOSE_REPLACED
 from maiterm.core import wakeups
@@ -65,7 +68,7 @@ class HostConsumer(WokenSocket):
             return
         async with self.turn:
             try:
-                reply = {"result": await in_thread(self._answer, request, arguments)}
+                reply: dict[str, object] = {"result": await in_thread(self._answer, request, arguments)}
             except Exception as error:
                 reply = {"error": _described(error, request)}
             await self.send(json.dumps({"id": number, **reply}))
@@ -78,24 +81,26 @@ class HostConsumer(WokenSocket):
         host = self.check(first=False)
         return link.read_sections(host) if host.connection == self.connection else None
 
-    def _answer(self, request: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    def _answer(self, request: str, arguments: dict[str, Any]) -> Mapping[str, Any]:
         host = self.check(first=False)
-        if request == "hello":
-            return self._hello(host, arguments)
-        if request == "join":  # from a command, which must not displace the host's own socket
-            return {"version": __version__, "token": issue_machine_token(host=host, name=f"Commands on {host.name}")}
+        if request == wire.hello.name:
+            return self._hello(host, checked_arguments(wire.hello, arguments))
+        if request == wire.join.name:  # from a command, which must not displace the host's own socket
+            return wire.Joined(
+                version=__version__, token=issue_machine_token(host=host, name=f"Commands on {host.name}")
+            )
         if not self.connection or host.connection != self.connection:
             raise Unavailable("not_connected", "Say hello first; or a newer socket of this host has replaced this one.")
         return link.answer(host, request, arguments)
 
-    def _hello(self, host: Host, said: dict[str, Any]) -> dict[str, Any]:
+    def _hello(self, host: Host, said: dict[str, Any]) -> wire.Welcome:
         load_sdk()  # the host may start an agent at once, and one that tires of waiting goes on without the tools
         self.connection = uuid.uuid4().hex
         hosts.host_connected(
             host=host,
             connection=self.connection,
-            version=str(said.get("version", "")),
-            time_zone=str(said.get("timezone", "")),
+            version=said.get("version", ""),
+            time_zone=said.get("timezone", ""),
         )
         unconfirm_forgotten(host=host, in_flight=said.get("in_flight", []), receipts=said.get("receipts", []))
         return {"host": host.pk, "version": __version__}

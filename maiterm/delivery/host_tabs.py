@@ -1,9 +1,11 @@
 """A host's requests about itself, its tabs and their agents."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
 
+from maiterm.common import wire
 from maiterm.common.errors import NotFound
 from maiterm.common.protocol import AgentState
 from maiterm.common.text import printable, shorten
@@ -16,8 +18,8 @@ from maiterm.delivery import link
 from maiterm.mcp.briefing import briefing
 
 
-@link.section("tabs")
-def tab_rows(host: Host) -> link.Rows:
+@link.section(wire.TABS)
+def tab_rows(host: Host) -> list[wire.TabRow]:
     return _tabs_on(host.pk)
 
 
@@ -27,8 +29,8 @@ def _tabs_on(host_id: int) -> QuerySet[Tab, Any]:
     return tabs.values("id", "name", "project", "state", "runtime", "session_id", "folder", "agent")
 
 
-@link.section("launches")
-def launch_rows(host: Host) -> link.Rows:
+@link.section(wire.LAUNCHES)
+def launch_rows(host: Host) -> list[wire.LaunchRow]:
     return _pending_on(host.pk)
 
 
@@ -38,17 +40,17 @@ def _pending_on(host_id: int) -> QuerySet[Launch, Any]:
     return pending.values("id", "tab", "reason", "source")
 
 
-@link.handles("ping")
+@link.handles(wire.ping)
 def ping(host: Host) -> None:
     hosts.host_seen(host=host)
 
 
-@link.handles("credential")
-def credential(host: Host) -> dict[str, Any]:
+@link.handles(wire.credential)
+def credential(host: Host) -> wire.Token:
     return {"token": tokens.issue_machine_token(host=host, name="Side panel")}
 
 
-@link.handles("tab.open")
+@link.handles(wire.tab_open)
 def open_tab(
     host: Host,
     folder: str,
@@ -59,12 +61,12 @@ def open_tab(
     branch: str = "",
     runtime: str = "",
     session_id: str = "",
-) -> dict[str, Any]:
+) -> wire.Opened:
     if known := tabs.tab_with_session(host=host, runtime=runtime, session_id=session_id):
         tab = tabs.take_over(tab=known, folder=folder)
     else:
         found = (
-            projects.project_named(user=host.owner, reference=str(project))
+            projects.project_named(user=host.owner, reference=project)
             if project
             else projects.project_of_folder(host=host, repository=repository or folder, remote=remote)
         )
@@ -80,19 +82,19 @@ def open_tab(
     }
 
 
-@link.handles("tab.token")
-def tab_token(host: Host, tab: int) -> dict[str, Any]:
+@link.handles(wire.tab_token)
+def tab_token(host: Host, tab: int) -> wire.Token:
     if (found := unclosed_tabs().filter(host=host, pk=tab).first()) is None:
         raise NotFound(f"There is no open tab {tab}.")
     return {"token": tokens.issue_tab_token(tab=found)}
 
 
-@link.handles("tab.session")
-def session(host: Host, tab: int, session_id: str) -> dict[str, Any]:
+@link.handles(wire.tab_session)
+def session(host: Host, tab: int, session_id: str) -> wire.SessionOwner:
     return {"tab": agents.report_session(tab=tab_on(host, tab), session_id=session_id).pk}
 
 
-@link.handles("tab.report")
+@link.handles(wire.tab_report)
 def report(
     host: Host,
     tab: int,
@@ -112,33 +114,33 @@ def report(
     agents.report_agent(tab=tab_on(host, tab), **{name: value for name, value in values.items() if value is not None})
 
 
-@link.handles("tab.exited")
-def exited(host: Host, tab: int, quit: bool, detail: str = "") -> dict[str, Any]:
+@link.handles(wire.tab_exited)
+def exited(host: Host, tab: int, quit: bool, detail: str = "") -> wire.Farewell:
     closed, summary = agents.report_exit(tab=tab_on(host, tab), human_quit=quit, detail=printable(detail))
     return {"closed": closed, "summary": summary}
 
 
-@link.handles("tab.briefing")
-def tab_briefing(host: Host, tab: int) -> dict[str, Any]:
+@link.handles(wire.tab_briefing)
+def tab_briefing(host: Host, tab: int) -> wire.Briefing:
     return {"text": briefing(tab_on(host, tab))}
 
 
-@link.handles("tab.todos")
-def todos(host: Host, tab: int, session_id: str, items: list[dict[str, Any]], whole: bool = False) -> None:
-    agents.report_todos(tab=tab_on(host, tab), session_id=session_id, items=items, whole=whole)
+@link.handles(wire.tab_todos)
+def todos(host: Host, tab: int, session_id: str, items: Sequence[wire.Todo], whole: bool = False) -> None:
+    agents.report_todos(tab=tab_on(host, tab), session_id=session_id, items=list(map(dict, items)), whole=whole)
 
 
-@link.handles("launch.claim")
+@link.handles(wire.launch_claim)
 def claim_launch(host: Host, id: int) -> None:
     launches.claim_launch(actor=Actor.host(host), launch=_launch(host, id))
 
 
-@link.handles("launch.held")
+@link.handles(wire.launch_held)
 def hold_launch(host: Host, id: int, detail: str) -> None:
     launches.hold_launch(actor=Actor.host(host), launch=_launch(host, id), detail=printable(detail))
 
 
-@link.handles("launch.done")
+@link.handles(wire.launch_done)
 def finish_launch(host: Host, id: int, ok: bool, detail: str = "") -> None:
     launches.finish_launch(actor=Actor.host(host), launch=_launch(host, id), ok=ok, detail=printable(detail))
 

@@ -1,12 +1,12 @@
 """Reading the outbox, and the words for where a message stands."""
 
 from datetime import datetime
-from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from maiterm.common import wire
 from maiterm.common.errors import NotFound
 from maiterm.common.protocol import AgentState, Hold
 from maiterm.core.access import owns, visible_projects
@@ -108,9 +108,9 @@ def message_controls(user: User, message: Message) -> list[str]:
     return [control for control, possible in allowed.items() if possible]
 
 
-def offers_for(host: Host) -> list[dict[str, Any]]:
+def offers_for(host: Host) -> list[wire.MessageRow]:
     """The next message of each tab, and its next urgent one, which a waiting one must never hold up."""
-    offers: dict[tuple[int, bool], dict[str, Any]] = {}
+    offers: dict[tuple[int, bool], wire.MessageRow] = {}
     for message in _due_on(host.pk):
         lane = (message.tab_id, kind_of(message).urgent)
         if lane not in offers and not withheld(message):

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import importlib
 import os
 import socket
 import sys
@@ -41,7 +40,7 @@ def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> 
     if sign_in:
         _greet(url, sign_in_link(operator), browser=browser)
     connection.close()
-    _import_views()
+    get_resolver().url_patterns  # noqa: B018  (imports the views now, before two threads race to do it)
 
     host = LocalHost(home)
     host.start()
@@ -79,19 +78,6 @@ def _greet(url: str, link: str, *, browser: bool) -> None:
     )
     if browser:
         threading.Thread(target=open_in_browser, args=[link], daemon=True).start()
-
-
-def _import_views() -> None:
-    """Now, before two threads race to do it."""
-    # DRF imports these wherever they are installed, for features that maiterm does not use. They weigh 16 MB.
-    hidden = [name for name in ("psycopg", "requests", "markdown", "pygments") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
-        importlib.import_module("rest_framework.compat")
-    finally:
-        for name in hidden:
-            del sys.modules[name]
-    get_resolver().url_patterns  # noqa: B018
 
 
 def _warm_up() -> None:

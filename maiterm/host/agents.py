@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from maiterm.common import local_wire, wire
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
 from maiterm.common.protocol import MCP_PATH, AgentState
@@ -53,7 +53,7 @@ class Agents:
         self._link = link
         self._tmux = tmux
         self._tabs = tabs
-        self._plans: dict[str, tuple[dict[str, Any], asyncio.Event]] = {}
+        self._plans: dict[str, tuple[local_wire.Plan, asyncio.Event]] = {}
 
     async def start(
         self,
@@ -91,7 +91,7 @@ class Agents:
 
     def _plan(
         self, tab: Tab, environment: dict[str, str], arguments: Sequence[str], resume: str, fork: bool
-    ) -> dict[str, Any]:
+    ) -> local_wire.Plan:
         environment = environment | environments.identity(tab)
         launch = Launch(
             executable=tab.record.executable,
@@ -112,7 +112,7 @@ class Agents:
             "umask": tab.record.umask,
         }
 
-    async def hand_over_plan(self, *, ticket: str) -> dict[str, Any]:
+    async def hand_over_plan(self, *, ticket: str) -> local_wire.Plan:
         """For launcher.py, once."""
         if ticket not in self._plans:
             raise Refused("gone", "That launch is over.")
@@ -135,7 +135,7 @@ class Agents:
         self.hear_spooled_hooks(tab)  # its last words may hold a receipt, or a new session id
         for message, attempt in tab.turn.awaited.values():
             detail = "The agent exited before it confirmed the message."
-            self._link.report("message.unconfirmed", id=message, attempt=attempt, detail=detail)
+            self._link.report(wire.message_unconfirmed(id=message, attempt=attempt, detail=detail))
         self.set_trouble(tab, "")
         tab.record.launch, tab.turn = "", Turn()
         tab.states.set(AgentState.EXITED)  # the caller tells the server, in its own way
@@ -162,9 +162,9 @@ class Agents:
     async def take_over(self, tab: Tab, tab_id: int) -> None:
         """Give this terminal to the older tab whose session it has resumed."""
         older = self._tabs.get(tab_id)
-        tab.record.tab, tab.record.prompted, tab.outdated_rows = tab_id, True, self._link.rows("tabs")
+        tab.record.tab, tab.record.prompted, tab.outdated_rows = tab_id, True, self._link.rows(wire.TABS)
         tab.save_if_possible()
-        self._link.report("tab.report", tab=tab_id, agent=tab.agent)
+        self._link.report(wire.tab_report(tab=tab_id, agent=tab.agent))
         if older is not None:
             self._tabs.forget(older)
             await panes.remove(self._tmux, older)
@@ -191,10 +191,10 @@ class Agents:
             tab.agent_since = time.monotonic()
             tab.states.set(state)
             tab.stirred.set()
-            self._link.report("tab.report", tab=tab.id, agent=state)
+            self._link.report(wire.tab_report(tab=tab.id, agent=state))
 
     def set_trouble(self, tab: Tab, detail: str) -> None:
         if detail != tab.turn.trouble:
             tab.turn.trouble = detail
             tab.turn.save(tab.files)
-            self._link.report("message.trouble", id=tab.turn.woken_by, detail=detail)
+            self._link.report(wire.message_trouble(id=tab.turn.woken_by, detail=detail))

@@ -9,13 +9,15 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import tzlocal
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from maiterm import __version__
+from maiterm.common import wire
+from maiterm.common.declarations import Call, ReportCall, Section, name_of, spelled_out
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
 from maiterm.common.protocol import CLOSE_REPLACED, CLOSE_UNAUTHORIZED, HOST_PATH, PING_SECONDS, socket_url
@@ -26,13 +28,14 @@ from maiterm.host.spool import Report, Spool
 logger = logging.getLogger(__name__)
 
 Row = dict[str, Any]
+R = TypeVar("R")
 
 ANSWER_SECONDS = 30
 SPOOL_SECONDS = 30
 FIRST_RETRY_SECONDS = 0.05
 LONGEST_RETRY_SECONDS = 1.0
 TURNED_AWAY_SECONDS = 5.0
-_OUTCOMES = ("message.release", "message.typed", "message.unconfirmed")
+_OUTCOMES = (wire.message_release.name, wire.message_typed.name, wire.message_unconfirmed.name)
 
 
 def _offline() -> Unavailable:
@@ -54,32 +57,52 @@ class Link:
         self._retry_seconds = FIRST_RETRY_SECONDS
         self._setback: BaseException | None = None  # why the last connection or report failed, such as a full disk
 
-    async def request(self, name: str, /, **args: Any) -> Row:
+    @overload
+    async def request(self, name: Call[R], /) -> R: ...
+    @overload
+    async def request(self, name: str, /, **args: Any) -> Row: ...
+    async def request(self, name: str | Call[Any], /, **args: Any) -> Any:
         """Ask now. After `Unavailable` the server may or may not have acted."""
         if self._spool.waiting:
             # A claim that overtook the release of the same message would be undone by it, and typed twice.
             await self._answer_to(self._spool.waiting[-1], SPOOL_SECONDS)
         if not self.online.is_set():
             raise self._unavailable()
-        return await self._exchange(name, args)
+        return await self._exchange(*spelled_out(name, args))
 
-    def report(self, name: str, /, **args: Any) -> None:
+    @overload
+    def report(self, name: ReportCall[Any], /) -> None: ...
+    @overload
+    def report(self, name: str, /, **args: Any) -> None: ...
+    def report(self, name: str | ReportCall[Any], /, **args: Any) -> None:
         """Tell the server sooner or later, in order and at least once."""
-        self._spool.add(name, args)
+        self._spool.add(*spelled_out(name, args))
 
-    async def report_and_wait(self, name: str, /, *, seconds: float, **args: Any) -> Row:
+    @overload
+    async def report_and_wait(self, name: ReportCall[R], /, *, seconds: float) -> R: ...
+    @overload
+    async def report_and_wait(self, name: str, /, *, seconds: float, **args: Any) -> Row: ...
+    async def report_and_wait(self, name: str | ReportCall[Any], /, *, seconds: float, **args: Any) -> Any:
         """A report whose answer is wanted if it comes soon; empty if it does not. The report stands either way."""
         with suppress(Unavailable):
-            return await self._answer_to(self._spool.add(name, args), seconds)
+            return await self._answer_to(self._spool.add(*spelled_out(name, args)), seconds)
         return {}
 
-    def section(self, name: str) -> AsyncIterator[list[Row]]:
+    @overload
+    def section(self, name: Section[R]) -> AsyncIterator[list[R]]: ...
+    @overload
+    def section(self, name: str) -> AsyncIterator[list[Row]]: ...
+    def section(self, name: str | Section[Any]) -> AsyncIterator[list[Any]]:
         """The newest rows of a section, as soon as there are any and at each change."""
-        return self._sections[name].follow()
+        return self._sections[name_of(name)].follow()
 
-    def rows(self, name: str) -> list[Row]:
+    @overload
+    def rows(self, name: Section[R]) -> list[R]: ...
+    @overload
+    def rows(self, name: str) -> list[Row]: ...
+    def rows(self, name: str | Section[Any]) -> list[Any]:
         """The same list object until the server sends another."""
-        rows = self._sections[name].value
+        rows = self._sections[name_of(name)].value
         return [] if rows is None else rows
 
     def server_now(self) -> float:
@@ -139,23 +162,24 @@ class Link:
     async def _converse(self, connection: ClientConnection) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._listen(connection))
-            await self._exchange("hello", self._greeting())
+            greeting = self._greeting()
+            await self._exchange(greeting.name, greeting.args)
             self._retry_seconds, self._setback = FIRST_RETRY_SECONDS, None
             self.online.set()
             tasks.create_task(self._replay())
             await self._ping()
 
-    def _greeting(self) -> Row:
+    def _greeting(self) -> Call[wire.Welcome]:
         # What became of these is about to be replayed. Left out here, they would be shown as unconfirmed first.
         settled = {each.args["id"] for each in self._spool.waiting if each.name in _OUTCOMES}
-        receipts = [each.args["references"] for each in self._spool.waiting if each.name == "message.received"]
-        return {
-            "version": __version__,
-            "machine": socket.gethostname(),
-            "timezone": _timezone(),
-            "in_flight": sorted(settled.union(self.in_flight())),
-            "receipts": list(itertools.chain(*receipts)),
-        }
+        receipts = [each.args["references"] for each in self._spool.waiting if each.name == wire.message_received.name]
+        return wire.hello(
+            version=__version__,
+            machine=socket.gethostname(),
+            timezone=_timezone(),
+            in_flight=sorted(settled.union(self.in_flight())),
+            receipts=list(itertools.chain(*receipts)),
+        )
 
     async def _listen(self, connection: ClientConnection) -> None:
         while True:
@@ -173,7 +197,7 @@ class Link:
             await asyncio.sleep(PING_SECONDS)
             if abs(time.time() - before) > 2 * PING_SECONDS:
                 raise Unavailable("slept", "This machine was asleep.")
-            await self._exchange("ping", {})
+            await self._exchange(wire.ping.name, {})
 
     async def _replay(self) -> None:
         while True:

@@ -5,8 +5,10 @@ import json
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
+from maiterm.common.declarations import LocalCall, LocalRequest, name_of, spelled_out
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
 from maiterm.host.sockets import socket_path
@@ -16,6 +18,9 @@ logger = logging.getLogger(__name__)
 SOCKET_NAME = "host.sock"
 LONGEST_LINE = 2**26
 
+P = ParamSpec("P")
+R = TypeVar("R")
+T = TypeVar("T")
 Handler = Callable[..., Awaitable[dict[str, Any] | None]]
 
 
@@ -29,8 +34,12 @@ class LocalSocket:
         self._home = home
         self._handlers: dict[str, Handler] = {}
 
-    def handle(self, name: str, handler: Handler) -> None:
-        self._handlers[name] = handler
+    @overload
+    def handle(self, name: LocalRequest[P, R], handler: Callable[P, Awaitable[R]]) -> None: ...
+    @overload
+    def handle(self, name: str, handler: Handler) -> None: ...
+    def handle(self, name: str | LocalRequest[..., Any], handler: Callable[..., Any]) -> None:
+        self._handlers[name_of(name)] = handler
 
     async def run(self) -> None:
         path = socket_path(self._home, SOCKET_NAME)
@@ -61,8 +70,18 @@ class LocalSocket:
             return {"error": {"code": "host_error", "message": f"The terminal host failed ({cause}). See its log."}}
 
 
-async def ask_host(home: Home, name: str, /, **args: Any) -> dict[str, Any]:
+def given(first: T, handler: Callable[Concatenate[T, P], R]) -> Callable[P, R]:
+    """`partial`, but mypy still sees the other parameters."""
+    return partial(handler, first)
+
+
+@overload
+async def ask_host(home: Home, name: LocalCall[R], /) -> R: ...
+@overload
+async def ask_host(home: Home, name: str, /, **args: Any) -> dict[str, Any]: ...
+async def ask_host(home: Home, name: str | LocalCall[Any], /, **args: Any) -> Any:
     """`HostDown` means that the request was not sent."""
+    name, args = spelled_out(name, args)
     try:
         reader, writer = await asyncio.open_unix_connection(socket_path(home, SOCKET_NAME), limit=LONGEST_LINE)
     except OSError as error:

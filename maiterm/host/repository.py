@@ -4,12 +4,13 @@ import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from maiterm.common import wire
 from maiterm.common.environment import scrubbed
 
 ANSWER_SECONDS = 5
 
 
-def describe(folder: Path) -> dict[str, str]:
+def describe(folder: Path) -> wire.Place:
     """The arguments of `tab.open` that say where a tab is."""
     shared = _git(folder, "rev-parse", "--git-common-dir")
     root = (folder / shared).resolve()

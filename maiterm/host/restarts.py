@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from maiterm.common import wire
 from maiterm.common.errors import Refused
 from maiterm.host import environments, panes, processes
 from maiterm.host.daemon import Host
-from maiterm.host.link import Row
 from maiterm.host.login import login_environment
 from maiterm.host.records import Record
 from maiterm.host.runtimes.registry import find_runtime
@@ -69,7 +69,7 @@ async def carry_out(host: Host, tab: Tab, restart: Restart, size: Sequence[int] 
     )
 
 
-async def rebuild(host: Host, row: Row) -> Tab:
+async def rebuild(host: Host, row: wire.TabRow) -> Tab:
     """A tab whose launch record is lost can still be started from what the server knows, without its flags."""
     runtime, login = find_runtime(host.home, row["runtime"]), await login_environment()
     record = Record(row["id"], "", runtime.name, runtime.find(login), row["folder"], session_id=row["session_id"])
@@ -83,9 +83,9 @@ async def branch_off(host: Host, source: Tab, tab_id: int) -> Tab:
 
 
 async def _adopt(host: Host, record: Record) -> Tab:
-    record.token = (await host.link.request("tab.token", tab=record.tab))["token"]
+    record.token = (await host.link.request(wire.tab_token(tab=record.tab)))["token"]
     tab = host.tabs.get(record.tab) or host.tabs.add(record)
-    tab.outdated_rows = host.link.rows("tabs")
+    tab.outdated_rows = host.link.rows(wire.TABS)
     return tab
 
 

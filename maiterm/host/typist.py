@@ -4,6 +4,7 @@ import asyncio
 import time
 from dataclasses import dataclass
 
+from maiterm.common import wire
 from maiterm.common.protocol import AgentState, Hold
 from maiterm.common.text import printable
 from maiterm.host import gate, interlock, panes
@@ -68,7 +69,7 @@ class Typist:
             self._give_up("The terminal host stopped while it was typing the message.")
             raise
         else:
-            self._report("message.typed")
+            self._host.link.report(wire.message_typed(id=self._claim.message, attempt=self._claim.attempt))
 
     async def _paste_and_enter(self) -> None:
         tab = self._tab
@@ -140,13 +141,11 @@ class Typist:
     def _give_up(self, detail: str) -> None:
         if self._tab.turn.awaited.pop(self._claim.reference, None):
             self._tab.turn.save(self._tab.files)
+        message, attempt = self._claim.message, self._claim.attempt
         if self._touched:
-            self._report("message.unconfirmed", detail=detail)
+            self._host.link.report(wire.message_unconfirmed(id=message, attempt=attempt, detail=detail))
         else:
-            self._report("message.release")
-
-    def _report(self, name: str, **args: str) -> None:
-        self._host.link.report(name, id=self._claim.message, attempt=self._claim.attempt, **args)
+            self._host.link.report(wire.message_release(id=message, attempt=attempt))
 
 
 def _left_in_box(reason: str) -> Interrupted:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from maiterm.common import wire
 from maiterm.common.errors import NotFound
 from maiterm.common.text import shorten
 from maiterm.core.access import visible_projects
@@ -18,8 +19,8 @@ from maiterm.stack.actions import lookups, running
 from maiterm.stack.models import Lookup, Service
 
 
-@link.section("services")
-def service_rows(host: Host) -> link.Rows:
+@link.section(wire.SERVICES)
+def service_rows(host: Host) -> list[wire.ServiceRow]:
     return _services_on(host.pk)
 
 
@@ -29,8 +30,8 @@ def _services_on(host_id: int) -> QuerySet[Service, Any]:
     return services.values("id", "run", "state", "command", "folder", "port", "url", "pattern")
 
 
-@link.section("lookups")
-def lookup_rows(host: Host) -> link.Rows:
+@link.section(wire.LOOKUPS)
+def lookup_rows(host: Host) -> list[wire.LookupRow]:
     return _unanswered_on(host.pk)
 
 
@@ -39,19 +40,19 @@ def _unanswered_on(host_id: int) -> QuerySet[Lookup, Any]:
     return Lookup.objects.filter(host_id=host_id, answer="").order_by("pk").values("id", "kind", "arguments")
 
 
-@link.handles("service.ready")
+@link.handles(wire.service_ready)
 def ready(host: Host, id: int, run: str) -> None:
     running.report_ready(service=queries.service_on(host, id), run=run)
 
 
-@link.handles("service.ended")
+@link.handles(wire.service_ended)
 def ended(host: Host, id: int, run: str, crashed: bool, exit_code: int | None, detail: str) -> None:
     service = queries.service_on(host, id)
     running.report_ended(service=service, run=run, crashed=crashed, exit_code=exit_code, detail=shorten(detail, 500))
 
 
-@link.handles("service.place")
-def place(host: Host, repository: str, remote: str, project: str, create: bool) -> dict[str, Any]:
+@link.handles(wire.service_place)
+def place(host: Host, repository: str, remote: str, project: str, create: bool, **_: str) -> wire.Placed:
     """The project and the host that a `maiterm services` command on that host means."""
     if not create:
         found = _known_project(host, project, location_keys(host=host, repository=repository, remote=remote))
@@ -62,7 +63,7 @@ def place(host: Host, repository: str, remote: str, project: str, create: bool) 
     return {"project": found.pk, "host": host.pk}
 
 
-@link.handles("lookup.answer")
+@link.handles(wire.lookup_answer)
 def answer(host: Host, id: int, answer: dict[str, Any]) -> None:
     lookups.answer_lookup(host=host, lookup_id=id, answer=answer)
 

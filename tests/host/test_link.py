@@ -52,7 +52,7 @@ async def test_reports_outlive_the_host_and_arrive_in_order(home):
     first = Link(home)
     for n in range(12):
         first.report("note", n=n)
-    link, server = Link(home), LinkServer()
+    link, server = Link(home), LinkServer(checked=False)
     link.report("note", n=12)
     async with connected(link, server, home):
         await link.request("ping")
@@ -61,7 +61,7 @@ async def test_reports_outlive_the_host_and_arrive_in_order(home):
 
 
 async def test_a_report_is_repeated_until_answered_and_a_refused_one_is_dropped(home):
-    link, server = Link(home), LinkServer()
+    link, server = Link(home), LinkServer(checked=False)
     server.answers["note"] = in_turn(Cut, refusal(retry=True), refusal(retry=False))
     link.report("note", n=1)
     link.report("note", n=2)
@@ -71,7 +71,7 @@ async def test_a_report_is_repeated_until_answered_and_a_refused_one_is_dropped(
 
 
 async def test_a_request_never_overtakes_an_earlier_report(home):
-    link, server = Link(home), LinkServer()
+    link, server = Link(home), LinkServer(checked=False)
     server.answers["message.release"] = in_turn(refusal(retry=True))
     async with connected(link, server, home):
         link.report("message.release", id=1)
@@ -84,14 +84,14 @@ async def test_a_report_cut_short_by_a_crash_does_not_stop_the_others(home):
     earlier.report("note", n=1)
     earlier.report("note", n=2)
     min((home.path / "host" / "spool").iterdir()).write_text('["note", {"n"')
-    link, server = Link(home), LinkServer()
+    link, server = Link(home), LinkServer(checked=False)
     async with connected(link, server, home):
         await link.request("ping")
     assert numbers(server) == [2]
 
 
 async def test_a_request_behind_a_report_that_cannot_be_saved_gives_the_servers_reason(home, monkeypatch):
-    link, server = Link(home), LinkServer()
+    link, server = Link(home), LinkServer(checked=False)
     server.answers["note"] = lambda **_: refusal(retry=True)
     link.report("note", n=1)
     async with connected(link, server, home):
@@ -102,7 +102,7 @@ async def test_a_request_behind_a_report_that_cannot_be_saved_gives_the_servers_
 
 
 async def test_a_host_whose_hello_cannot_be_saved_gives_the_servers_reason(home):
-    link, server = Link(home), LinkServer()
+    link, server = Link(home), LinkServer(checked=False)
     server.answers["hello"] = lambda **_: refusal(retry=True)
     async with server.serving(home):
         running = asyncio.create_task(link.run())
@@ -114,7 +114,7 @@ async def test_a_host_whose_hello_cannot_be_saved_gives_the_servers_reason(home)
 
 
 async def test_a_request_says_whether_it_was_refused_or_lost(home):
-    link, server = Link(home), LinkServer()
+    link, server = Link(home), LinkServer(checked=False)
     with pytest.raises(Unavailable):
         await link.request("ask")
     server.answers["ask"] = in_turn(refusal(retry=False), Cut)
@@ -128,7 +128,7 @@ async def test_a_request_says_whether_it_was_refused_or_lost(home):
 
 
 async def test_hello_names_the_messages_whose_outcome_is_still_to_come(home):
-    link, server = Link(home), LinkServer()
+    link, server = Link(home), LinkServer(checked=False)
     link.in_flight = lambda: [7]
     link.report("message.release", id=3, attempt=0)
     link.report("message.unconfirmed", id=4, attempt=0, detail="A dialog opened.")
@@ -139,7 +139,7 @@ async def test_hello_names_the_messages_whose_outcome_is_still_to_come(home):
 
 
 async def test_a_section_gives_its_newest_rows_and_the_servers_clock(home):
-    link, server = Link(home), LinkServer()
+    link, server = Link(home), LinkServer(checked=False)
     async with connected(link, server, home):
         before = link.server_now()
         await server.send("tabs", [{"id": 1}])
@@ -154,7 +154,7 @@ async def test_proxy_variables_do_not_steer_the_link(home, monkeypatch):
     for name in ("http_proxy", "https_proxy", "ws_proxy", "all_proxy"):
         monkeypatch.setenv(name, f"http://127.0.0.1:{decoy.sockets[0].getsockname()[1]}")
     monkeypatch.setenv("no_proxy", "")
-    link, server = Link(home), LinkServer()
+    link, server = Link(home), LinkServer(checked=False)
     async with decoy, asyncio.timeout(30), connected(link, server, home):
         assert server.all("hello")
 
@@ -162,7 +162,7 @@ async def test_proxy_variables_do_not_steer_the_link(home, monkeypatch):
 async def test_the_link_starts_afresh_after_the_machine_has_slept(home, monkeypatch, time_machine):
     monkeypatch.setattr(link_module, "PING_SECONDS", 0.5)
     time_machine.move_to(1_800_000_000, tick=False)
-    link, server = Link(home), LinkServer()
+    link, server = Link(home), LinkServer(checked=False)
     async with connected(link, server, home):
         await server.hears("ping")
         assert len(server.all("hello")) == 1

@@ -8,6 +8,7 @@ from maiterm.core.models import Host
 from maiterm.core.queries.tabs import current
 from maiterm.delivery import link
 from maiterm.mcp import briefing, tools
+from tests.support import protocol
 
 
 class Agent:
@@ -53,10 +54,10 @@ class HostEnd:
         self.host = host
 
     def request(self, request, /, **arguments):
-        return link.answer(Host.objects.get(pk=self.host.pk), request, arguments)
+        return protocol.result(request, link.answer(Host.objects.get(pk=self.host.pk), request, arguments))
 
     def section(self, name):
-        return link.read_sections(Host.objects.get(pk=self.host.pk))[name]
+        return protocol.rows(name, link.read_sections(Host.objects.get(pk=self.host.pk))[name])
 
     def deliver(self):
         """Type and confirm all that is on offer, and return the texts."""

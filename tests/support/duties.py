@@ -8,8 +8,10 @@ from types import SimpleNamespace
 
 import psutil
 
+from maiterm.common.declarations import Report, name_of, spelled_out
 from maiterm.host.latest import Latest
 from maiterm.host.local import LocalSocket
+from tests.support import protocol
 
 
 class FakeLink:
@@ -19,19 +21,19 @@ class FakeLink:
         self._sections = defaultdict(Latest)
 
     def send(self, section, rows):
-        self._sections[section].set(rows)
+        self._sections[section].set(protocol.rows(section, rows))
 
     def section(self, name):
-        return self._sections[name].follow()
+        return self._sections[name_of(name)].follow()
 
     async def request(self, name, /, **args):
-        self.requests.append((name, args))
+        self.requests.append(protocol.call(*spelled_out(name, args)))
         if self.refusals:
             raise self.refusals.pop(0)
         return {}
 
     def report(self, name, /, **args):
-        self.reports.append((name, args))
+        self.reports.append(protocol.call(*spelled_out(name, args), kind=Report))
 
     async def reported(self, name, **wanted):
         """Wait for a report with these arguments, and return all of its arguments."""

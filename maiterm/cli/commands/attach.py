@@ -6,6 +6,7 @@ import click
 from maiterm.cli import lookup, terminal
 from maiterm.cli.over_ssh import run_there
 from maiterm.cli.server import ensure_started
+from maiterm.common import local_wire
 from maiterm.common.client import refuse_inside_agent
 from maiterm.common.home import Home
 
@@ -26,6 +27,6 @@ def command(tab: str, ssh: str | None) -> None:
     size = terminal.size("Run this in a terminal.")
     ensure_started(home)
     found = terminal.ask_running_host(
-        home, "attach", tab=tab, folder=terminal.current_folder(), environment=dict(os.environ), size=size
+        home, local_wire.attach(tab=tab, folder=terminal.current_folder(), environment=dict(os.environ), size=size)
     )
     sys.exit(terminal.show(home, found))

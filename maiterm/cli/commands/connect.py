@@ -3,6 +3,7 @@ import json
 import click
 
 from maiterm.cli import terminal
+from maiterm.common import local_wire
 from maiterm.common.client import refuse_inside_agent
 from maiterm.common.home import Home
 from maiterm.common.text import one_line
@@ -18,9 +19,9 @@ JSON_KEYS = ("tab", "project", "mcp_url", "token")
 def command(name: str, project: str, as_json: bool) -> None:
     """Make a tab for any other MCP client, and print the settings to paste into it."""
     refuse_inside_agent()
-    opened = terminal.ask(Home.find(), "connect", name=name, project=project, folder=terminal.current_folder())
+    opened = terminal.ask(Home.find(), local_wire.connect(name=name, project=project, folder=terminal.current_folder()))
     if as_json:
-        click.echo(json.dumps({key: opened[key] for key in JSON_KEYS}))
+        click.echo(json.dumps({key: dict(opened)[key] for key in JSON_KEYS}))
         return
     server = {"type": "http", "url": opened["mcp_url"], "headers": {"Authorization": f"Bearer {opened['token']}"}}
     tab = f"Tab {opened['tab']} ({one_line(opened['name'])}) is open in {one_line(opened['project_name'])}."

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from maiterm.cli import server, terminal
+from maiterm.common import local_wire
 from maiterm.common.browser import open_in_browser
 from maiterm.common.client import Client, refuse_inside_agent
 from maiterm.common.environment import scrubbed
@@ -53,14 +54,15 @@ def _stage(home: Home) -> str:
     for play in sorted(PLAYS.glob("*.play")):
         terminal.ask(
             home,
-            "run",
-            runtime="demo",
-            arguments=["--play", str(play)],
-            name=f"scripted-{play.stem}",
-            project="",
-            folder=str(folder),
-            environment=scrubbed(),
-            umask=0o077,
-            size=None,
+            local_wire.run(
+                runtime="demo",
+                arguments=["--play", str(play)],
+                name=f"scripted-{play.stem}",
+                project="",
+                folder=str(folder),
+                environment=scrubbed(),
+                umask=0o077,
+                size=None,
+            ),
         )
     return str(Client.connect(home).post("sign-in-links/", page="/admin/board/")["url"])

@@ -7,7 +7,7 @@ import click
 
 from maiterm import __version__
 from maiterm.cli import joining, over_ssh, server, terminal
-from maiterm.common import ssh
+from maiterm.common import local_wire, ssh
 from maiterm.common.client import refuse_inside_agent
 from maiterm.common.errors import Invalid, NotFound
 from maiterm.common.home import Connection, Home
@@ -73,7 +73,7 @@ def _leave(home: Home, destination: str | None) -> None:
     if destination and ssh.tunnels(home).get(destination, [""])[0] == "-R":
         ssh.drop_tunnel(home, destination)
         if home.host_lock.holder():
-            terminal.ask(home, "tunnels")
+            terminal.ask(home, local_wire.tunnels())
         click.echo(f"Closed the tunnel to {destination}. Its tabs hold their messages.")
     elif destination and destination not in ssh.tunnels(home):
         raise NotFound(f"There is no tunnel to {destination}. There are: {', '.join(ssh.tunnels(home)) or 'none'}.")

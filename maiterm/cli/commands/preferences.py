@@ -5,6 +5,7 @@ from dataclasses import asdict
 import click
 
 from maiterm.cli import lookup, output
+from maiterm.common import local_wire
 from maiterm.common.client import refuse_inside_agent
 from maiterm.common.errors import Invalid
 from maiterm.common.home import Home
@@ -57,7 +58,7 @@ def _set(home: Home, name: str, value: object) -> dict[str, object]:
     preferences = TerminalPreferences.load(home).changed(**{name: value})
     preferences.save(home)
     with suppress(HostDown):  # the next host reads the file
-        asyncio.run(ask_host(home, "status_line.configure"))
+        asyncio.run(ask_host(home, local_wire.status_line_configure()))
     return asdict(preferences)
 
 

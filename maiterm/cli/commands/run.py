@@ -6,6 +6,7 @@ import click
 
 from maiterm.cli import terminal
 from maiterm.cli.over_ssh import run_there
+from maiterm.common import local_wire
 from maiterm.common.environment import inside_agent
 from maiterm.common.home import Home
 from maiterm.common.text import one_line
@@ -45,19 +46,22 @@ def command(
     umask = os.umask(0o077)
     opened = terminal.ask(
         home,
-        "run",
-        runtime=runtime,
-        arguments=arguments,
-        name=name,
-        project=project,
-        folder=terminal.current_folder(),
-        environment=dict(os.environ),
-        umask=umask,
-        size=size,
+        local_wire.run(
+            runtime=runtime,
+            arguments=arguments,
+            name=name,
+            project=project,
+            folder=terminal.current_folder(),
+            environment=dict(os.environ),
+            umask=umask,
+            size=size,
+        ),
     )
     if as_json:
         # With the new tab's token, one agent could pass for another.
-        click.echo(json.dumps({key: opened[key] for key in JSON_KEYS} | ({"token": ""} if inside_agent() else {})))
+        click.echo(
+            json.dumps({key: dict(opened)[key] for key in JSON_KEYS} | ({"token": ""} if inside_agent() else {}))
+        )
     elif detach:
         tab = f"Tab {opened['tab']} ({one_line(opened['name'])}) runs in {one_line(opened['project_name'])}."
         click.echo(f"{tab} See it with `maiterm attach {opened['tab']}`.")

@@ -9,6 +9,7 @@ import click
 
 from maiterm.cli import lookup, output, terminal
 from maiterm.cli.output import Row
+from maiterm.common import local_wire
 from maiterm.common.client import Client
 from maiterm.common.errors import NotFound, Refused
 from maiterm.common.home import Home
@@ -26,7 +27,7 @@ class Stack:
         home, where = Home.find(), repository.describe(Path(terminal.current_folder()))
         self.client = Client.connect(home)
         self.client.health()  # says so if the server is down, where `ask` would start it
-        place = terminal.ask(home, "service.place", project=project, create=create, **where)
+        place = terminal.ask(home, local_wire.service_place(project=project, create=create, **where))
         self.host, self.path = place["host"], f"projects/{place['project']}/services/"
 
     def rows(self) -> list[Row]:

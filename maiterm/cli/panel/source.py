@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from maiterm.cli.output import Row
+from maiterm.common import local_wire
 from maiterm.common.client import Client
 from maiterm.common.home import Home
 from maiterm.common.text import printable
@@ -37,7 +38,7 @@ class Source:
 
     async def client(self) -> Client:
         """Asked anew each time: a new host has a new token, and a tab that takes over a session gets another id."""
-        given = await ask_host(self._home, "panel.credential", key=self._key)
+        given = await ask_host(self._home, local_wire.panel_credential(key=self._key))
         self.tab = given["tab"]
         return Client(given["url"], given["token"], timeout=_ANSWER_SECONDS)
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
+from maiterm.common import local_wire, wire
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.protocol import AgentState, Hold
 from maiterm.host import panes
 from maiterm.host.crew import Crew
 from maiterm.host.daemon import Host
-from maiterm.host.link import Row
 from maiterm.host.screens import Look
 from maiterm.host.tabs import Tab
 from maiterm.host.tmux import TmuxFailed
@@ -41,11 +41,11 @@ class Delivery:
 
     async def run(self) -> None:
         self._host.link.in_flight = self._in_flight
-        self._host.local.handle("paste", self._paste_for_human)
+        self._host.local.handle(local_wire.paste, self._paste_for_human)
         async with Crew() as crew:
             for tab_id in (each.id for each in self._host.tabs if each.turn.awaited):
                 crew.ensure(tab_id, partial(self._attend, tab_id))
-            async for rows in self._host.link.section("messages"):
+            async for rows in self._host.link.section(wire.MESSAGES):
                 listed = set(map(_attempt, rows))
                 self._spent &= listed
                 self._holds = {attempt: told for attempt, told in self._holds.items() if attempt in listed}
@@ -57,8 +57,8 @@ class Delivery:
     def _in_flight(self) -> Iterable[int]:
         return self._typing | {message for tab in self._host.tabs for message, _ in tab.turn.awaited.values()}
 
-    def _waiting(self, tab_id: int) -> list[Row]:
-        rows = self._host.link.rows("messages")
+    def _waiting(self, tab_id: int) -> list[wire.MessageRow]:
+        rows = self._host.link.rows(wire.MESSAGES)
         mine = [row for row in rows if row["tab"] == tab_id and _attempt(row) not in self._spent]
         return sorted(mine, key=lambda row: not row["urgent"])
 
@@ -79,7 +79,7 @@ class Delivery:
                 async with asyncio.timeout(min([pause, *(due - self._host.link.server_now() for due in coming)])):
                     await stirred.wait()
 
-    async def _step(self, tab: Tab | None, due: list[Row]) -> None:
+    async def _step(self, tab: Tab | None, due: list[wire.MessageRow]) -> None:
         if tab is None or not tab.running:
             self._say_held(due, Hold.EXITED)
             return
@@ -94,7 +94,7 @@ class Delivery:
                 self._expect_receipts(tab, blind=True)
                 self._say_held(due, Hold.TMUX_FAILED if tab.running else Hold.EXITED, failure.message)
 
-    async def _offer(self, tab: Tab, look: Look, due: list[Row]) -> None:
+    async def _offer(self, tab: Tab, look: Look, due: list[wire.MessageRow]) -> None:
         if due and tab.pane and look.copy_mode and look.quiet_seconds >= COPY_MODE_SECONDS:
             await panes.leave_copy_mode(self._host.tmux, tab.pane)
         if (refused := self._refused.get(tab.id)) and time.monotonic() - refused[0] < RETRY_SECONDS:
@@ -111,14 +111,14 @@ class Delivery:
             except Refused:
                 self._say_held([row], None)  # the server has its own reason, and shows that
 
-    def _say_held(self, rows: list[Row], hold: Hold | None, detail: str = "") -> None:
+    def _say_held(self, rows: list[wire.MessageRow], hold: Hold | None, detail: str = "") -> None:
         for row in rows:
             told = hold or "", detail
             if self._holds.get(_attempt(row), ("", "")) != told:
                 self._holds[_attempt(row)] = told
-                self._host.link.report("message.held", id=row["id"], reason=told[0], detail=detail)
+                self._host.link.report(wire.message_held(id=row["id"], reason=told[0], detail=detail))
 
-    async def _type(self, tab: Tab, row: Row, *, submit: bool = True) -> None:
+    async def _type(self, tab: Tab, row: wire.MessageRow, *, submit: bool = True) -> None:
         self._typing.add(row["id"])
         try:
             typist = Typist(self._host, tab, await self._claim(row))
@@ -136,15 +136,15 @@ class Delivery:
         finally:
             self._typing.discard(row["id"])
 
-    async def _claim(self, row: Row) -> Claim:
+    async def _claim(self, row: wire.MessageRow) -> Claim:
         link = self._host.link
         if not link.online.is_set() or _attempt(row) in self._spent:
             raise Refused("gone", "That message is no longer waiting, or the server is away.")
         try:
-            claimed = await link.request("message.claim", id=row["id"], attempt=row["attempt"])
+            claimed = await link.request(wire.message_claim(id=row["id"], attempt=row["attempt"]))
         except (Unavailable, asyncio.CancelledError):
             # The server may have committed the claim, and no key has been typed.
-            link.report("message.release", id=row["id"], attempt=row["attempt"])
+            link.report(wire.message_release(id=row["id"], attempt=row["attempt"]))
             raise
         self._spent.add(_attempt(row))
         return Claim(row["id"], row["attempt"], row["urgent"], claimed["text"], claimed["reference"])
@@ -159,13 +159,13 @@ class Delivery:
                 self._idle_since.pop(reference, None)
             elif now - self._idle_since.setdefault(reference, now) >= RECEIPT_SECONDS:
                 detail = f"Typed, but the agent sat idle for {RECEIPT_SECONDS} s without taking it."
-                self._host.link.report("message.unconfirmed", id=message, attempt=attempt, detail=detail)
+                self._host.link.report(wire.message_unconfirmed(id=message, attempt=attempt, detail=detail))
                 del tab.turn.awaited[reference]
                 tab.turn.save(tab.files)
 
     async def _paste_for_human(self, *, message: int) -> None:
         """The way out when a new release of an agent draws a screen that its runtime does not know."""
-        row = next((row for row in self._host.link.rows("messages") if row["id"] == message), None)
+        row = next((row for row in self._host.link.rows(wire.MESSAGES) if row["id"] == message), None)
         if row is None or (tab := self._host.tabs.get(row["tab"])) is None or not tab.running:
             raise Refused("gone", "That message is not waiting for a running agent on this machine.")
         async with tab.lock:
@@ -174,5 +174,5 @@ class Delivery:
             await self._type(tab, row, submit=False)
 
 
-def _attempt(row: Row) -> tuple[int, int]:
+def _attempt(row: wire.MessageRow) -> tuple[int, int]:
     return row["id"], row["attempt"]

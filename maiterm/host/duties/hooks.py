@@ -5,8 +5,8 @@ import json
 import logging
 from collections import deque
 from contextlib import suppress
-from typing import Any
 
+from maiterm.common import local_wire, wire
 from maiterm.common.errors import Refused
 from maiterm.common.home import write_private
 from maiterm.common.protocol import REFERENCE, AgentState
@@ -22,12 +22,12 @@ logger = logging.getLogger(__name__)
 SERVER_SECONDS = hook.REPLY_SECONDS * 0.75
 SWEEP_SECONDS = 5
 
-Call = dict[str, Any]
+Call = local_wire.HookCall
 
 
 async def run(host: Host) -> None:
     hooks = Hooks(host)
-    host.local.handle("hook", hooks.answer)
+    host.local.handle(local_wire.hook, hooks.answer)
     host.agents.hear_spooled_hooks = hooks.drain
     while True:
         # Again and again, since a hook also spools when a running host is slow to answer.
@@ -43,7 +43,7 @@ class Hooks:
         self._strangers: deque[str] = deque(maxlen=100)
         self._announcing: dict[Tab, asyncio.Task[None]] = {}
 
-    async def answer(self, *, key: str, call: Call, reply: bool) -> dict[str, str]:
+    async def answer(self, *, key: str, call: Call, reply: bool) -> local_wire.HookOutput:
         """With no `output` in the answer, the hook prints what it was given last time."""
         tab = self._host.tabs.by_key(key)
         if tab is None or (event := _translate(tab, call["payload"])) is None:
@@ -85,7 +85,7 @@ class Hooks:
             return False
         if todos := event.todos:
             session = event.session_id or tab.record.session_id
-            self._host.link.report("tab.todos", tab=tab.id, session_id=session, items=todos.items, whole=todos.whole)
+            self._host.link.report(wire.tab_todos(tab=tab.id, session_id=session, items=todos.items, whole=todos.whole))
         if call["launch"] != tab.record.launch:
             return False
         self._note_session(tab, event)
@@ -111,21 +111,21 @@ class Hooks:
 
     async def _announce_session(self, tab: Tab) -> None:
         session = tab.record.session_id
-        answer = await self._host.link.report_and_wait("tab.session", seconds=60, tab=tab.id, session_id=session)
+        answer = await self._host.link.report_and_wait(wire.tab_session(tab=tab.id, session_id=session), seconds=60)
         self._announcing.pop(tab, None)
         if answer.get("tab", tab.id) != tab.id:
             await self._host.agents.take_over(tab, answer["tab"])
 
     def _pass_on_receipts(self, tab: Tab, event: Event) -> None:
         if references := sorted(set(REFERENCE.findall(event.prompt))):
-            self._host.link.report("message.received", tab=tab.id, references=references)
+            self._host.link.report(wire.message_received(tab=tab.id, references=references))
             for reference in references:
                 tab.turn.awaited.pop(reference, None)
 
     async def _brief(self, tab: Tab, event: Event, payload: Payload) -> str:
         if announcing := self._announcing.get(tab):
             await asyncio.shield(announcing)  # a resumed session may bring another tab's tasks with it
-        text = (await self._host.link.request("tab.briefing", tab=tab.id))["text"]
+        text = (await self._host.link.request(wire.tab_briefing(tab=tab.id)))["text"]
         output = tab.runtime.briefing_output(payload, text) if text else ""
         tab.record.briefing_owed = False
         tab.save_if_possible()

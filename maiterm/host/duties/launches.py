@@ -4,13 +4,13 @@ import asyncio
 import time
 from functools import partial
 
+from maiterm.common import wire
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.protocol import AgentState
 from maiterm.common.text import shorten
 from maiterm.host import gate, restarts
 from maiterm.host.crew import Crew
 from maiterm.host.daemon import Host
-from maiterm.host.link import Row
 from maiterm.host.runtimes.screen import Screen
 from maiterm.host.tabs import Tab
 
@@ -24,7 +24,7 @@ OFFLINE_SECONDS = 0.5
 async def run(host: Host) -> None:
     launches = Launches(host)
     async with Crew() as crew:
-        async for rows in host.link.section("launches"):
+        async for rows in host.link.section(wire.LAUNCHES):
             for row in rows:
                 crew.ensure(f"launch {row['id']}", partial(launches.see_through, row))
 
@@ -35,16 +35,16 @@ class Launches:
         self._next_slot = 0.0
         self._unsure: set[int] = set()  # claims whose answer was lost
 
-    async def see_through(self, row: Row) -> None:
+    async def see_through(self, row: wire.LaunchRow) -> None:
         told, pause = "", FIRST_HELD_SECONDS
-        while any(listed["id"] == row["id"] for listed in self._host.link.rows("launches")):
+        while any(listed["id"] == row["id"] for listed in self._host.link.rows(wire.LAUNCHES)):
             try:
                 await self._attempt(row)
                 return
             except restarts.Held as held:
                 if held.message != told:
                     told = held.message
-                    self._host.link.report("launch.held", id=row["id"], detail=told)
+                    self._host.link.report(wire.launch_held(id=row["id"], detail=told))
                 await asyncio.sleep(pause)
                 pause = min(pause * 1.5, LONGEST_HELD_SECONDS)
             except Unavailable:
@@ -55,7 +55,7 @@ class Launches:
                 return
         self._disown(row)
 
-    async def _attempt(self, row: Row) -> None:
+    async def _attempt(self, row: wire.LaunchRow) -> None:
         unattended = row["reason"] == "restart"
         tab, source = await self._tabs_of(row)
         if unattended and not tab.running:
@@ -71,7 +71,7 @@ class Launches:
             if restart is None:
                 self._done(row, ok=True, detail="The agent was already running.")
                 return
-            tab.outdated_rows = self._host.link.rows("tabs")
+            tab.outdated_rows = self._host.link.rows(wire.TABS)
             try:
                 await restarts.carry_out(self._host, tab, restart)
             except Refused as refusal:
@@ -79,7 +79,7 @@ class Launches:
                 return
         await self._report_outcome(row, tab, restart.note)
 
-    async def _tabs_of(self, row: Row) -> tuple[Tab, Tab]:
+    async def _tabs_of(self, row: wire.LaunchRow) -> tuple[Tab, Tab]:
         source = await self._recorded(row["source"] or row["tab"])
         if not row["source"]:
             return source, source
@@ -88,7 +88,7 @@ class Launches:
     async def _recorded(self, tab_id: int) -> Tab:
         if tab := self._host.tabs.get(tab_id):
             return tab
-        for row in await anext(self._host.link.section("tabs")):
+        for row in await anext(self._host.link.section(wire.TABS)):
             if row["id"] == tab_id and row["runtime"]:
                 return await restarts.rebuild(self._host, row)
         raise Refused("gone", f"Tab {tab_id} has no terminal on this machine.")
@@ -99,9 +99,9 @@ class Launches:
         self._next_slot = slot + STAGGER_SECONDS
         await asyncio.sleep(slot - now)
 
-    async def _claim(self, row: Row) -> bool:
+    async def _claim(self, row: wire.LaunchRow) -> bool:
         try:
-            await self._host.link.request("launch.claim", id=row["id"])
+            await self._host.link.request(wire.launch_claim(id=row["id"]))
         except Unavailable:
             self._unsure.add(row["id"])
             raise
@@ -111,12 +111,12 @@ class Launches:
         self._unsure.discard(row["id"])
         return True
 
-    def _disown(self, row: Row) -> None:
+    def _disown(self, row: wire.LaunchRow) -> None:
         if row["id"] in self._unsure:
             self._unsure.discard(row["id"])
             self._done(row, ok=False, detail="The link to the server broke, and the agent was not started.")
 
-    async def _report_outcome(self, row: Row, tab: Tab, note: str) -> None:
+    async def _report_outcome(self, row: wire.LaunchRow, tab: Tab, note: str) -> None:
         launch, deadline = tab.record.launch, time.monotonic() + 2 * gate.START_SECONDS
         while tab.record.launch == launch and tab.agent is AgentState.STARTING and time.monotonic() < deadline:
             await tab.states.wait(1)
@@ -129,5 +129,5 @@ class Launches:
         last_words = shorten(Screen(ending.output, 0, 0, False, "").text[-1000:], 300) if ending else ""
         self._done(row, ok=False, detail=f"The agent exited as it started. {last_words}".strip())
 
-    def _done(self, row: Row, *, ok: bool, detail: str) -> None:
-        self._host.link.report("launch.done", id=row["id"], ok=ok, detail=detail)
+    def _done(self, row: wire.LaunchRow, *, ok: bool, detail: str) -> None:
+        self._host.link.report(wire.launch_done(id=row["id"], ok=ok, detail=detail))

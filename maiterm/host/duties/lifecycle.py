@@ -4,12 +4,12 @@ import asyncio
 import time
 from functools import partial
 
+from maiterm.common import wire
 from maiterm.common.protocol import AgentState
 from maiterm.host import environments, gate, panes, processes
 from maiterm.host.agents import Ending
 from maiterm.host.crew import Crew
 from maiterm.host.daemon import Host
-from maiterm.host.link import Row
 from maiterm.host.tabs import Tab
 
 SUMMARY_SECONDS = 10
@@ -18,7 +18,7 @@ SUMMARY_SECONDS = 10
 async def run(host: Host) -> None:
     async with Crew() as crew, asyncio.TaskGroup() as tasks:
         tasks.create_task(_watch_agents(host, crew))
-        async for rows in host.link.section("tabs"):
+        async for rows in host.link.section(wire.TABS):
             listed = {row["id"]: row for row in rows}
             for tab in host.tabs:
                 row = listed.get(tab.id)
@@ -27,13 +27,13 @@ async def run(host: Host) -> None:
             _correct_server(host, rows)
 
 
-def _correct_server(host: Host, rows: list[Row]) -> None:
+def _correct_server(host: Host, rows: list[wire.TabRow]) -> None:
     """A host that died in the middle of a launch, or a lost record, leaves a tab that only seems to have an agent."""
     alive = {tab.id for tab in host.tabs if tab.record.launch or tab.lock.locked()}
     if alive <= {row["id"] for row in rows}:  # otherwise one of them may be changing its id
         for row in rows:
             if row["runtime"] and row["agent"] != AgentState.EXITED and row["id"] not in alive:
-                host.link.report("tab.report", tab=row["id"], agent=AgentState.EXITED)
+                host.link.report(wire.tab_report(tab=row["id"], agent=AgentState.EXITED))
 
 
 async def _watch_agents(host: Host, crew: Crew) -> None:
@@ -66,7 +66,7 @@ async def _report_exit(host: Host, tab: Tab) -> None:
     if remains is None:
         await host.agents.remove_terminal(tab)
     answer = await host.link.report_and_wait(
-        "tab.exited", seconds=SUMMARY_SECONDS, tab=tab.id, quit=quit, detail=detail
+        wire.tab_exited(tab=tab.id, quit=quit, detail=detail), seconds=SUMMARY_SECONDS
     )
     host.agents.note_ending(tab, Ending(answer.get("summary") or detail, output, code))
     if answer.get("closed"):
@@ -81,7 +81,7 @@ def _never_began(tab: Tab) -> bool:
 
 async def _follow_server(host: Host, tab: Tab) -> None:
     async with tab.lock:
-        rows = host.link.rows("tabs")
+        rows = host.link.rows(wire.TABS)
         row = next((row for row in rows if row["id"] == tab.id), None)
         if rows is tab.outdated_rows or (row and row["state"] == "open") or host.tabs.by_key(tab.key) is None:
             return
@@ -94,15 +94,15 @@ async def _follow_server(host: Host, tab: Tab) -> None:
             await host.agents.discard(tab)
             return
         await host.agents.stop(tab)
-        host.link.report("tab.report", tab=tab.id, agent=AgentState.EXITED)
+        host.link.report(wire.tab_report(tab=tab.id, agent=AgentState.EXITED))
         await host.agents.remove_terminal(tab)
 
 
-def _took_over(host: Host, tab: Tab, rows: list[Row]) -> int | None:
+def _took_over(host: Host, tab: Tab, rows: list[wire.TabRow]) -> int | None:
     """The tab that this one has turned into by resuming its session, should the server's word of it be lost."""
     for row in rows:
         other = host.tabs.get(row["id"])
         same_session = tab.running and tab.record.session_id and row["session_id"] == tab.record.session_id
         if same_session and row["state"] == "open" and not (other and other.running):
-            return int(row["id"])
+            return row["id"]
     return None

@@ -6,8 +6,8 @@ import logging
 import re
 import shutil
 import sys
-from typing import Any
 
+from maiterm.common import wire
 from maiterm.common.text import printable, shorten
 from maiterm.host.daemon import Host
 
@@ -24,12 +24,12 @@ _BUS_NAME = "org.freedesktop.Notifications"
 async def run(host: Host) -> None:
     desktop = Desktop()
     handled: set[int] = set()
-    async for rows in host.link.section("notifications"):
+    async for rows in host.link.section(wire.NOTIFICATIONS):
         for row in rows:
             if row["id"] not in handled:
                 await desktop.show(row)
                 # Also on a machine with no desktop, where trying again would only pile them up.
-                host.link.report("notification.shown", id=row["id"])
+                host.link.report(wire.notification_shown(id=row["id"]))
         handled = {row["id"] for row in rows}
 
 
@@ -37,7 +37,7 @@ class Desktop:
     def __init__(self) -> None:
         self._on_screen: dict[str, int] = {}  # by key, the number that the desktop gave to the last one
 
-    async def show(self, row: dict[str, Any]) -> None:
+    async def show(self, row: wire.NotificationRow) -> None:
         title = shorten(row["title"], _TITLE_WIDTH)
         body = f"{printable(row['body'])[:_BODY_LENGTH]}\n{printable(row['url'])}".strip()
         for command in _commands(title, body, replaces=self._on_screen.get(row["key"], 0)):

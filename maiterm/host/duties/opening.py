@@ -1,18 +1,17 @@
 """The host's half of `maiterm run` and `maiterm attach`."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
-from functools import partial
 from pathlib import Path
-from typing import Any
 
+from maiterm.common import local_wire, wire
 from maiterm.common.choosing import choose_tab
 from maiterm.common.errors import NotFound, Refused, Unavailable
 from maiterm.host import environments, panes, processes, repository, restarts
 from maiterm.host.agents import Ending, mcp_url
 from maiterm.host.daemon import Host
-from maiterm.host.link import Row
+from maiterm.host.local import given
 from maiterm.host.records import Record
 from maiterm.host.runtimes.registry import find_runtime
 from maiterm.host.tabs import Tab
@@ -23,25 +22,25 @@ ENDING_SECONDS = 20
 
 
 async def run(host: Host) -> None:
-    host.local.handle("plan", host.agents.hand_over_plan)
-    host.local.handle("run", partial(_open_tab, host))
-    host.local.handle("connect", partial(_open_tab_without_terminal, host))
-    host.local.handle("attach", partial(_find_terminal, host))
-    host.local.handle("ending", partial(_ending, host))
+    host.local.handle(local_wire.plan, host.agents.hand_over_plan)
+    host.local.handle(local_wire.run, given(host, _open_tab))
+    host.local.handle(local_wire.connect, given(host, _open_tab_without_terminal))
+    host.local.handle(local_wire.attach, given(host, _find_terminal))
+    host.local.handle(local_wire.ending, given(host, _ending))
 
 
 async def _open_tab(
     host: Host,
     *,
     runtime: str,
-    arguments: list[str],
+    arguments: Sequence[str],
     name: str,
     project: str,
     folder: str,
     environment: dict[str, str],
     umask: int,
     size: list[int] | None,
-) -> dict[str, Any]:
+) -> local_wire.Started:
     agent = find_runtime(host.home, runtime)
     environment = environments.from_caller(environment, tmux_socket=host.tmux.socket)
     executable, split = agent.find(environment), agent.split_arguments(arguments)
@@ -57,7 +56,7 @@ async def _open_tab(
         if older is not None:
             host.tabs.forget(older)
         tab = host.tabs.add(record)
-        tab.outdated_rows, tab.new = host.link.rows("tabs"), not opened["taken_over"]
+        tab.outdated_rows, tab.new = host.link.rows(wire.TABS), not opened["taken_over"]
         async with tab.lock:
             if older is not None:
                 await host.agents.discard(older)
@@ -65,24 +64,31 @@ async def _open_tab(
             await host.agents.start(tab, environment=environment, arguments=arguments, size=size)
     except (Refused, OSError):
         if not opened["taken_over"]:
-            await host.link.report_and_wait("tab.exited", seconds=5, tab=record.tab, quit=True, detail="Never started.")
+            await host.link.report_and_wait(
+                wire.tab_exited(tab=record.tab, quit=True, detail="Never started."), seconds=5
+            )
         raise
-    return opened | _terminal(host, tab)
+    return {**opened, **_terminal(host, tab)}
 
 
-async def _open_tab_without_terminal(host: Host, *, name: str, project: str, folder: str) -> dict[str, Any]:
+async def _open_tab_without_terminal(host: Host, *, name: str, project: str, folder: str) -> local_wire.Connected:
     return await _ask_for_tab(host, folder, name=name, project=project, runtime="", session_id="")
 
 
-async def _ask_for_tab(host: Host, folder: str, **args: str) -> Row:
+async def _ask_for_tab(
+    host: Host, folder: str, *, name: str, project: str, runtime: str, session_id: str
+) -> local_wire.Connected:
     place = await asyncio.to_thread(repository.describe, Path(folder))
     with suppress(TimeoutError):
         async with asyncio.timeout(ONLINE_SECONDS):
             await host.link.online.wait()
-    return await host.link.request("tab.open", **args, **place) | {"mcp_url": mcp_url(host.home)}
+    opened = await host.link.request(
+        wire.tab_open(name=name, project=project, runtime=runtime, session_id=session_id, **place)
+    )
+    return {**opened, "mcp_url": mcp_url(host.home)}
 
 
-def _terminal(host: Host, tab: Tab) -> dict[str, Any]:
+def _terminal(host: Host, tab: Tab) -> local_wire.Terminal:
     if tab.pane is None:
         raise Unavailable("tmux_failed", "The agent's terminal closed as soon as it had opened.")
     return {"tab": tab.id, "key": tab.key, "tmux_socket": str(host.tmux.socket), "pane": tab.pane.id}
@@ -90,7 +96,7 @@ def _terminal(host: Host, tab: Tab) -> dict[str, Any]:
 
 async def _find_terminal(
     host: Host, *, tab: str, folder: str, environment: dict[str, str], size: list[int]
-) -> dict[str, Any]:
+) -> local_wire.Terminal:
     """An agent that has exited is started again on its session, with the caller's environment."""
     if not (rows := [row for row in await _known_tabs(host) if row["runtime"]]):
         raise NotFound("No tab has a terminal on this machine. Start one with `maiterm run`.")
@@ -111,19 +117,28 @@ async def _find_terminal(
     return _terminal(host, found)
 
 
-async def _known_tabs(host: Host) -> list[Row]:
+async def _known_tabs(host: Host) -> list[wire.TabRow]:
     """As the server last listed them. A host that has not reached it yet knows its running agents, but no names."""
     running = [tab.record for tab in host.tabs if tab.running]
     with suppress(TimeoutError):
         async with asyncio.timeout(BRIEF_SECONDS if running and host.home.has_joined() else ONLINE_SECONDS):
-            return await anext(host.link.section("tabs"))
+            return await anext(host.link.section(wire.TABS))
     return [
-        {"id": each.tab, "name": each.runtime, "runtime": each.runtime, "folder": each.folder, "state": "open"}
+        wire.TabRow(
+            id=each.tab,
+            name=each.runtime,
+            project=0,
+            state="open",
+            runtime=each.runtime,
+            session_id=each.session_id,
+            folder=each.folder,
+            agent="",
+        )
         for each in running
     ]
 
 
-async def _ending(host: Host, *, key: str) -> dict[str, Any]:
+async def _ending(host: Host, *, key: str) -> local_wire.Ending:
     """Why a client has left its terminal. Empty if the agent runs on."""
     with suppress(TimeoutError):
         async with asyncio.timeout(ENDING_SECONDS):
@@ -132,7 +147,8 @@ async def _ending(host: Host, *, key: str) -> dict[str, Any]:
                     if tab.running and tab.pane and processes.is_alive(tab.pane.pid) and await _shown(host, tab):
                         return {}
                 await asyncio.sleep(0.02)
-    return asdict(host.agents.endings.get(key, Ending("The agent has exited.")))
+    ending = host.agents.endings.get(key, Ending("The agent has exited."))
+    return {"summary": ending.summary, "output": ending.output, "code": ending.code}
 
 
 async def _shown(host: Host, tab: Tab) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 
+from maiterm.common import wire
 from maiterm.common.errors import Refused
 from maiterm.host.daemon import Host
 from maiterm.host.tabs import Tab
@@ -15,7 +16,7 @@ REPEAT_SECONDS = 5  # frames are not stored, so one that was lost on the way is 
 async def run(host: Host) -> None:
     async with asyncio.TaskGroup() as tasks:
         showing: list[asyncio.Task[None]] = []
-        async for watchers in host.link.section("watched"):
+        async for watchers in host.link.section(wire.WATCHED):
             # Begun again for all, so that a new watcher of a tab gets its screen at once.
             for task in showing:
                 task.cancel()
@@ -29,7 +30,7 @@ async def _show(host: Host, tab_id: int) -> None:
         with suppress(Refused):  # the pane or the link has just gone
             frame = await _capture(host, host.tabs.get(tab_id))
             if frame != last or time.monotonic() - sent_at > REPEAT_SECONDS:
-                await host.link.request("screen.show", tab=tab_id, capture=frame[0], columns=frame[1])
+                await host.link.request(wire.screen_show(tab=tab_id, capture=frame[0], columns=frame[1]))
                 last, sent_at = frame, time.monotonic()
         await asyncio.sleep(LOOK_SECONDS)
 

@@ -4,9 +4,9 @@ import asyncio
 import os
 import time
 from dataclasses import asdict, replace
-from typing import Any
 from weakref import WeakValueDictionary
 
+from maiterm.common import wire
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.host.daemon import Host
 from maiterm.host.login import login_environment
@@ -34,7 +34,7 @@ class _Scripts:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._sleep.run())
             group.create_task(self._follow_watches())
-            async for rows in self._link.section("runs"):
+            async for rows in self._link.section(wire.RUNS):
                 for gone in self._runs.keys() - {row["id"] for row in rows}:
                     self._runs.pop(gone).cancel()
                 for row in rows:
@@ -42,10 +42,10 @@ class _Scripts:
                         self._runs[row["id"]] = group.create_task(self._take(row))
 
     async def _follow_watches(self) -> None:
-        async for rows in self._link.section("watches"):
+        async for rows in self._link.section(wire.WATCHES):
             self._runner.keep_only({row["follow_up"] for row in rows})
 
-    async def _take(self, row: dict[str, Any]) -> None:
+    async def _take(self, row: wire.RunRow) -> None:
         path = (await login_environment()).get("PATH", os.defpath)
         # The script's previous run may still be being stopped.
         async with self._turns.setdefault(row["follow_up"], asyncio.Lock()):
@@ -55,7 +55,7 @@ class _Scripts:
     async def _claim(self, run_id: int) -> bool:
         while True:
             try:
-                await self._link.request("run.claim", id=run_id)
+                await self._link.request(wire.run_claim(id=run_id))
             except Unavailable:
                 await asyncio.sleep(_CLAIM_RETRY_SECONDS)
             except Refused:
@@ -63,7 +63,7 @@ class _Scripts:
             else:
                 return True
 
-    async def _run_claimed(self, row: dict[str, Any], path: str) -> None:
+    async def _run_claimed(self, row: wire.RunRow, path: str) -> None:
         self._sleep.look()
         started_at = time.time()
         outcome = Outcome(Result.VOID, "the run was stopped")
@@ -79,4 +79,4 @@ class _Scripts:
             if outcome.result is Result.BROKEN and (excuse := self._sleep.excuse(started_at)):
                 outcome = replace(outcome, result=Result.VOID, detail=f"{outcome.detail}, but {excuse}")
         finally:
-            self._link.report("run.done", id=row["id"], **asdict(outcome))
+            self._link.report(wire.run_done(id=row["id"], **asdict(outcome)))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from maiterm.common import wire
 from maiterm.common.protocol import AgentState
 from maiterm.host import repository, screens
 from maiterm.host.crew import Crew
@@ -58,7 +59,7 @@ async def _follow(host: Host, tab: Tab, launch: str) -> None:
         _review_trouble(host, tab)
         if (current := await asyncio.to_thread(repository.branch, Path(tab.record.folder))) != branch:
             branch = current
-            host.link.report("tab.report", tab=tab.id, branch=branch)
+            host.link.report(wire.tab_report(tab=tab.id, branch=branch))
 
 
 async def _check(host: Host, tab: Tab) -> None:
@@ -97,4 +98,4 @@ async def _tell_version(host: Host, tab: Tab, versions: Versions) -> None:
             asking = asyncio.to_thread(tab.runtime.version, tab.record.executable, tab.record.variables)
             versions[build] = asyncio.create_task(asking)
         tab.version = await asyncio.shield(versions[build])
-        host.link.report("tab.report", tab=tab.id, version=tab.version, can_fork=tab.runtime.can_fork)
+        host.link.report(wire.tab_report(tab=tab.id, version=tab.version, can_fork=tab.runtime.can_fork))

@@ -6,6 +6,7 @@ import time
 from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import suppress
 
+from maiterm.common import local_wire
 from maiterm.common.errors import Refused
 from maiterm.common.home import Home
 from maiterm.common.ssh import ssh_command, tunnels
@@ -34,7 +35,7 @@ async def run(host: Host) -> None:
     async def read_again() -> None:
         changed.set()
 
-    host.local.handle("tunnels", read_again)
+    host.local.handle(local_wire.tunnels, read_again)
     kept: dict[tuple[str, ...], asyncio.Task[None]] = {}
     async with asyncio.TaskGroup() as tasks:
         while True:

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from maiterm.common import wire
 from maiterm.common.limits import KB
-from maiterm.host.link import Row
 from maiterm.host.services.log import read_log
 
 _PROCFILE_BYTES = 64 * KB
 
 
-def look_up(row: Row, *, services: Path) -> dict[str, Any]:
+def look_up(row: wire.LookupRow, *, services: Path) -> dict[str, Any]:
     """The answer, or `{"problem": a sentence}`."""
     asked = row["arguments"]
     try:

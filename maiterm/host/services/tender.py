@@ -10,9 +10,11 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from maiterm.common import wire
+from maiterm.common.declarations import ReportCall
 from maiterm.common.environment import python_module
 from maiterm.host.family import kill_marked
-from maiterm.host.link import Link, Row
+from maiterm.host.link import Link
 from maiterm.host.login import login_environment
 from maiterm.host.processes import exited
 from maiterm.host.services.checks import answers
@@ -32,12 +34,12 @@ class Tender:
     def __init__(self, link: Link, folder: Path) -> None:
         self._link = link
         self._files = ServiceFiles(folder)
-        self._row: Row | None = None
+        self._row: wire.ServiceRow | None = None
         self._changed = asyncio.Event()
         self._told: tuple[str, str] | None = None
         self._misses = 0
 
-    def want(self, row: Row | None) -> None:
+    def want(self, row: wire.ServiceRow | None) -> None:
         """None: the service has been removed."""
         if row != self._row:
             self._row = row
@@ -53,18 +55,18 @@ class Tender:
         await self._stop()
         shutil.rmtree(self._files.folder, ignore_errors=True)
 
-    async def _check(self, row: Row) -> float:
+    async def _check(self, row: wire.ServiceRow) -> float:
         """For a service that something else runs."""
         self._misses = 0 if await asyncio.to_thread(answers, port=row["port"], url=row["url"]) else self._misses + 1
         if not self._misses:
-            self._tell(row, "service.ready")
+            self._tell(wire.service_ready(id=row["id"], run=row["run"]))
         elif self._misses >= _MISSES_TO_STOP or row["state"] != "ready":
-            self._tell(row, "service.ended", crashed=False, exit_code=None, detail="does not answer")
+            self._tell_of_end(row, Status(row["run"], detail="does not answer"))
         return CHECK_SECONDS
 
-    async def _tend(self, row: Row) -> float | None:
+    async def _tend(self, row: wire.ServiceRow) -> float | None:
         """How long until the next look; None to wait for the server."""
-        if row["state"] in ("stopped", "crashed") or self._told == (row["run"], "service.ended"):
+        if row["state"] in ("stopped", "crashed") or self._told == (row["run"], wire.service_ended.name):
             return None
         problem = ""
         if row["state"] == "stopping":
@@ -75,16 +77,16 @@ class Tender:
         kept = self._files.lock.holder() is not None
         status = self._files.status(row["run"]) or Status(row["run"])
         if status.was_ready and row["state"] == "starting":
-            self._tell(row, "service.ready")
+            self._tell(wire.service_ready(id=row["id"], run=row["run"]))
         if kept:
             return _LOOK_SECONDS.get(row["state"], CHECK_SECONDS)
         if not status.ended:
             await self._kill_leftovers()
             status.crashed, status.detail = True, problem or _LOST
-        self._tell(row, "service.ended", crashed=status.crashed, exit_code=status.exit_code, detail=status.detail)
+        self._tell_of_end(row, status)
         return None
 
-    async def _start(self, row: Row) -> str:
+    async def _start(self, row: wire.ServiceRow) -> str:
         """What went wrong, if the keeper did not start."""
         await self._stop()
         login = {name: value for name, value in (await login_environment()).items() if not name.startswith("MAITERM_")}
@@ -92,7 +94,12 @@ class Tender:
         job = Job(
             files=str(self._files.folder),
             environment=login | ours | ({"PORT": str(row["port"])} if row["port"] else {}),
-            **{name: row[name] for name in ("run", "command", "folder", "port", "url", "pattern")},
+            run=row["run"],
+            command=row["command"],
+            folder=row["folder"],
+            port=row["port"],
+            url=row["url"],
+            pattern=row["pattern"],
         )
         try:
             self._files.folder.mkdir(mode=0o700, exist_ok=True)
@@ -113,10 +120,17 @@ class Tender:
     async def _kill_leftovers(self) -> None:
         await asyncio.to_thread(kill_marked, MARK_VARIABLE, str(self._files.folder).__eq__)
 
-    def _tell(self, row: Row, report: str, **more: object) -> None:
-        if self._told != (row["run"], report):
-            self._told = (row["run"], report)
-            self._link.report(report, id=row["id"], run=row["run"], **more)
+    def _tell_of_end(self, row: wire.ServiceRow, status: Status) -> None:
+        self._tell(
+            wire.service_ended(
+                id=row["id"], run=row["run"], crashed=status.crashed, exit_code=status.exit_code, detail=status.detail
+            )
+        )
+
+    def _tell(self, report: ReportCall[None]) -> None:
+        if self._told != (news := (report.args["run"], report.name)):
+            self._told = news
+            self._link.report(report)
 
 
 def _launch(job: Job) -> None:

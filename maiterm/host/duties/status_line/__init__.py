@@ -2,9 +2,9 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any
 
 from maiterm import __version__
+from maiterm.common import local_wire
 from maiterm.host.daemon import Host
 from maiterm.host.duties.status_line.actions import Actions
 from maiterm.host.duties.status_line.credential import credential_of
@@ -16,13 +16,13 @@ async def run(host: Host) -> None:
     credential = credential_of(host)
     lines = Lines(host, credential)
 
-    async def state() -> dict[str, Any]:
+    async def state() -> local_wire.State:
         return {"version": __version__, "online": host.link.online.is_set()}
 
-    host.local.handle("state", state)
-    host.local.handle("status_line.configure", lines.configure)
-    host.local.handle("status_line.press", Actions(host, lines).press)
-    host.local.handle("panel.credential", credential.for_panel)
+    host.local.handle(local_wire.state, state)
+    host.local.handle(local_wire.status_line_configure, lines.configure)
+    host.local.handle(local_wire.status_line_press, Actions(host, lines).press)
+    host.local.handle(local_wire.panel_credential, credential.for_panel)
     try:
         await lines.run()
     except asyncio.CancelledError:

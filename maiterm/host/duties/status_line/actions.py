@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 
+from maiterm.common import local_wire
 from maiterm.common.errors import Refused
 from maiterm.host import side_panes
 from maiterm.host.daemon import Host
@@ -48,7 +49,7 @@ class Actions:
     async def _paste(self, tab: Tab) -> None:
         if (held := self._lines.unrecognised.get(tab.key)) is None or tab.pane is None:
             raise Refused("nothing_held", "No message is held by a screen that maiterm does not know.")
-        await ask_host(self._host.home, "paste", message=held.message)
+        await ask_host(self._host.home, local_wire.paste(message=held.message))
         await self._host.tmux.run("select-pane", "-t", tab.pane.id)
 
     async def _tell(self, tab: Tab, words: str) -> None:

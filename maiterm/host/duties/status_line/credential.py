@@ -2,8 +2,8 @@
 
 import asyncio
 from functools import cache
-from typing import Any
 
+from maiterm.common import local_wire, wire
 from maiterm.common.client import Client
 from maiterm.common.errors import NotFound, Refused, Unavailable
 from maiterm.host.daemon import Host
@@ -19,7 +19,7 @@ class Credential:
         if (connection := self._host.home.connection()) is None:
             raise Unavailable("offline", "No server is known here. Start one with `maiterm up`.")
         async with self._lock:
-            self._token = self._token or (await self._host.link.request("credential"))["token"]
+            self._token = self._token or (await self._host.link.request(wire.credential()))["token"]
         return Client(connection.url, self._token)
 
     async def checked_client(self) -> Client:
@@ -34,7 +34,7 @@ class Credential:
             self._token = ""
         return await self.client()
 
-    async def for_panel(self, *, key: str) -> dict[str, Any]:
+    async def for_panel(self, *, key: str) -> local_wire.PanelCredential:
         """By this socket, so that the token is in no file, command line or environment."""
         if (tab := self._host.tabs.by_key(key)) is None:
             raise NotFound("This tab is closed.")

@@ -1,0 +1,295 @@
+"""Every request, report and section between a host and the server. docs/reference/host-protocol.md explains each.
+
+A host of the last release must still be understood, so a new argument needs a default.
+"""
+
+# mypy: disable-error-code="empty-body"
+
+from collections.abc import Sequence
+from typing import Any, NotRequired
+
+from typing_extensions import TypedDict  # before Python 3.12, pydantic cannot read the standard one
+
+from maiterm.common.declarations import Section, report, request
+from maiterm.common.protocol import AgentState
+
+# The host itself
+
+
+class Welcome(TypedDict):
+    host: int
+    version: str
+
+
+class Token(TypedDict):
+    token: str
+
+
+class Joined(Token):
+    version: str
+
+
+@request("hello")
+def hello(
+    *,
+    version: str = "",
+    machine: str = "",
+    timezone: str = "",
+    in_flight: Sequence[int] = (),
+    receipts: Sequence[str] = (),
+) -> Welcome: ...
+@request("join")
+def join() -> Joined: ...
+@request("ping")
+def ping() -> None: ...
+@request("credential")
+def credential() -> Token: ...
+
+
+# Tabs
+
+
+class TabRow(TypedDict):
+    id: int
+    name: str
+    project: int
+    state: str
+    runtime: str
+    session_id: str
+    folder: str
+    agent: str
+
+
+class Place(TypedDict):
+    """What git knows about a folder."""
+
+    folder: str
+    repository: str
+    remote: str
+    branch: str
+
+
+class Opened(Token):
+    tab: int
+    name: str
+    project: int
+    project_name: str
+    taken_over: bool
+
+
+class Briefing(TypedDict):
+    text: str
+
+
+# A report's answer is empty when it does not come in time.
+class SessionOwner(TypedDict, total=False):
+    tab: int
+
+
+class Farewell(TypedDict, total=False):
+    closed: bool
+    summary: str
+
+
+class Todo(TypedDict):
+    """Beyond its id, as the agent wrote it: a hook has nobody to refuse to."""
+
+    id: str
+    title: NotRequired[Any]
+    detail: NotRequired[Any]
+    status: NotRequired[Any]
+
+
+TABS = Section("tabs", TabRow)
+
+
+@request("tab.open")
+def tab_open(
+    *,
+    folder: str,
+    name: str = "",
+    project: str = "",
+    repository: str = "",
+    remote: str = "",
+    branch: str = "",
+    runtime: str = "",
+    session_id: str = "",
+) -> Opened: ...
+@request("tab.token")
+def tab_token(*, tab: int) -> Token: ...
+@request("tab.briefing")
+def tab_briefing(*, tab: int) -> Briefing: ...
+@report("tab.report")
+def tab_report(
+    *,
+    tab: int,
+    agent: AgentState | None = None,
+    detail: str | None = None,
+    branch: str | None = None,
+    version: str | None = None,
+    can_fork: bool | None = None,
+) -> None: ...
+@report("tab.session")
+def tab_session(*, tab: int, session_id: str) -> SessionOwner: ...
+@report("tab.exited")
+def tab_exited(*, tab: int, quit: bool, detail: str = "") -> Farewell: ...
+@report("tab.todos")
+def tab_todos(*, tab: int, session_id: str, items: Sequence[Todo], whole: bool = False) -> None: ...
+
+
+# Starting an agent again
+
+
+class LaunchRow(TypedDict):
+    id: int
+    tab: int
+    reason: str
+    source: int | None
+
+
+LAUNCHES = Section("launches", LaunchRow)
+
+
+@request("launch.claim")
+def launch_claim(*, id: int) -> None: ...
+@report("launch.held")
+def launch_held(*, id: int, detail: str) -> None: ...
+@report("launch.done")
+def launch_done(*, id: int, ok: bool, detail: str = "") -> None: ...
+
+
+# Messages
+
+
+class MessageRow(TypedDict):
+    id: int
+    attempt: int
+    tab: int
+    urgent: bool
+    due_at: float
+
+
+class Claimed(TypedDict):
+    text: str
+    reference: str
+
+
+MESSAGES = Section("messages", MessageRow)
+
+
+@request("message.claim")
+def message_claim(*, id: int, attempt: int) -> Claimed: ...
+@report("message.held")
+def message_held(*, id: int, reason: str, detail: str = "") -> None: ...
+@report("message.typed")
+def message_typed(*, id: int, attempt: int) -> None: ...
+@report("message.release")
+def message_release(*, id: int, attempt: int) -> None: ...
+@report("message.unconfirmed")
+def message_unconfirmed(*, id: int, attempt: int, detail: str) -> None: ...
+@report("message.received")
+def message_received(*, tab: int, references: list[str]) -> None: ...
+@report("message.trouble")
+def message_trouble(*, id: int, detail: str) -> None: ...
+
+
+# Watch scripts
+
+
+class RunRow(TypedDict):
+    id: int
+    follow_up: int
+    tab: int
+    script: str
+    folder: str
+    timeout_seconds: int
+
+
+class WatchRow(TypedDict):
+    follow_up: int
+
+
+RUNS = Section("runs", RunRow)
+WATCHES = Section("watches", WatchRow)
+
+
+@request("run.claim")
+def run_claim(*, id: int) -> None: ...
+@report("run.done")
+def run_done(
+    *,
+    id: int,
+    result: str,
+    exit_code: int | None = None,
+    output: str = "",
+    truncated: bool = False,
+    detail: str = "",
+    seconds: float | None = None,
+) -> None: ...
+
+
+# Services
+
+
+class ServiceRow(TypedDict):
+    id: int
+    run: str
+    state: str
+    command: str
+    folder: str
+    port: int | None
+    url: str
+    pattern: str
+
+
+class LookupRow(TypedDict):
+    id: int
+    kind: str
+    arguments: dict[str, Any]
+
+
+class Placed(TypedDict):
+    project: int
+    host: int
+
+
+SERVICES = Section("services", ServiceRow)
+LOOKUPS = Section("lookups", LookupRow)
+
+
+@request("service.place")
+def service_place(
+    *, repository: str, remote: str, project: str, create: bool, folder: str = "", branch: str = ""
+) -> Placed: ...
+@request("lookup.answer")
+def lookup_answer(*, id: int, answer: dict[str, Any]) -> None: ...
+@report("service.ready")
+def service_ready(*, id: int, run: str) -> None: ...
+@report("service.ended")
+def service_ended(*, id: int, run: str, crashed: bool, exit_code: int | None, detail: str) -> None: ...
+
+
+# Desktop notifications and live screens
+
+
+class NotificationRow(TypedDict):
+    id: int
+    key: str
+    title: str
+    body: str
+    url: str
+
+
+class WatcherRow(TypedDict):
+    id: int
+    tab: int
+
+
+NOTIFICATIONS = Section("notifications", NotificationRow)
+WATCHED = Section("watched", WatcherRow)
+
+
+@report("notification.shown")
+def notification_shown(*, id: int) -> None: ...
+@request("screen.show")
+def screen_show(*, tab: int, capture: str, columns: int) -> None: ...
