@@ -1,8 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.utils import timezone
 
+from maiterm.core.actions.housekeeping import prune
 from maiterm.core.models import Project, Receipt, Token
 from tests.factories import operator_of
 from tests.support.clients import Api
@@ -13,7 +16,17 @@ KEY = {"Idempotency-Key": "one"}
 def test_a_retry_gets_the_first_reply_and_does_nothing(api, tab):
     first, again = (api.post(f"tabs/{tab.pk}/fork/", headers=KEY) for _ in range(2))
     assert (first.status_code, first.json()) == (again.status_code, again.json())
+    assert [reply.headers.get("Idempotent-Replayed") for reply in (first, again)] == [None, "true"]
     assert tab.project.tabs.count() == 2
+
+
+def test_a_key_outlives_its_reply(api, tab):
+    api.post(f"tabs/{tab.pk}/fork/", headers=KEY)
+    prune(now=timezone.now() + timedelta(days=60))
+    assert api.post(f"tabs/{tab.pk}/fork/", headers=KEY).json()["code"] == "already_done"
+    assert (tab.project.tabs.count(), Receipt.objects.get().reply) == (2, None)
+    prune(now=timezone.now() + timedelta(days=91))
+    assert not Receipt.objects.exists()
 
 
 @pytest.mark.django_db(transaction=True)

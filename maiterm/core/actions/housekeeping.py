@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 from django.contrib.sessions.models import Session
 from django.db.models import Max, Q
 
-from maiterm.core.actions.idempotency import RECEIPTS_KEPT_FOR
+from maiterm.core.actions.idempotency import prune_receipts
 from maiterm.core.actors import SYSTEM
 from maiterm.core.changes import changing
-from maiterm.core.models import Change, Counter, Heartbeat, OneTimeCode, Receipt, Token
+from maiterm.core.models import Change, Counter, Heartbeat, OneTimeCode, Token
 
 CHANGES_KEPT_FOR = timedelta(days=90)
 CHANGES_KEPT = 100_000  # in each project
@@ -23,7 +23,7 @@ def prune(*, now: datetime) -> None:
     for counter in Counter.objects.all():
         _prune_log(counter, before=now - CHANGES_KEPT_FOR)
     OneTimeCode.objects.filter(expires_at__lt=now).delete()
-    Receipt.objects.filter(created_at__lt=now - RECEIPTS_KEPT_FOR).delete()
+    prune_receipts(now=now)
     Session.objects.filter(expire_date__lt=now).delete()
     Token.objects.filter(revoked_at__lt=now - CHANGES_KEPT_FOR).delete()
 

@@ -1,7 +1,7 @@
 """Lets a client repeat a write whose reply it never got, without the write happening twice."""
 
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -12,6 +12,8 @@ from maiterm.core.models import Receipt
 from maiterm.core.queries.tokens import digest
 
 RECEIPTS_KEPT_FOR = timedelta(days=1)
+KEYS_KEPT_FOR = timedelta(days=90)  # a phone keeps an unsent draft, and so its key, far longer than a day
+_REPLY_FORGOTTEN = 0
 
 
 def once(*, user: User, key: str, request: str, write: Callable[[], tuple[int, Any]], secret: bool) -> tuple[int, Any]:
@@ -31,4 +33,12 @@ def once(*, user: User, key: str, request: str, write: Callable[[], tuple[int, A
         raise Refused(
             "already_done", "This was done, and its reply held a secret, which is never stored. Use a new key."
         )
+    if receipt.status == _REPLY_FORGOTTEN:
+        raise Refused("already_done", f"This was already saved on {receipt.created_at:%Y-%m-%d}, and was not repeated.")
     return receipt.status, receipt.reply
+
+
+def prune_receipts(*, now: datetime) -> None:
+    Receipt.objects.filter(created_at__lt=now - KEYS_KEPT_FOR).delete()
+    old = Receipt.objects.filter(created_at__lt=now - RECEIPTS_KEPT_FOR).exclude(status=_REPLY_FORGOTTEN)
+    old.update(status=_REPLY_FORGOTTEN, reply=None)

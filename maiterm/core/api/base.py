@@ -82,13 +82,16 @@ class ApiView(APIView):
             setattr(self, method, functools.partial(self._once, key, getattr(self, method)))
 
     def _once(self, key: str, handler: Callable[..., Response], request: Request, /, **kwargs: Any) -> Response:
+        headers = {"Idempotent-Replayed": "true"}
+
         def write() -> tuple[int, Any]:
+            headers.clear()
             response = handler(request, **kwargs)
             return response.status_code, json.loads(JSONRenderer().render(response.data) or "null")
 
         asked = json.dumps([request.method, request.get_full_path(), request.data], sort_keys=True)
         status, reply = once(user=self.user, key=key, request=asked, write=write, secret=self.replies_with_secret)
-        return Response(reply, status)
+        return Response(reply, status, headers=headers)
 
     @property
     def user(self) -> User:

@@ -16,7 +16,7 @@ _KEY = OpenApiParameter(
     "Idempotency-Key",
     str,
     OpenApiParameter.HEADER,
-    description="Any unique text. For a day, a repeat of the request gets the first reply and does nothing.",
+    description="Any unique text. A repeat does nothing for 90 days, and for a day gets the first reply.",
 )
 
 
