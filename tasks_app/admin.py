@@ -7,16 +7,26 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html_join
 
 from maiterm.core.access import visible_projects
+from maiterm.core.admin.audit import SUBJECTS, Subject
 from maiterm.core.admin.base import ProjectFilter, ScopedAdmin, actor_of, user_of
-from maiterm.core.models import Tab
+from maiterm.core.models import Change, Tab
 from tasks_app import lanes, words
 from tasks_app.actions import human
 from tasks_app.actions.deleting import delete_task
 from tasks_app.lanes import Lane
 from tasks_app.models import Task
+from tasks_app.queries import history
+from tasks_app.queries.board import matching
 from tasks_app.queries.graph import blockers_of
 from tasks_app.queries.rows import tasks_for
 from tasks_app.queries.titles import with_titles
+
+
+def _entry_lines(change: Change) -> list[str]:
+    return [f"#{change.object_id} {change.data.get('title', '')}", *history.entries([change])[0]["words"]]
+
+
+SUBJECTS["task"] = Subject(_entry_lines, lambda search: Task.objects.filter(matching(search)).values("pk"))
 
 
 class TaskForm(forms.ModelForm[Task]):
@@ -109,6 +119,11 @@ class TaskAdmin(ScopedAdmin[Task]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
         return tasks_for(user_of(request))
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet[Task], search_term: str) -> Any:
+        return queryset.filter(
+            matching(search_term) | Q(workstream__name__icontains=search_term) if search_term else Q()
+        ), False
 
     def get_fields(self, request: HttpRequest, obj: Task | None = None) -> Any:
         if obj is None:

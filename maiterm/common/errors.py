@@ -2,14 +2,18 @@
 
 
 class Refused(Exception):
-    """A request that was turned down. `code` is stable; `message` names the cause and what to do next."""
+    """A request that was turned down. `code` is stable; `message` names the cause and what to do next.
+
+    `details` are further fields of a REST reply, for a client that can act on them.
+    """
 
     http_status = 409
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, **details: object) -> None:
         super().__init__(f"{code}: {message}")
         self.code = code
         self.message = message
+        self.details = details
 
 
 class Invalid(Refused):

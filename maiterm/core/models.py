@@ -267,6 +267,7 @@ class Change(models.Model):
 
     class Meta:
         verbose_name_plural = "audit log"
+        indexes = [models.Index(fields=["object_id", "kind"], name="change_by_subject")]
         constraints = [models.UniqueConstraint(fields=["counter", "cursor"], name="change_cursor")]
 
     def __str__(self) -> str:

@@ -15,16 +15,18 @@ from django.utils import timezone
 from maiterm.common.errors import Refused
 from maiterm.core.actors import Actor
 from maiterm.core.changes import Log, changing
-from tasks_app import signals
+from tasks_app import fields, signals
 from tasks_app.actions.problems import Problems
 from tasks_app.lanes import FINISHED, Lane
 from tasks_app.models import Task
 from tasks_app.queries import graph
-from tasks_app.queries.rows import chunks, no_such_task, tasks_in
+from tasks_app.queries.rows import chunks, no_such_task, tasks_in, workstream_names
 from tasks_app.words import quoted
 
 _UNTRACKED = {"id", "project_id", "version", "created_at", "updated_at", "source_key"}
 _TRACKED = [field.attname for field in Task._meta.concrete_fields if field.attname not in _UNTRACKED]
+_LOGGED = ("title", "detail", "priority", "lane", "stored_lane", "tab_id", "workstream_id", "archived")
+_TEXT_LOGGED = 4000  # characters of each value, which bounds an entry of the log
 
 
 @contextmanager
@@ -51,6 +53,7 @@ class Batch:
         self._created: set[int] = set()
         self._touched: set[int] = set()
         self._rewired: set[int] = set()
+        self._hanging: dict[int, dict[str, list[Any]]] = defaultdict(dict)
         self._new_edges: set[tuple[int, int]] = set()
 
     def load(self, ids: Iterable[int]) -> None:
@@ -95,6 +98,10 @@ class Batch:
     def touch(self, task: Task) -> None:
         """Something that hangs off the row changed, so it gets a new version even if no column did."""
         self._touched.add(task.pk)
+
+    def changed(self, task: Task, field: str, old: Any, new: Any) -> None:
+        """For its history: the question or the prerequisites, which are no columns of the row."""
+        self._hanging[task.pk].setdefault(field, [old, new])[1] = new
 
     def rewired(self, task: Task, *, added: Iterable[int] = ()) -> None:
         """Its prerequisites changed."""
@@ -162,7 +169,18 @@ class Batch:
         was_tab = self._was(task, "tab_id")
         action = "created" if task.pk in self._created else "updated"
         handed = {"was_tab": was_tab} if was_tab != task.tab_id else {}
-        self.log.record("task", task.pk, action, tab=task.tab_id, lane=task.lane, **handed)
+        changed = {} if task.pk in self._created else self._differences(task)
+        data = {"tab": task.tab_id, "lane": task.lane, "title": task.title, **handed}
+        self.log.record("task", task.pk, action, **data, **{"changed": changed} if changed else {})
+
+    def _differences(self, task: Task) -> dict[str, list[Any]]:
+        pairs = {name.removesuffix("_id"): [self._was(task, name), getattr(task, name)] for name in _LOGGED}
+        if pairs["stored_lane"] == pairs["lane"]:
+            del pairs["stored_lane"]
+        pairs = {field: pair for field, pair in (pairs | self._hanging[task.pk]).items() if pair[0] != pair[1]}
+        if "workstream" in pairs:
+            pairs["workstream"] = list(map(workstream_names(self.project_id).get, pairs["workstream"]))
+        return {field: fields.excerpts(old, new, _TEXT_LOGGED) for field, (old, new) in pairs.items()}
 
     def _send_signals(self, updated: list[Task], stranded: dict[int, list[Task]]) -> None:
         self.unblocked = [

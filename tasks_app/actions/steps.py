@@ -1,15 +1,18 @@
 """The single changes that agents' and humans' verbs are made of. Who may make them is for those verbs to say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
 from maiterm.common import limits
 from maiterm.common.errors import Refused
+from maiterm.common.text import shorten
 from maiterm.core.models import Tab
 from maiterm.delivery import queries as outbox_queries
 from maiterm.delivery.actions.outbox import cancel_message
-from tasks_app import inputs, messages, signals
+from maiterm.delivery.models import Message
+from tasks_app import inputs, lanes, messages, signals
+from tasks_app.actions import notices
 from tasks_app.actions.batch import Batch
 from tasks_app.actions.problems import check_size
 from tasks_app.lanes import FINISHED, Lane
@@ -18,6 +21,7 @@ from tasks_app.queries import graph
 from tasks_app.queries.rows import questions_on
 
 _LOOP_ENDS_NAMED = 10
+_QUESTION_NOTED = 300
 
 
 def workstream_id(batch: Batch, name: str | None) -> int | None:
@@ -47,12 +51,27 @@ def describe(batch: Batch, task: Task, field: str, value: Any) -> None:
 def move(batch: Batch, task: Task, lane: str) -> None:
     if lane == task.stored_lane:
         return
-    close_question(batch, task, Question.State.CLEARED)
+    if task.asking:
+        _leave_question(batch, task, lane)
     withdraw_do_it(batch, task, "The task was moved first.")
+    if task.message_id and Message.objects.filter(pk=task.message_id, state=Message.State.DELIVERED).exists():
+        task.message_id = None  # or the row would seem to say that the agent knows of this move
     reopened = task.finished and lane not in FINISHED
     task.stored_lane, task.moved_at = str(lane), batch.now
     if reopened and is_on_closed_tab(task):
         task.tab_id = None
+
+
+def _leave_question(batch: Batch, task: Task, lane: str) -> None:
+    """A human's move to Active is a Dismiss. After any other, an agent may be waiting in vain."""
+    question = questions_on([task.pk])[task.pk]
+    dismissed = batch.actor.user is not None and lane == Lane.ACTIVE
+    close_question(batch, task, Question.State.DISMISSED if dismissed else Question.State.CLEARED)
+    if batch.actor.tab is None or batch.actor.tab.pk != question.tab_id:
+        how = "Handled in the tab" if dismissed else f"Moved to {lanes.LABELS[lane]} without an answer"
+        add_note(batch, task, f"{how}: “{shorten(question.text, _QUESTION_NOTED)}”")
+    if not dismissed:
+        notices.say_no_answer_is_coming(batch, task, question, lane)
 
 
 def assign(batch: Batch, task: Task, tab: Tab | None) -> None:
@@ -62,6 +81,8 @@ def assign(batch: Batch, task: Task, tab: Tab | None) -> None:
     task.tab_id, task.message_id = tab_id, None
     if task.asking and tab:
         Question.objects.filter(task=task, state=Question.State.OPEN).update(tab=tab)
+    if tab:
+        notices.forward_answers(batch, task, tab)
 
 
 def is_on_closed_tab(task: Task) -> bool:
@@ -93,24 +114,36 @@ def block_on(batch: Batch, task: Task, ids: Sequence[int], place: str = "") -> N
             if batch.row(task_id) is task:
                 raise Refused("self_dependency", "A task cannot wait on itself. Name another in block_on.")
             wanted.add(task_id)
-    if not wanted or not (wanted := wanted - set(task.blockers.values_list("prerequisite_id", flat=True))):
+    if not wanted or not (wanted := wanted - (before := set(_edges(task)))):
         return
     if loop := graph.loop_made_by(task.pk, wanted):
         raise Refused("dependency_loop", f"That would make a loop: {_named(batch, loop)}. Remove one of these first.")
     Dependency.objects.bulk_create(Dependency(task=task, prerequisite_id=task_id) for task_id in sorted(wanted))
     batch.rewired(task, added=wanted)
+    batch.changed(task, "blockers", _first(before), _first(before | wanted))
 
 
 def unblock_from(batch: Batch, task: Task, ids: Sequence[int], place: str = "") -> None:
     """Removing an edge that is not there changes nothing, as another agent may just have removed it."""
     check_size("unblock_from", len(ids))
-    edges = {found or gone: pk for pk, found, gone in task.blockers.values_list("pk", "prerequisite_id", "gone_id")}
+    edges = _edges(task)
     for task_id in set(ids) - edges.keys():
         with batch.problems.noted(place):
             batch.row(task_id)
     if removed := [edges[task_id] for task_id in ids if task_id in edges]:
         Dependency.objects.filter(pk__in=removed).delete()
         batch.rewired(task)
+        batch.changed(task, "blockers", _first(edges), _first(edges.keys() - ids))
+
+
+def _edges(task: Task) -> dict[int, int]:
+    """By the id of each prerequisite, even a deleted one."""
+    return {found or gone: pk for pk, found, gone in task.blockers.values_list("pk", "prerequisite_id", "gone_id")}
+
+
+def _first(ids: Iterable[int]) -> list[int]:
+    """For the log, whose entries must stay small."""
+    return sorted(ids)[: limits.BATCH_ROWS]
 
 
 def ask(batch: Batch, task: Task, question: Question, asker: Tab) -> None:
@@ -121,6 +154,8 @@ def ask(batch: Batch, task: Task, question: Question, asker: Tab) -> None:
     move(batch, task, Lane.BLOCKED)
     question.task, question.tab, question.asked_at = task, asker, batch.now
     question.save()
+    notices.take_back_no_answer(batch, task)
+    batch.changed(task, "question", None, question.text)
     task.asking = True
     batch.touch(task)
     batch.log.record("question", question.pk, "asked", task=task.pk, tab=asker.pk)
@@ -133,6 +168,7 @@ def close_question(batch: Batch, task: Task, state: Question.State) -> None:
     question = questions_on([task.pk])[task.pk]
     question.state, task.asking = state, False
     question.save(update_fields=["state"])
+    batch.changed(task, "question", question.text, None)
     batch.log.record("question", question.pk, state.value, task=task.pk, tab=question.tab_id)
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from tasks_app.api import lists, panel, verbs, workstreams
+from tasks_app.api import history, lists, panel, verbs, workstreams
 
 urlpatterns = [
     path("projects/<int:id>/tasks/", lists.ProjectTasks.as_view()),
@@ -13,6 +13,7 @@ urlpatterns = [
     *(path(f"tasks/<int:id>/{verb}/", verbs.MoveTask.as_view(verb=verb)) for verb in verbs.MOVES),
     path("tasks/<int:id>/start/", verbs.StartTask.as_view()),
     path("tasks/<int:id>/notes/", verbs.TaskNotes.as_view()),
+    path("tasks/<int:id>/history/", history.TaskHistory.as_view()),
     path("questions/", verbs.Questions.as_view()),
     path("questions/<int:id>/answer/", verbs.AnswerQuestion.as_view()),
     path("questions/<int:id>/dismiss/", verbs.DismissQuestion.as_view()),

@@ -1,13 +1,17 @@
 import socket
+from collections import Counter
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import ProtectedError
 from django.utils import timezone
 
+from maiterm.common.errors import Forbidden, Refused
+from maiterm.common.text import plural
 from maiterm.core import wakeups
 from maiterm.core.actions.operators import first_operator
-from maiterm.core.actions.tokens import issue_host_token
+from maiterm.core.actions.tokens import issue_host_token, revoke_token
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Host
@@ -23,6 +27,24 @@ def add_host(*, owner: User, name: str) -> tuple[Host, str]:
         host = Host.objects.create(owner=owner, name=clean_name(name))
         log.record("host", host.pk, "added")
         return host, issue_host_token(actor=actor, host=host)
+
+
+def remove_host(*, user: User, host: Host) -> None:
+    """Only a spare one. Tasks and the log name a host's tabs, even once those are closed."""
+    if not user.is_superuser and user.pk != host.owner_id:
+        raise Forbidden("not_your_host", "Only its owner or a superuser can remove a host.")
+    if host.online:
+        raise Refused("host_in_use", f"{host} is connected. Stop maiterm on that machine first.")
+    with changing(None, Actor.human(user)) as log:
+        for token in host.tokens.all():
+            revoke_token(actor=log.actor, token=token)
+        try:
+            Host.objects.filter(pk=host.pk).delete()
+        except ProtectedError as error:
+            kinds = Counter(str(row._meta.verbose_name) for row in error.protected_objects)
+            named = " and ".join(plural(count, noun) for noun, count in sorted(kinds.items()))
+            raise Refused("host_in_use", f"{host} has {named} on record. To cut it off, revoke its token.") from None
+        log.record("host", host.pk, "removed", name=host.name)
 
 
 def own_host() -> Host:

@@ -1,13 +1,15 @@
 """The people who use an installation."""
 
 import getpass
+from dataclasses import replace
 from typing import Any
 
 from django.apps import AppConfig
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission, User
 
-from maiterm.core.actors import SYSTEM
+from maiterm.core import wakeups
+from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.changes import changing
 
 OPERATORS = "Operators"
@@ -26,6 +28,13 @@ def first_operator() -> User:
     with changing(None, SYSTEM):
         existing = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
         return existing or User.objects.create_superuser(_free_username())
+
+
+def record_account_change(*, by: User, account: User | Group, action: str, **data: Any) -> None:
+    """Django's own permissions govern these pages, so the right to operate is not asked for."""
+    with changing(None, replace(Actor.human(by), user=None)) as log:
+        log.record(str(account._meta.model_name), account.pk, action, **data)
+        wakeups.wake(wakeups.ACCESS)
 
 
 def _free_username() -> str:

@@ -26,7 +26,7 @@ def issue_operator_token(
         token, secret = _issue(
             Token(kind=Token.Kind.OPERATOR, user=user, name=clean_name(name), host=host, paired=paired)
         )
-        log.record("token", token.pk, "issued")
+        log.record("token", token.pk, "paired" if paired else "issued")
     return token, secret
 
 
@@ -57,8 +57,7 @@ def revoke_token(*, actor: Actor, token: Token) -> None:
     affected = Q(pk=token.pk)
     if token.kind == Token.Kind.HOST:
         affected |= Q(host_id=token.host_id, kind=Token.Kind.OPERATOR)
-    # Even view-only staff may cut off a lost phone of their own.
-    with changing(None, replace(actor, user=None)) as log:
+    with changing(None, _on_own_account(actor)) as log:
         for each in Token.objects.filter(affected, revoked_at=None):
             each.revoked_at = timezone.now()
             each.save(update_fields=["revoked_at"])
@@ -87,7 +86,14 @@ def redeem_code(*, code: str, purpose: OneTimeCode.Purpose) -> User | None:
 def pair_device(*, code: str, name: str) -> tuple[Token, str] | None:
     with changing(None, SYSTEM):  # so that a code is not spent on a name that is then refused
         user = redeem_code(code=code, purpose=OneTimeCode.Purpose.PAIRING)
-        return issue_operator_token(actor=SYSTEM, user=user, name=name, paired=True) if user else None
+        return user and issue_operator_token(
+            actor=_on_own_account(Actor.human(user)), user=user, name=name, paired=True
+        )
+
+
+def _on_own_account(actor: Actor) -> Actor:
+    """Logged under their name, but not asked for the right to operate: view-only staff pair and revoke phones too."""
+    return replace(actor, user=None)
 
 
 def _issue(token: Token) -> tuple[Token, str]:

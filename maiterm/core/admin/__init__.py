@@ -1,5 +1,5 @@
 """The model pages for core's rows."""
 
-from maiterm.core.admin import account, audit, projects, tabs
+from maiterm.core.admin import account, audit, projects, tabs, users
 
-__all__ = ["account", "audit", "projects", "tabs"]
+__all__ = ["account", "audit", "projects", "tabs", "users"]

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.text import camel_case_to_spaces
 
 from maiterm.common.errors import Refused
 from maiterm.common.text import plural
@@ -73,6 +77,13 @@ class ScopedAdmin(admin.ModelAdmin[M]):
         except Refused as refusal:
             request.META["maiterm.refusal"] = refusal.message
             return super().changeform_view(request, *args, **kwargs)
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        """Django's own knows only of edits made on these pages. The audit log has everyone's."""
+        kind = camel_case_to_spaces(self.model.__name__).replace(" ", "_")
+        return redirect(
+            f"{reverse('admin:core_change_changelist')}?{urlencode({'kind': kind, 'object_id': object_id})}"
+        )
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         """The action in `save_model` has written all there is to write."""

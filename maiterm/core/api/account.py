@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from maiterm.common.errors import NotFound
 from maiterm.core.actions import tokens
-from maiterm.core.actions.hosts import add_host
+from maiterm.core.actions.hosts import add_host, remove_host
 from maiterm.core.actions.preferences import set_preferences
 from maiterm.core.api.base import ApiView, Input, PageQuery, Serializer, page_of
 from maiterm.core.api.projects import NameInput
@@ -81,6 +81,16 @@ class Hosts(ApiView):
         """Add a host of yours, and get the token with which it joins."""
         host, secret = add_host(owner=self.user, **self.body(NameInput))
         return Response({"id": host.pk, "token": secret}, 201)
+
+
+class OneHost(ApiView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: int) -> Response:
+        """Remove a host that is away and has no tab or service, with its tokens and script approvals."""
+        if (host := hosts_for(self.user).filter(pk=id).first()) is None:
+            raise NotFound(f"There is no host {id}.")
+        remove_host(user=self.user, host=host)
+        return Response(status=204)
 
 
 class Tokens(ApiView):

@@ -12,11 +12,15 @@ from maiterm.common.text import printable
 from maiterm.core.database import as_refusal
 
 _CODES = {400: "invalid", 401: "unauthenticated", 403: "forbidden", 404: "not_found"}
+_SIGNED_OUT = "You are not signed in, so nothing was done. Sign in again, or send a token from: maiterm token NAME"
 
 
 def as_response(error: Exception, context: dict[str, Any]) -> Response | None:
     if refusal := as_refusal(error):
-        return Response({"code": refusal.code, "message": printable(refusal.message)}, refusal.http_status)
+        said = {"code": refusal.code, "message": printable(refusal.message)}
+        return Response(said | refusal.details, refusal.http_status)
+    if isinstance(error, exceptions.NotAuthenticated):
+        error.detail = exceptions.NotAuthenticated(_SIGNED_OUT).detail
     response = exception_handler(error, context)
     if response is not None:
         code = _CODES.get(response.status_code) or getattr(error, "default_code", "error")

@@ -12,6 +12,7 @@ urlpatterns = [
     *(path(f"tabs/<int:id>/{verb}/", tabs.TabVerb.as_view(verb=verb)) for verb in VERBS),
     path("preferences/", account.MyPreferences.as_view()),
     path("hosts/", account.Hosts.as_view()),
+    path("hosts/<int:id>/", account.OneHost.as_view()),
     path("tokens/", account.Tokens.as_view()),
     path("tokens/<int:id>/", account.OneToken.as_view()),
     path("sign-in-links/", account.SignInLinks.as_view()),
