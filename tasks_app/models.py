@@ -9,6 +9,7 @@ from maiterm.common.text import match_key
 from maiterm.core.models import Project, Tab
 from maiterm.delivery.models import Message
 from tasks_app import lanes
+from tasks_app.folding import folded_copy
 from tasks_app.lanes import Lane
 
 
@@ -57,6 +58,7 @@ class Task(models.Model):
 
     # Kept so that lists are index scans. Only `derive` sets them.
     title_key = models.CharField(max_length=32, editable=False)
+    folded = models.TextField(null=True, editable=False, help_text="The text to search, if accented.")  # noqa: DJ001
     lane = models.CharField(max_length=10, choices=Lane, editable=False, help_text="The lane that it shows in.")
     rank = models.BigIntegerField(editable=False)
     ready_for = models.BigIntegerField(null=True, editable=False, help_text="The tab that could start it; 0 for any.")
@@ -93,7 +95,7 @@ class Task(models.Model):
 
     def derive(self) -> None:
         """Work out the kept columns from the others. It reads no other row, so it serves unsaved ones too."""
-        self.title_key = key_of(self.title)
+        self.title_key, self.folded = key_of(self.title), folded_copy(self.title, self.detail)
         self.lane = Lane.BLOCKED.value if self.held else self.stored_lane
         self.rank = lanes.rank_of(self.lane, self.priority, self.moved_at.timestamp())
         ready = self.stored_lane in lanes.IN_FLIGHT and not (self.waiting or self.asking or self.archived)

@@ -2,9 +2,12 @@
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
+from mdit_py_plugins.tasklists import tasklists_plugin
 
 # With images off, one is left as a link. The parser itself refuses javascript:, vbscript:, file: and data: links.
-_parser = MarkdownIt("js-default", {"breaks": True}).disable("image")
+_parser = MarkdownIt("js-default", {"breaks": True, "linkify": True}).disable("image").use(tasklists_plugin)
+assert _parser.linkify
+_parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # setup.py and README.md are files, not hosts
 
 
 def _restrain(state: StateCore) -> None:

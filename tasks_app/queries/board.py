@@ -10,8 +10,9 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from maiterm.common import limits
-from maiterm.common.text import parse_id
+from maiterm.common.text import one_line, parse_id
 from tasks_app import lanes
+from tasks_app.folding import fold
 from tasks_app.inputs import clean_workstream
 from tasks_app.lanes import Lane
 from tasks_app.models import Task, key_of
@@ -19,6 +20,7 @@ from tasks_app.queries.rows import tasks_for
 
 ORDER = ("rank", "id")
 UNCLAIMED = "none"
+_TERM = re.compile(r'["“„]([^"“”„]+)["”“]|([^\s"“”„]+)')
 
 # How long a row may go untouched. Backlog and finished work never go stale.
 STALE_AFTER = {lane: timedelta(days=1 if lane == Lane.ACTIVE else 7) for lane in lanes.IN_FLIGHT}
@@ -34,18 +36,12 @@ def in_lane(lane: str) -> Q:
 
 
 def matching(search: str) -> Q:
-    """Every word is in the title or the detail; or the search is the task's id."""
+    """Every word and "quoted phrase" is in the title or the detail; or the search is the task's id."""
     found = Q()
-    for word in limits.NAME.check("search", search).split():
-        lookup, pattern = ("icontains", word) if word.isascii() else ("regex", _in_any_case(word))
-        found &= Q(**{f"title__{lookup}": pattern}) | Q(**{f"detail__{lookup}": pattern})
+    for phrase, word in _TERM.findall(limits.NAME.check("search", search)):
+        term = fold(one_line(phrase or word))
+        found &= Q(title__icontains=term) | Q(detail__icontains=term) | Q(folded__contains=term)
     return found | Q(pk=task_id) if (task_id := parse_id(search)) else found
-
-
-def _in_any_case(word: str) -> str:
-    """SQLite, and PostgreSQL in the C locale, fold the case of ASCII alone."""
-    cases = (dict.fromkeys([letter, letter.lower(), letter.upper()]) for letter in word)
-    return "".join(f"(?:{'|'.join(map(re.escape, spellings))})" for spellings in cases)
 
 
 def is_stale(task: Task, now: datetime) -> bool:
@@ -62,6 +58,9 @@ def _stale() -> Q:
 VIEWS: dict[str, Callable[[], Q]] = {
     "in_flight": lambda: IN_FLIGHT,
     "parked": lambda: PARKED,
+    "ready": lambda: Q(ready_for__isnull=False),
+    "ready_to_start": lambda: in_lane("todo") & Q(ready_for__isnull=False),
+    "review": lambda: in_lane("review"),
     "stale": _stale,
     "unfinished": lambda: Q(rank__range=lanes.ranks("active", "backlog")),
 }

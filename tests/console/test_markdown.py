@@ -23,3 +23,10 @@ def test_a_detail_keeps_its_formatting_and_a_link_shows_where_it_goes():
     assert "<strong>Grams</strong>" in html
     assert "<li><code>tare</code></li>" in html
     assert 'title="https://example.invalid/a" rel="noopener noreferrer"' in html
+
+
+def test_a_checklist_and_a_bare_link_render_and_a_file_name_stays_text():
+    html = as_html("- [x] <b>Read</b> setup.py\n- [ ] See https://example.invalid/a.")
+    assert (html.count('type="checkbox"'), html.count("checked="), html.count("disabled=")) == (2, 1, 2)
+    assert (html.count("<a "), "<b>" in html) == (1, False)
+    assert 'href="https://example.invalid/a" rel="noopener noreferrer"' in html
