@@ -8,6 +8,8 @@ class ApprovalsConfig(AppConfig):
     def ready(self) -> None:
         from approvals_app import host_requests  # noqa: F401  (it registers the host's requests)
         from approvals_app.actions import driving, hand_offs, notifications, scripts
+        from approvals_app.kinds import register
+        from approvals_app.queries import decisions
         from approvals_app.tools import BRIEFING, DRIVE_TAB
         from maiterm.core.signals import preferences_changed
         from maiterm.delivery import kinds
@@ -15,6 +17,8 @@ class ApprovalsConfig(AppConfig):
         from maiterm.mcp import briefing, tools
         from tasks_app import signals as tasks
 
+        for kind in (decisions.QUESTION, decisions.SCRIPT, decisions.HAND_OFF, decisions.ALERT):
+            register(kind)
         tools.register(DRIVE_TAB)
         briefing.register(BRIEFING)
         kinds.register(driving.DRIVE)

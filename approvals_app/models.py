@@ -58,6 +58,8 @@ class HandOff(models.Model):
 
 
 class DecisionKind(models.TextChoices):
+    """The names of this app's first kinds. `kinds.KINDS` has them all."""
+
     QUESTION = "question"
     SCRIPT = "script"
     HAND_OFF = "hand_off"
@@ -68,7 +70,7 @@ class Notification(models.Model):
     """Tells a user, once, that something has joined Decisions."""
 
     user = models.ForeignKey(User, models.CASCADE, db_index=False, related_name="+")
-    kind = models.CharField(max_length=10, choices=DecisionKind)
+    kind = models.CharField(max_length=20, help_text="The name of a kind of decision.")
     subject_id = models.BigIntegerField(help_text="The id of the item in Decisions.")
     key = models.CharField(max_length=40, help_text="A later notification with the same key replaces this one.")
     title = models.TextField()

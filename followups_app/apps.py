@@ -8,7 +8,7 @@ class FollowUpsConfig(AppConfig):
     def ready(self) -> None:
         from approvals_app.queries.scripts import USES
         from approvals_app.signals import approval_changed
-        from followups_app import host_requests  # noqa: F401  (it registers the host's requests)
+        from followups_app import controls, host_requests  # noqa: F401  (it registers the host's requests)
         from followups_app.actions import events, records, restarts, runs, scheduling
         from followups_app.frame import FOLLOW_UP
         from followups_app.queries import follow_ups, rows
@@ -16,6 +16,7 @@ class FollowUpsConfig(AppConfig):
         from maiterm.core import signals as core
         from maiterm.core.queries.tabs import KEEP_OPEN, TAB_FIELDS
         from maiterm.delivery import kinds
+        from maiterm.delivery.controls import RESEND_CHECKS
         from maiterm.delivery.signals import message_changed, message_resending
         from maiterm.mcp import briefing, tools
         from maiterm.stack import signals as stack
@@ -26,6 +27,7 @@ class FollowUpsConfig(AppConfig):
         kinds.register(FOLLOW_UP)
         KEEP_OPEN.append(follow_ups.has_pending)
         TAB_FIELDS.update(badge=rows.badges, waiting_scripts=rows.waiting_script_counts)
+        RESEND_CHECKS.append(controls.check_room_again)
         USES.append(follow_ups.script_uses)
         tasks.WILL_WAKE.append(follow_ups.tabs_with_pending)
 

@@ -37,4 +37,4 @@ def _held(message: Message) -> str:
     return switched_off(message.tab) or (tracking_off(message.tab) and untracked(message.follow_up))
 
 
-FOLLOW_UP = Kind("follow_up", "FOLLOW-UP", heading=heading, held=_held)
+FOLLOW_UP = Kind("follow_up", "FOLLOW-UP", heading=heading, held=_held, cancels_itself=True)

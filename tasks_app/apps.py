@@ -9,7 +9,7 @@ class TasksConfig(AppConfig):
         from maiterm.core import signals
         from maiterm.core.queries.tabs import KEEP_OPEN, TAB_FIELDS
         from maiterm.delivery import kinds
-        from maiterm.delivery.signals import message_resending
+        from maiterm.delivery.controls import RESEND_CHECKS
         from maiterm.mcp import briefing, tools
         from tasks_app import messages
         from tasks_app.actions import human, lifecycle, mirror
@@ -25,6 +25,6 @@ class TasksConfig(AppConfig):
         signals.tab_restored.connect(lifecycle.on_tab_restored)
         signals.tab_deleting.connect(lifecycle.on_tab_deleting)
         signals.todos_reported.connect(mirror.on_todos_reported)
-        message_resending.connect(human.on_message_resending)
+        RESEND_CHECKS.append(human.on_message_resending)
         KEEP_OPEN.append(rows.awaits_an_answer)
         TAB_FIELDS.update(task=panel.current_tasks, questions=panel.open_question_counts)

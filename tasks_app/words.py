@@ -3,29 +3,16 @@
 from django.contrib.auth.models import User
 
 from maiterm.common.text import plural, shorten
-from maiterm.core.access import can_operate, owns
+from maiterm.core.actors import Actor
+from maiterm.core.controls import allowed
 from maiterm.core.models import Tab
-from tasks_app import lanes
+from tasks_app import controls, lanes
 from tasks_app.lanes import Lane
 from tasks_app.models import Question, Task
 from tasks_app.queries.graph import Blocker
 
-CONTROLS = {
-    "add": "Add a task",
-    "start": "Do it",
-    "advance": "Advance",
-    "back": "Move back",
-    "park": "Park",
-    "unpark": "Unpark",
-    "drop": "Drop",
-    "claim": "Claim",
-    "assign": "Assign",
-    "unassign": "Unassign",
-    "edit": "Edit",
-    "note": "Add a note",
-    "delete": "Delete",
-    "answer": "Answer",
-    "dismiss": "Dismiss",
+CONTROLS = {"add": "Add a task", "assign": "Assign", "answer": "Answer"} | {
+    control.name: control.label for control in (*controls.TASK_CONTROLS, controls.DISMISS)
 }
 # The one-tap answer of each kind of question that has one.
 CONFIRMATIONS: dict[str, str] = {Question.Kind.ACTION: "I've done it", Question.Kind.EXTERNAL: "It arrived"}
@@ -74,24 +61,14 @@ def step(task: Task, *, forward: bool) -> str | None:
 
 def task_controls(user: User, task: Task, tab: Tab | None) -> list[str]:
     """`tab` is its assignee."""
-    if task.archived or not can_operate(user):
+    names = allowed(controls.TASK_CONTROLS, Actor.human(user), controls.Placed(task, tab))
+    if "edit" not in names:
         return []
-    possible = moves(task)
-    allowed = {
-        "start": not task.held and not task.finished and (tab is None or owns(user, tab.host)),
-        "advance": step(task, forward=True),
-        "back": step(task, forward=False),
-        "park": Lane.BACKLOG in possible and not task.finished,
-        "unpark": task.lane == Lane.BACKLOG,
-        "drop": Lane.DROPPED in possible,
-        "claim": tab is None,
-        "unassign": tab is not None,
-    }
-    return [control for control, can in allowed.items() if can] + ["assign", "edit", "note", "delete"]
+    # These two need a tab to be named, so they are no request of their own.
+    place = names.index("edit")
+    return [*names[:place], *["claim"] * (tab is None), "assign", *names[place:]]
 
 
 def question_controls(user: User, task: Task, tab: Tab | None) -> list[str]:
     """`tab` is the one that would get the answer."""
-    if task.archived or not can_operate(user):
-        return []
-    return ["answer", "dismiss"] if tab is None or owns(user, tab.host) else ["dismiss"]
+    return allowed([controls.ANSWER, controls.DISMISS], Actor.human(user), controls.Placed(task, tab))

@@ -3,9 +3,11 @@
 from typing import Any
 
 from approvals_app.actions.notifications import notify
+from approvals_app.controls import DISMISS_HAND_OFF, START_HAND_OFF
 from approvals_app.models import DecisionKind, HandOff
 from approvals_app.queries.hand_offs import TITLE, hand_off_words, hand_offs_of
 from maiterm.common.errors import Refused
+from maiterm.core.access import owner_left
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Tab
@@ -15,7 +17,7 @@ from tasks_app.models import Task
 
 
 def raise_card(actor: Actor, task: Task, target: Tab) -> bool:
-    if task.finished:
+    if task.finished or owner_left(target):
         return False
     with changing(task.project_id, actor) as log:
         on_tasks_settled(tasks=[task], actor=actor)
@@ -29,11 +31,13 @@ def raise_card(actor: Actor, task: Task, target: Tab) -> bool:
 def start_hand_off(*, actor: Actor, hand_off: HandOff) -> Told:
     """Do it, from the card."""
     with changing(hand_off.tab.project_id, actor):
+        START_HAND_OFF.check(actor, hand_off)
         _close(actor, hand_off, "started")
         return start_task(actor=actor, task=hand_off.task)
 
 
 def dismiss_hand_off(*, actor: Actor, hand_off: HandOff) -> None:
+    DISMISS_HAND_OFF.check(actor, hand_off)
     _close(actor, hand_off, "dismissed")
 
 

@@ -6,25 +6,24 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from approvals_app import signals
+from approvals_app.kinds import KINDS
 from approvals_app.models import DecisionKind, Notification
 from approvals_app.queries.notifications import WORTH_SHOWING_FOR, unshown_on
 from maiterm.common.text import shorten
 from maiterm.core import wakeups
+from maiterm.core.access import owner_left
 from maiterm.core.models import Host
 from maiterm.delivery.models import Message
 from tasks_app.models import Question
 from tasks_app.queries.titles import with_titles
 
-# A batch of these would otherwise bury the desktop.
-_SHARED_KEYS = {DecisionKind.SCRIPT: "scripts", DecisionKind.HAND_OFF: "hand-offs"}
 
-
-def notify(*, user: User, kind: DecisionKind, subject_id: int, title: str, body: str) -> None:
+def notify(*, user: User, kind: str, subject_id: int, title: str, body: str) -> None:
     notification = Notification.objects.create(
         user=user,
         kind=kind,
         subject_id=subject_id,
-        key=_SHARED_KEYS.get(kind, f"{kind}-{subject_id}"),
+        key=KINDS[kind].shared_key or f"{kind}-{subject_id}",
         title=shorten(title, 120),
         body=shorten(body, 400),
     )
@@ -46,13 +45,14 @@ def prune_notifications(*, now: datetime) -> None:
 
 
 def on_question_asked(*, question: Question, **_: Any) -> None:
-    if tab := question.tab:
+    if (tab := question.tab) and not owner_left(tab):
         title = f"{question.get_kind_display()}: {tab.name}"
         body = f"{question.task.title}: {with_titles(tab.project_id, question.text)}"
         notify(user=tab.host.owner, kind=DecisionKind.QUESTION, subject_id=question.pk, title=title, body=body)
 
 
 def on_alert_raised(*, message: Message, **_: Any) -> None:
-    tab = message.tab
+    if owner_left(tab := message.tab):
+        return
     title = f"{message.get_alert_display()}: {tab.name}"
     notify(user=tab.host.owner, kind=DecisionKind.ALERT, subject_id=message.pk, title=title, body=message.alert_detail)

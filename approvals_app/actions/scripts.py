@@ -10,7 +10,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from approvals_app import signals
+from approvals_app import controls, signals
 from approvals_app.actions.notifications import notify
 from approvals_app.legible import check_legible
 from approvals_app.models import DecisionKind, ScriptApproval
@@ -21,6 +21,7 @@ from maiterm.common.text import plural
 from maiterm.core import access
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
+from maiterm.core.controls import Control
 from maiterm.core.models import Preferences, Tab
 from maiterm.delivery.actions import pruning
 
@@ -55,10 +56,8 @@ def decline_script(*, actor: Actor, approval: ScriptApproval, digest: str) -> Sc
 
 def revoke_script(*, actor: Actor, approval: ScriptApproval) -> ScriptApproval:
     """Whatever still waits on the script stops running it, and asks again."""
-    with _locked(actor, approval) as (approval, uses):
-        if approval.state != State.ALLOWED:
-            raise Refused("not_allowed", f"Only an allowed script can be revoked, and this one is {approval.state}.")
-        _save(actor, approval, uses, State.REVOKED)
+    with _locked(actor, approval, controls.REVOKE) as (approval, uses):
+        _save(actor.vouched_for(), approval, uses, State.REVOKED)
     return approval
 
 
@@ -76,9 +75,8 @@ def on_preferences_changed(*, preferences: Preferences, changed: set[str], actor
 
 
 def _answer(actor: Actor, approval: ScriptApproval, digest: str, answer: ScriptApproval.State) -> ScriptApproval:
-    with _locked(actor, approval) as (approval, uses):
-        if approval.state != State.UNANSWERED:
-            raise Refused("already_answered", f"This script was already {approval.state} by {approval.answered_by}.")
+    with _locked(actor, approval, controls.ALLOW if answer == State.ALLOWED else controls.DECLINE) as (approval, uses):
+        uses = [use for use in uses if not access.owner_left(use.tab)]
         if not uses:
             raise Refused("not_waiting", "No follow-up waits on this script any more, so there is nothing to answer.")
         if digest not in map(scripts.digest_of, uses):
@@ -88,14 +86,17 @@ def _answer(actor: Actor, approval: ScriptApproval, digest: str, answer: ScriptA
 
 
 @contextmanager
-def _locked(actor: Actor, approval: ScriptApproval) -> Iterator[tuple[ScriptApproval, list[scripts.Use]]]:
+def _locked(
+    actor: Actor, approval: ScriptApproval, control: Control[controls.Shown]
+) -> Iterator[tuple[ScriptApproval, list[scripts.Use]]]:
     if actor.user is None:
         raise Forbidden("humans_only", "Only the user answers for a watch script.")
-    with changing(None, actor), ExitStack() as locks:
-        access.check_may_act_on(actor, approval.host)
+    with changing(None, actor.vouched_for()), ExitStack() as locks:
+        approval = scripts.approval_for(actor.user, approval.pk)
+        control.check(actor, controls.Shown(approval))
         for project_id in sorted({use.tab.project_id for use in scripts.uses(approval=approval)}):
-            locks.enter_context(changing(project_id, actor))
-        yield scripts.approval_for(actor.user, approval.pk), scripts.uses(approval=approval)
+            locks.enter_context(changing(project_id, actor.vouched_for()))
+        yield approval, scripts.uses(approval=approval)
 
 
 def _save(actor: Actor, approval: ScriptApproval, uses: list[scripts.Use], state: ScriptApproval.State) -> None:

@@ -1,13 +1,20 @@
+from typing import Any
+
 from rest_framework import serializers
 
-from approvals_app.models import DecisionKind, ScriptApproval
-from approvals_app.queries.scripts import approval_controls
+from approvals_app.kinds import KINDS
+from approvals_app.models import ScriptApproval
+from approvals_app.queries.decisions import Decision
+from approvals_app.queries.scripts import approval_controls, approval_offer
+from maiterm.core.actors import Actor
 from maiterm.core.api.base import Id, Input, PageQuery, Serializer, Text
+from maiterm.core.api.controls import Offering, OfferingModel, PartSerializer
+from maiterm.core.controls import Offer
 from maiterm.delivery.api.serializers import MessageSerializer
 from tasks_app.api.serializers import QuestionSerializer
 
 
-class ScriptCardSerializer(Serializer):
+class ScriptCardSerializer(Offering):
     id = serializers.IntegerField()
     digest = serializers.CharField(help_text="Send it back with the answer.")
     title = serializers.CharField()
@@ -31,9 +38,7 @@ class ScriptCardSerializer(Serializer):
     controls = serializers.ListField(child=serializers.CharField(), help_text="Of allow and decline.")
 
 
-class ScriptApprovalSerializer(Serializer):
-    """Needs `user` in its context."""
-
+class ScriptApprovalSerializer(OfferingModel):
     id = serializers.IntegerField()
     state = serializers.ChoiceField(ScriptApproval.State.choices)
     script = serializers.CharField()
@@ -43,6 +48,9 @@ class ScriptApprovalSerializer(Serializer):
     answered_by = serializers.CharField()
     answered_at = serializers.DateTimeField(allow_null=True)
     controls = serializers.SerializerMethodField()
+
+    def offer(self, actor: Actor, approval: ScriptApproval) -> Offer:
+        return approval_offer(actor, approval)
 
     def get_controls(self, approval: ScriptApproval) -> list[str]:
         return approval_controls(self.context["user"], approval)
@@ -54,11 +62,11 @@ class HandOffCardSerializer(Serializer):
     from_tab_name = serializers.CharField()
 
 
-class DecisionSerializer(Serializer):
-    """Of `question`, `script`, `hand_off` and `message`, the one for its kind is set."""
+class DecisionSerializer(Offering):
+    """Any kind can be drawn from `title`, `text`, `parts` and `actions`. Its own field says more."""
 
-    kind = serializers.ChoiceField(DecisionKind.choices)
-    id = serializers.IntegerField(help_text="Of the question, script approval, hand-off or message.")
+    kind = serializers.CharField(help_text="More kinds may be added.")
+    id = serializers.IntegerField(help_text="Each kind counts its own.")
     at = serializers.DateTimeField()
     project = serializers.IntegerField()
     project_name = serializers.CharField()
@@ -66,11 +74,25 @@ class DecisionSerializer(Serializer):
     tab_name = serializers.CharField(allow_null=True)
     title = serializers.CharField()
     text = serializers.CharField()
+    task = serializers.IntegerField(allow_null=True)
+    task_title = serializers.CharField(allow_null=True)
+    icon = serializers.CharField()
+    tone = serializers.CharField()
+    parts = PartSerializer(many=True, help_text="The card's body, below its text.")
+    digest = serializers.CharField(allow_blank=True, help_text="Changes when the card comes to ask something else.")
     controls = serializers.ListField(child=serializers.CharField())
     question = QuestionSerializer(allow_null=True)
     script = ScriptCardSerializer(allow_null=True)
     hand_off = HandOffCardSerializer(allow_null=True)
     message = MessageSerializer(allow_null=True)
+
+    def get_fields(self) -> dict[str, Any]:
+        own = {kind.name: kind.body(read_only=True, allow_null=True) for kind in KINDS.values() if kind.body}
+        return super().get_fields() | own
+
+    def to_representation(self, decision: Decision) -> dict[str, Any]:
+        shape = KINDS[decision.kind].body
+        return super().to_representation(decision) | ({decision.kind: shape(decision.body).data} if shape else {})
 
 
 class AnsweredSerializer(Serializer):

@@ -4,7 +4,8 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from approvals_app.models import DecisionKind, Notification
+from approvals_app.kinds import KINDS
+from approvals_app.models import Notification
 from approvals_app.push import apprise_urls, web_push
 from approvals_app.push.models import Destination, Dispatch
 from maiterm.common.errors import Refused
@@ -68,8 +69,8 @@ def queue_test(*, actor: Actor, destination: Destination) -> None:
 
 
 def queue_notification(notification: Notification) -> list[int]:
-    """Returns the ids of the destinations. A hand-off stops no agent, so it rings no phone."""
-    if notification.kind == DecisionKind.HAND_OFF:
+    """Returns the ids of the destinations."""
+    if not KINDS[notification.kind].rings_phone:
         return []
     ids = _lock(user=notification.user_id)
     Dispatch.objects.bulk_create(Dispatch(destination_id=each, notification=notification) for each in ids)

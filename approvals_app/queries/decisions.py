@@ -1,18 +1,24 @@
 """The Decisions queue: all that waits for a human, oldest first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
 
+from approvals_app import controls
+from approvals_app.kinds import KINDS, Kind
 from approvals_app.models import DecisionKind
 from approvals_app.queries import hand_offs
-from approvals_app.queries.scripts import Card, cards_for
+from approvals_app.queries.scripts import Card, asking, cards_for
+from maiterm.core.actors import Actor
+from maiterm.core.controls import Action, Offer, Part, Unavailable, offer, part
 from maiterm.core.models import Tab
+from maiterm.delivery.controls import message_offer
 from maiterm.delivery.models import Message
 from maiterm.delivery.queries import alerts_for, message_controls
 from tasks_app.api.render import render_questions
+from tasks_app.models import Question
 from tasks_app.queries.rows import open_questions
 
 
@@ -25,7 +31,7 @@ class HandOffCard:
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
-    """Of its last four fields, the one for its kind is set."""
+    """A card is drawn from the fields up to `digest`, whatever its kind. Those after it are for programs."""
 
     kind: str
     id: int
@@ -36,7 +42,18 @@ class Decision:
     tab_name: str | None
     title: str
     text: str
-    controls: list[str]
+    task: int | None = None
+    task_title: str | None = None
+    icon: str = "warning"
+    tone: str = "yellow"
+    parts: list[Part] = field(default_factory=list)
+    reference: str = ""
+    actions: list[Action] = field(default_factory=list)
+    unavailable: list[Unavailable] = field(default_factory=list)
+    digest: str = ""  # changes when a card with the same id comes to ask something else
+
+    controls: list[str] = field(default_factory=list)
+    body: object = None
     question: dict[str, Any] | None = None
     script: Card | None = None
     hand_off: HandOffCard | None = None
@@ -44,69 +61,110 @@ class Decision:
 
 
 def decisions_for(user: User, tab_id: int | None = None) -> list[Decision]:
-    on_tab = {} if tab_id is None else {"tab": tab_id}
-    found = [*_questions(user, on_tab), *_scripts(user, tab_id), *_hand_offs(user, on_tab), *_alerts(user, on_tab)]
+    found = [decision for kind in KINDS.values() for decision in kind.rows(user, tab_id)]
     return sorted(found, key=lambda decision: (decision.at, decision.kind, decision.id))
 
 
-def _questions(user: User, on_tab: dict[str, int]) -> list[Decision]:
-    questions = list(open_questions(user).filter(**on_tab))
-    return [
-        Decision(
-            kind=DecisionKind.QUESTION.value,
-            at=question.asked_at,
-            title=row["label"],
-            question=row,
-            **{name: row[name] for name in ("id", "project", "project_name", "tab", "tab_name", "text", "controls")},
-        )
-        for question, row in zip(questions, render_questions(user, questions), strict=True)
-    ]
+def on_tab(tab_id: int | None) -> dict[str, int]:
+    return {} if tab_id is None else {"tab": tab_id}
+
+
+def origin(tab: Tab) -> dict[str, Any]:
+    return {"project": tab.project_id, "project_name": tab.project.name, "tab": tab.pk, "tab_name": tab.name}
+
+
+def question_card(row: dict[str, Any]) -> Decision:
+    shared = ("id", "project", "project_name", "tab", "tab_name", "text", "task", "task_title", "parts", "controls")
+    return Decision(
+        kind=QUESTION.name,
+        at=row["asked_at"],
+        title=row["label"],
+        icon="question",
+        tone=row["kind"],
+        question=row,
+        **{name: row[name] for name in (*shared, *Offer.__annotations__)},
+    )
+
+
+def _questions(user: User, tab_id: int | None) -> list[Decision]:
+    return [question_card(row) for row in render_questions(user, open_questions(user).filter(**on_tab(tab_id)))]
 
 
 def _scripts(user: User, tab_id: int | None) -> list[Decision]:
-    shared = ("id", "at", "project", "project_name", "tab", "tab_name", "title", "controls")
+    shared = ("id", "at", "project", "project_name", "tab", "tab_name", "title", "digest", "controls")
     return [
         Decision(
-            kind=DecisionKind.SCRIPT.value,
+            kind=SCRIPT.name,
             text=card.name,
+            icon="script",
+            parts=[
+                *part("fine", card.schedule),
+                *part("code", card.script),
+                *part("fine", card.footer),
+                *part("fine", card.also),
+                *part("folded", card.prompt, "The message that will wake the agent"),
+            ],
             script=card,
-            **{name: getattr(card, name) for name in shared},
+            **{name: getattr(card, name) for name in (*shared, *Offer.__annotations__)},
         )
         for card in cards_for(user, tab_id)
     ]
 
 
-def _hand_offs(user: User, on_tab: dict[str, int]) -> list[Decision]:
+def _hand_offs(user: User, tab_id: int | None) -> list[Decision]:
     return [
         Decision(
-            kind=DecisionKind.HAND_OFF.value,
+            kind=HAND_OFF.name,
             id=hand_off.pk,
             at=hand_off.created_at,
             title=hand_offs.TITLE,
             text=hand_offs.hand_off_words(hand_off),
+            task=hand_off.task_id,
+            task_title=hand_off.task.title,
+            icon="handoff",
+            tone="review",
             controls=hand_offs.hand_off_controls(user, hand_off),
             hand_off=HandOffCard(hand_off.task_id, hand_off.task.title, hand_off.from_tab_name),
-            **_where(hand_off.tab),
+            **origin(hand_off.tab),
+            **offer(controls.HAND_OFF_CONTROLS, Actor.human(user), hand_off, hand_off.pk, letter="h"),
         )
-        for hand_off in hand_offs.hand_offs_for(user).filter(**on_tab)
+        for hand_off in hand_offs.hand_offs_for(user).filter(**on_tab(tab_id))
     ]
 
 
-def _alerts(user: User, on_tab: dict[str, int]) -> list[Decision]:
+def _alerts(user: User, tab_id: int | None) -> list[Decision]:
     return [
         Decision(
-            kind=DecisionKind.ALERT.value,
+            kind=ALERT.name,
             id=message.pk,
             at=message.alert_at or message.due_at,
             title=message.get_alert_display(),
             text=message.alert_detail,
+            tone="bad",
+            parts=part("folded", message.text, "The message"),
             controls=message_controls(user, message),
             message=message,
-            **_where(message.tab),
+            **origin(message.tab),
+            **message_offer(Actor.human(user), message),
         )
-        for message in alerts_for(user).filter(**on_tab)
+        for message in alerts_for(user).filter(**on_tab(tab_id))
     ]
 
 
-def _where(tab: Tab) -> dict[str, Any]:
-    return {"project": tab.project_id, "project_name": tab.project.name, "tab": tab.pk, "tab_name": tab.name}
+def _ids(rows: Any, ids: list[int]) -> set[int]:
+    return set(rows.filter(pk__in=ids).values_list("pk", flat=True))
+
+
+QUESTION = Kind(
+    DecisionKind.QUESTION.value, _questions, lambda ids: _ids(Question.objects.filter(state=Question.State.OPEN), ids)
+)
+SCRIPT = Kind(DecisionKind.SCRIPT.value, _scripts, lambda ids: set(asking(approval__in=ids)), shared_key="scripts")
+# A hand-off stops no agent, so it rings no phone.
+HAND_OFF = Kind(
+    DecisionKind.HAND_OFF.value,
+    _hand_offs,
+    lambda ids: _ids(hand_offs.open_hand_offs(), ids),
+    shared_key="hand-offs",
+    rings_phone=False,
+)
+ALERT = Kind(DecisionKind.ALERT.value, _alerts, lambda ids: _ids(Message.objects.filter(alert_at__isnull=False), ids))

@@ -1,9 +1,12 @@
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
+from approvals_app.controls import HAND_OFF_CONTROLS
 from approvals_app.models import HandOff
 from maiterm.common.errors import NotFound
-from maiterm.core.access import can_operate, owns, visible_projects
+from maiterm.core.access import visible_projects
+from maiterm.core.actors import Actor
+from maiterm.core.controls import allowed
 from maiterm.core.models import Tab
 from maiterm.core.prepared import prepared
 from tasks_app.models import Task
@@ -19,7 +22,7 @@ def hand_offs_of(task_ids: list[int]) -> QuerySet[HandOff]:
 def open_hand_offs() -> QuerySet[HandOff]:
     """A card is up only while Overlord supervises its tab."""
     return (
-        HandOff.objects.select_related("task", "tab__project", "tab__host")
+        HandOff.objects.select_related("task", "tab__project", "tab__host__owner")
         .filter(tab__exempt=False, tab__state__in=Tab.PRESENT)
         .exclude(tab__host__owner__preferences__overlord=False)
     )
@@ -40,5 +43,4 @@ def hand_off_words(hand_off: HandOff) -> str:
 
 
 def hand_off_controls(user: User, hand_off: HandOff) -> list[str]:
-    startable = owns(user, hand_off.tab.host) and not hand_off.task.held
-    return ["start"] * startable + ["dismiss"] * can_operate(user)
+    return allowed(HAND_OFF_CONTROLS, Actor.human(user), hand_off)

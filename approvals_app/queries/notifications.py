@@ -1,18 +1,14 @@
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from approvals_app.models import DecisionKind, Notification
-from approvals_app.queries.hand_offs import open_hand_offs
-from approvals_app.queries.scripts import asking
+from approvals_app.kinds import KINDS
+from approvals_app.models import Notification
 from maiterm.common import wire
 from maiterm.core.models import Host
 from maiterm.core.prepared import prepared
 from maiterm.core.web.addresses import console_url
-from maiterm.delivery.models import Message
-from tasks_app.models import Question
 
 DECISIONS_PAGE = "/admin/decisions/"
 WORTH_SHOWING_FOR = timedelta(days=1)
@@ -46,11 +42,4 @@ def notices_for(host: Host) -> list[wire.NotificationRow]:
 
 
 def _still_open(kind: str, ids: list[int]) -> set[int]:
-    if kind == DecisionKind.SCRIPT:
-        return set(asking(approval__in=ids))
-    by_kind: dict[str, QuerySet[Any]] = {
-        DecisionKind.QUESTION: Question.objects.filter(state=Question.State.OPEN),
-        DecisionKind.HAND_OFF: open_hand_offs(),
-        DecisionKind.ALERT: Message.objects.filter(alert_at__isnull=False),
-    }
-    return set(by_kind[kind].filter(pk__in=ids).values_list("pk", flat=True))
+    return set(KINDS[kind].still_open(ids)) if kind in KINDS else set()

@@ -7,17 +7,20 @@ follow-up and with the preference that waives approval.
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
+from approvals_app.controls import CARD_CONTROLS, REVOKE, SCRIPT_LETTER, Shown
 from approvals_app.models import ScriptApproval
 from maiterm.common.errors import NotFound
 from maiterm.common.text import plural
-from maiterm.core.access import owns, visible_projects
+from maiterm.core.access import owner_left, visible_projects
+from maiterm.core.actors import Actor
+from maiterm.core.controls import Action, Offer, Unavailable, allowed, offer
 from maiterm.core.models import Tab
 
 State = ScriptApproval.State
@@ -63,6 +66,9 @@ class Card:
     tabs: list[int]
     at: datetime
     controls: list[str]
+    reference: str = ""
+    actions: list[Action] = field(default_factory=list)
+    unavailable: list[Unavailable] = field(default_factory=list)
 
 
 def all_approvals() -> QuerySet[ScriptApproval]:
@@ -80,7 +86,11 @@ def approval_for(user: User, approval_id: int) -> ScriptApproval:
 
 
 def approval_controls(user: User, approval: ScriptApproval) -> list[str]:
-    return ["revoke"] if approval.state == State.ALLOWED and owns(user, approval.host) else []
+    return allowed([REVOKE], Actor.human(user), Shown(approval))
+
+
+def approval_offer(actor: Actor, approval: ScriptApproval) -> Offer:
+    return offer([REVOKE], actor, Shown(approval), approval.pk, letter=SCRIPT_LETTER)
 
 
 def may_run(approval: ScriptApproval, tab: Tab) -> bool:
@@ -96,13 +106,15 @@ def asking(**lookups: Any) -> dict[int, list[Use]]:
     """By approval, the uses that wait for its answer."""
     found: dict[int, list[Use]] = {}
     for use in uses(approval__state=State.UNANSWERED, **lookups):
-        if not may_run(use.approval, use.tab):
+        if not (may_run(use.approval, use.tab) or owner_left(use.tab)):
             found.setdefault(use.approval.pk, []).append(use)
     return found
 
 
 def cards_for(user: User, tab_id: int | None = None) -> list[Card]:
-    cards = [_card(user, waiting) for waiting in asking(tab__project__in=visible_projects(user)).values()]
+    """A card that several tabs share shows the name, schedule and prompt of the tab that it is listed for."""
+    asked = asking(tab__project__in=visible_projects(user)).values()
+    cards = [_card(user, sorted(waiting, key=lambda use: use.tab.pk != tab_id)) for waiting in asked]
     return [card for card in cards if tab_id is None or tab_id in card.tabs]
 
 
@@ -126,12 +138,14 @@ def schedule_words(every_seconds: int) -> str:
 
 def _card(user: User, waiting: list[Use]) -> Card:
     first, *others = waiting
-    approval, tab = first.approval, first.tab
+    approval, tab, actor = first.approval, first.tab, Actor.human(user)
+    approval.host = tab.host  # which has its owner loaded
+    shown = Shown(approval, digest_of(first))
     lines, characters = len(approval.script.splitlines()), len(approval.script)
     also = "; ".join(f"tab {use.tab.name}, {schedule_words(use.every_seconds)}" for use in others)
     return Card(
         id=approval.pk,
-        digest=digest_of(first),
+        digest=shown.digest,
         title="Allow this watch script?",
         name=first.name,
         schedule=f"Runs {schedule_words(first.every_seconds)}",
@@ -151,7 +165,8 @@ def _card(user: User, waiting: list[Use]) -> Card:
         tab_name=tab.name,
         tabs=sorted({use.tab.pk for use in waiting}),
         at=first.since,
-        controls=["allow", "decline"] if owns(user, tab.host) else [],
+        controls=allowed(CARD_CONTROLS, actor, shown),
+        **offer(CARD_CONTROLS, actor, shown, approval.pk, letter=SCRIPT_LETTER),
     )
 
 

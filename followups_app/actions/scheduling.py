@@ -7,6 +7,7 @@ from typing import Any
 from django.utils import timezone
 
 from approvals_app.actions.scripts import announce_card
+from followups_app import controls
 from followups_app.actions.firing import fire
 from followups_app.actions.records import end_wait, locked, save
 from followups_app.actions.restarts import review_restart
@@ -15,7 +16,6 @@ from followups_app.actions.triggers import read_trigger
 from followups_app.models import FollowUp
 from followups_app.queries import follow_ups, words
 from maiterm.common import limits
-from maiterm.common.errors import Refused
 from maiterm.common.protocol import AgentState
 from maiterm.common.text import plural
 from maiterm.core import access, wakeups
@@ -41,22 +41,17 @@ def schedule_by_hand(*, actor: Actor, tab: Tab, prompt: str, in_minutes: float) 
 
 def cancel_follow_up(*, actor: Actor, follow_up: FollowUp) -> None:
     with locked(follow_up, actor) as follow_up:
-        outcome = f"Removed by {actor.name}." if actor.user else "Cancelled by the agent."
-        if follow_up.message and follow_up.state != Message.State.CANCELLED:
-            outbox.cancel_message(actor=actor, message=follow_up.message, outcome=outcome)
-        elif follow_up.stage == Stage.WAITING:
-            end_wait(follow_up, actor, "cancelled", stage=Stage.CANCELLED, outcome=outcome)
+        controls.REMOVE.check(actor, follow_up)
+        _cancel(follow_up, actor, f"Removed by {actor.name}." if actor.user else "Cancelled by the agent.")
 
 
 def send_now(*, actor: Actor, follow_up: FollowUp) -> FollowUp:
     """Make it due. It passes the same gate as ever, and a second click adds no second copy."""
     with locked(follow_up, actor) as follow_up:
-        access.check_may_act_on(actor, follow_up.tab.host)
+        controls.SEND.check(actor, follow_up)
         message = follow_ups.message_of(follow_up)
         if message and message.state in follow_ups.LAPSED:
             outbox.resend_message(actor=actor, message=message)
-        elif follow_up.state not in follow_ups.PENDING:
-            raise Refused("cannot_send", f"That follow-up was already {follow_up.state}. Schedule a new one.")
         elif follow_up.state != Message.State.SENDING:
             _consent_to_restart(follow_up, actor)
             _make_due(follow_up, actor)
@@ -72,17 +67,14 @@ def prune_cancelled(*, now: datetime) -> None:
 def on_message_resending(*, message: Message, actor: Actor, **_: Any) -> None:
     """It is Send now, from whichever page: the follow-up is pending again, and gets another restart."""
     for follow_up in follow_ups.matching(message=message):
-        _check_room(follow_up.tab)
         _consent_to_restart(follow_up, actor)
 
 
 def on_tab_closed(*, tab: Tab, actor: Actor, **_: Any) -> str:
-    outcome = outbox.TAB_CLOSED
-    for follow_up in (waiting := list(follow_ups.waiting().filter(tab=tab))):
-        end_wait(follow_up, actor, "cancelled", stage=Stage.CANCELLED, outcome=outcome)
-    # The outbox hears of the closing first, and has cancelled those that were due.
-    count = len(waiting) + tab.follow_ups.filter(message__state=Stage.CANCELLED, message__outcome=outcome).count()
-    return f"Cancelled {plural(count, 'follow-up')}." if count else ""
+    """The outbox leaves these messages alone, so the count is right whichever hears of the closing first."""
+    for follow_up in (waiting := list(follow_ups.in_states(Stage.WAITING, Message.State.DUE).filter(tab=tab))):
+        _cancel(follow_up, actor, outbox.TAB_CLOSED)
+    return f"Cancelled {plural(len(waiting), 'follow-up')}." if waiting else ""
 
 
 def on_tab_changed(*, tab: Tab, **_: Any) -> None:
@@ -103,7 +95,7 @@ def _create(actor: Actor, tab: Tab, prompt: str, asked: dict[str, Any]) -> Follo
     approvals_lock = changing(None, actor) if "script" in asked else nullcontext()
     with approvals_lock, tabs.locked(tab, actor) as tab, changing(tab.project_id, actor) as log:
         access.check_may_act_on(actor, tab.host)
-        _check_room(tab)
+        controls.check_room(tab)
         now = timezone.now()
         follow_up = FollowUp.objects.create(
             tab=tab,
@@ -121,11 +113,11 @@ def _create(actor: Actor, tab: Tab, prompt: str, asked: dict[str, Any]) -> Follo
     return follow_up
 
 
-def _check_room(tab: Tab) -> None:
-    if tab.state == Tab.State.CLOSED:
-        raise Refused("tab_closed", f"Tab {tab.name} is closed. Use an open one.")
-    if follow_ups.pending().filter(tab=tab).count() >= FollowUp.MOST_PENDING:
-        raise Refused("too_many", f"A tab holds at most {FollowUp.MOST_PENDING} pending follow-ups. Cancel one first.")
+def _cancel(follow_up: FollowUp, actor: Actor, outcome: str) -> None:
+    if follow_up.message:
+        outbox.cancel_message(actor=actor, message=follow_up.message, outcome=outcome)
+    elif follow_up.stage == Stage.WAITING:
+        end_wait(follow_up, actor, "cancelled", stage=Stage.CANCELLED, outcome=outcome)
 
 
 def _consent_to_restart(follow_up: FollowUp, actor: Actor) -> None:

@@ -3,6 +3,7 @@ from rest_framework import serializers
 from followups_app.models import FollowUp, ScriptRun
 from followups_app.queries.follow_ups import STATES
 from maiterm.core.api.base import Input, PageQuery, Serializer, Text
+from maiterm.core.api.controls import Offering
 
 
 class WatchScriptSerializer(Serializer):
@@ -14,7 +15,7 @@ class WatchScriptSerializer(Serializer):
     summary = serializers.CharField(help_text="The line that its code is folded under.")
 
 
-class FollowUpSerializer(Serializer):
+class FollowUpSerializer(Offering):
     id = serializers.IntegerField()
     tab = serializers.IntegerField()
     state = serializers.ChoiceField(STATES)

@@ -1,7 +1,7 @@
 """A tab's follow-ups and its clock badge, as the console, the side panel and the phone show them."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -9,11 +9,13 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from approvals_app.queries.scripts import asking
+from followups_app.controls import FOLLOW_UP_CONTROLS
 from followups_app.models import FollowUp
 from followups_app.queries import words
 from followups_app.queries.follow_ups import LAPSED, approval_of, awaits_approval, listed, pending_on, switched_off
 from maiterm.common.text import shorten
-from maiterm.core.access import can_operate, owns
+from maiterm.core.actors import Actor
+from maiterm.core.controls import Action, Unavailable, allowed, offer
 from maiterm.core.models import Tab
 from maiterm.delivery.models import Message
 
@@ -47,6 +49,9 @@ class Row:
     approval: int | None
     script: Script | None
     controls: list[str]
+    reference: str = ""
+    actions: list[Action] = field(default_factory=list)
+    unavailable: list[Unavailable] = field(default_factory=list)
 
 
 def rows_of(user: User, tab: Tab) -> list[Row]:
@@ -75,14 +80,12 @@ def row_of(user: User, follow_up: FollowUp) -> Row:
         approval=follow_up.approval_id if awaits_approval(follow_up) else None,
         script=_script(follow_up, now) if follow_up.approval else None,
         controls=controls(user, follow_up),
+        **offer(FOLLOW_UP_CONTROLS, Actor.human(user), follow_up, follow_up.pk),
     )
 
 
 def controls(user: User, follow_up: FollowUp) -> list[str]:
-    if follow_up.state not in UNSENT or not can_operate(user):
-        return []
-    sendable = owns(user, follow_up.tab.host) and follow_up.tab.state != Tab.State.CLOSED
-    return ["send"] * sendable + ["remove"]
+    return allowed(FOLLOW_UP_CONTROLS, Actor.human(user), follow_up)
 
 
 def in_order(follow_ups: list[FollowUp]) -> list[FollowUp]:

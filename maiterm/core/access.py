@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 
 from maiterm.common.errors import Forbidden, NotFound
 from maiterm.core.actors import Actor
-from maiterm.core.models import Host, Project
+from maiterm.core.models import Host, Project, Tab
 
 OPERATE = "core.operate"
 
@@ -34,6 +34,19 @@ def owns(user: User, host: Host) -> bool:
     return host.owner_id == user.pk and can_operate(user)
 
 
+def owner_left(tab: Tab) -> bool:
+    """Whether its host's owner may no longer change its project. Nothing then passes between the two."""
+    known = vars(tab)  # each of a row's controls asks, and a tab is loaded anew for every action
+    if "owner_left" not in known:
+        known["owner_left"] = not can_change(tab.host.owner, tab.project_id)
+    return bool(known["owner_left"])
+
+
+def why_cut_off(tab: Tab) -> str:
+    """As a clause, or ""."""
+    return f"{tab.host.owner}, who owns its host, may no longer change this project" if owner_left(tab) else ""
+
+
 def check_can_change(user: User, project_id: int | None) -> None:
     if not can_operate(user):
         raise Forbidden("view_only", "Your account can look but not change. Ask to be added to the Operators group.")
@@ -51,3 +64,14 @@ def may_act_on(actor: Actor, host: Host) -> bool:
 def check_may_act_on(actor: Actor, host: Host) -> None:
     if not may_act_on(actor, host):
         raise Forbidden("not_your_host", f"Only {host.owner}, who owns {host.name}, can do this there. Ask them.")
+
+
+def check_may_settle(actor: Actor, tab: Tab) -> None:
+    """To put away what is on a tab is for its owner; once they have left the project, for any member."""
+    if not owner_left(tab):
+        check_may_act_on(actor, tab.host)
+
+
+def is_owner(actor: Actor, host: Host) -> bool:
+    """Whatever else they may do. People can always stop what runs on their own machine."""
+    return actor.user is not None and actor.user.pk == host.owner_id

@@ -1,6 +1,6 @@
 """Who is acting. The server works this out from the credential; a caller never states it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.contrib.auth.models import User
 
@@ -25,6 +25,10 @@ class Actor:
     @classmethod
     def host(cls, host: Host) -> "Actor":
         return cls("host", host.name)
+
+    def vouched_for(self) -> "Actor":
+        """The same name in the log, for an action that has made its own check of access."""
+        return replace(self, user=None)
 
     def __str__(self) -> str:
         return f"{self.kind}:{self.name}"

@@ -16,6 +16,8 @@ class Kind:
     heading: Callable[[Message, datetime], str] = lambda message, now: message.heading
     # Why the message may not go to its tab now, or "".
     held: Callable[[Message], str] = lambda message: ""
+    # Its own app cancels it when its tab is closed, and says how many it did.
+    cancels_itself: bool = False
 
 
 _kinds: dict[str, Kind] = {}

@@ -9,9 +9,12 @@ from django.utils import timezone
 from maiterm.common import wire
 from maiterm.common.errors import NotFound
 from maiterm.common.protocol import AgentState, Hold
-from maiterm.core.access import owns, visible_projects
+from maiterm.core.access import visible_projects, why_cut_off
+from maiterm.core.actors import Actor
+from maiterm.core.controls import allowed
 from maiterm.core.models import Host, Tab
 from maiterm.core.prepared import prepared
+from maiterm.delivery.controls import MESSAGE_CONTROLS
 from maiterm.delivery.kinds import kind_of
 from maiterm.delivery.models import Message
 
@@ -69,7 +72,7 @@ def withheld(message: Message) -> str:
     """Why the server itself keeps a due message from its tab, or ""."""
     if message.tab.state != Tab.State.OPEN:
         return f"the tab is {message.tab.state}"
-    return kind_of(message).held(message)
+    return why_cut_off(message.tab) or kind_of(message).held(message)
 
 
 def held_by(message: Message, now: datetime | None = None) -> str:
@@ -97,15 +100,7 @@ def progress(message: Message) -> str:
 
 
 def message_controls(user: User, message: Message) -> list[str]:
-    if not owns(user, message.tab.host):
-        return []
-    lapsed = message.state in (Message.State.UNCONFIRMED, Message.State.EXPIRED)
-    allowed = {
-        "resend": lapsed and message.tab.state != Tab.State.CLOSED,
-        "cancel": lapsed or message.state == Message.State.DUE,
-        "dismiss": message.alert_at is not None,
-    }
-    return [control for control, possible in allowed.items() if possible]
+    return allowed(MESSAGE_CONTROLS, Actor.human(user), message)
 
 
 def offers_for(host: Host) -> list[wire.MessageRow]:

@@ -4,7 +4,7 @@ from django.dispatch import Signal
 
 # message, actor, changed (the names of the fields; none for a new message)
 message_changed = Signal()
-# message, actor. A human is about to have it typed again. A receiver may refuse.
+# message, actor. A human is about to have it typed again.
 message_resending = Signal()
 # message. It now needs a human; sent once for each cause.
 alert_raised = Signal()

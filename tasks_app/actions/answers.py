@@ -10,7 +10,7 @@ from maiterm.core.actors import Actor
 from maiterm.delivery.actions.outbox import queue_message
 from maiterm.delivery.framing import defuse
 from maiterm.delivery.models import Message
-from tasks_app import inputs, messages, words
+from tasks_app import controls, inputs, messages, words
 from tasks_app.actions import steps
 from tasks_app.actions.batch import Batch, editing
 from tasks_app.lanes import Lane
@@ -61,6 +61,8 @@ def _settling(actor: Actor, question: Question, state: State) -> Iterator[tuple[
             raise Refused("question_changed", "The agent has changed its question, so nothing was sent. Read it again.")
         if question.state != State.OPEN:
             raise Refused("question_closed", f"{_CLOSED[question.state]}, so nothing was sent.")
+        control = controls.ANSWER if state == State.ANSWERED else controls.DISMISS
+        control.check(actor, controls.Placed(task, question.tab))
         steps.close_question(batch, task, state)
         steps.move(batch, task, Lane.ACTIVE)
         yield batch, task, question

@@ -6,7 +6,6 @@ from typing import Any
 
 from maiterm.common.errors import Invalid, NotFound, Refused
 from maiterm.common.text import shorten
-from maiterm.core import access
 from maiterm.core.actors import Actor
 from maiterm.core.models import Tab
 from maiterm.core.queries.tabs import all_tabs
@@ -14,7 +13,7 @@ from maiterm.delivery import queries as outbox_queries
 from maiterm.delivery.actions.outbox import queue_message
 from maiterm.delivery.framing import defuse
 from maiterm.delivery.models import Message
-from tasks_app import inputs, lanes, messages, words
+from tasks_app import controls, inputs, lanes, messages, words
 from tasks_app.actions import filing, steps
 from tasks_app.actions.batch import Batch, editing
 from tasks_app.actions.filing import Filed
@@ -85,24 +84,23 @@ def add_note(*, actor: Actor, task: Task, text: str) -> Task:
 
 def step_task(*, actor: Actor, task: Task, forward: bool, version: int | None = None) -> Task:
     with _locked(actor, task, version) as (batch, task):
-        if (lane := lanes.step_from(task.lane, forward=forward)) is None:
-            way = "after" if forward else "before"
-            raise Refused("end_of_flow", f"No step leads {way} {lanes.LABELS[task.lane]}. Choose a lane instead.")
+        (controls.ADVANCE if forward else controls.BACK).check(actor, _placed(task))
+        lane = lanes.step_from(task.lane, forward=forward)
+        assert lane
         _move(batch, task, lane)
     return task
 
 
 def park_task(*, actor: Actor, task: Task, version: int | None = None) -> Task:
     with _locked(actor, task, version) as (batch, task):
-        _check_unfinished(task)
+        controls.PARK.check(actor, _placed(task))
         _move(batch, task, Lane.BACKLOG)
     return task
 
 
 def unpark_task(*, actor: Actor, task: Task, version: int | None = None) -> Task:
     with _locked(actor, task, version) as (batch, task):
-        if task.stored_lane != Lane.BACKLOG:
-            raise Refused("not_parked", f"It is not parked: it is in {lanes.LABELS[task.lane]}.")
+        controls.UNPARK.check(actor, _placed(task))
         _move(batch, task, Lane.TODO)
     return task
 
@@ -110,11 +108,11 @@ def unpark_task(*, actor: Actor, task: Task, version: int | None = None) -> Task
 def start_task(*, actor: Actor, task: Task, tab: int | None = None, version: int | None = None) -> Told:
     """Do it, on `tab` if one is given. The task becomes Active whether or not that tab's agent can be told."""
     with _locked(actor, task, version) as (batch, task):
-        _check_unfinished(task)
+        target = None if task.finished else _assignable(batch, tab or task.tab_id)
+        controls.START.check(actor, _placed(task, target))
         _move(batch, task, Lane.ACTIVE)
-        if (target := _assignable(batch, tab or task.tab_id)) is None:
+        if target is None:
             return Told.nobody(task, "the task is unclaimed")
-        access.check_may_act_on(actor, target.host)
         steps.assign(batch, task, target)
         if why := messages.why_unreachable(target):
             steps.withdraw_do_it(batch, task, "The agent could no longer be told.")
@@ -145,15 +143,14 @@ def _locked(actor: Actor, task: Task, version: int | None) -> Iterator[tuple[Bat
 
 def _move(batch: Batch, task: Task, lane: str) -> None:
     # The edges are read again, since this same edit may have removed the one that held the row.
-    if task.held and lane != Lane.DROPPED and (hold := words.hold(blockers_of([task.pk]).get(task.pk, []))):
-        raise Refused("held", f"{hold} Finish that or remove the dependency; until then this can only be dropped.")
+    if lane != Lane.DROPPED and (placed := _placed(task)).hold:
+        controls.unheld(batch.actor, placed)
     steps.move(batch, task, lane)
     task.mirrored = False
 
 
-def _check_unfinished(task: Task) -> None:
-    if task.finished:
-        raise Refused("task_finished", f"#{task.pk} is {task.lane}. Move it back to To-do first.")
+def _placed(task: Task, tab: Tab | None = None) -> controls.Placed:
+    return controls.Placed(task, tab, words.hold(blockers_of([task.pk]).get(task.pk, [])) if task.held else "")
 
 
 def _assignable(batch: Batch, tab_id: int | None) -> Tab | None:

@@ -12,6 +12,7 @@ from maiterm.common.errors import Invalid
 from maiterm.common.text import parse_id
 from maiterm.core.api.base import ApiView, page_of
 from maiterm.core.queries.projects import project_for
+from maiterm.core.queries.tabs import tab_for
 from tasks_app.actions.human import add_task
 from tasks_app.api import serializers as shapes
 from tasks_app.api.render import render_task, render_tasks
@@ -27,7 +28,7 @@ def cursor_after(task: Task) -> str:
 
 
 class _TaskList(ApiView):
-    def tasks_page(self, *, cursor: str = "", limit: int = 100, **filters: Any) -> Response:
+    def tasks_page(self, *, cursor: str = "", limit: int = 100, here: int | None = None, **filters: Any) -> Response:
         """DRF's cursor holds one column and an offset, and many tasks share a rank."""
         tasks = board.filtered(self.user, **filters)
         if cursor:
@@ -39,7 +40,8 @@ class _TaskList(ApiView):
         following = None
         if len(found) > limit:
             following = replace_query_param(self.request.build_absolute_uri(), "cursor", cursor_after(found[limit - 1]))
-        return Response({"results": render_tasks(self.user, found[:limit]), "next": following})
+        rows = render_tasks(self.user, found[:limit], here=tab_for(self.user, here) if here else None)
+        return Response({"results": rows, "next": following})
 
 
 class Tasks(_TaskList):

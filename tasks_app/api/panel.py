@@ -77,4 +77,4 @@ def _counts(tab: Tab, panel: Panel) -> list[Json]:
 
 
 def _list(of: Tab, **filters: object) -> str:
-    return f"{reverse('task-list')}?{urlencode({'project': of.project_id, **filters})}"
+    return f"{reverse('task-list')}?{urlencode({'project': of.project_id, 'here': of.pk, **filters})}"

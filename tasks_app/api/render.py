@@ -6,13 +6,15 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from maiterm.core.actors import Actor
+from maiterm.core.controls import offer, part
 from maiterm.core.models import Project, Tab
 from maiterm.delivery.api.serializers import MessageSerializer
 from maiterm.delivery.models import Message
 from maiterm.delivery.queries import all_messages
-from tasks_app import lanes, words
+from tasks_app import controls, lanes, words
 from tasks_app.messages import Told
-from tasks_app.models import Question, Task, Workstream
+from tasks_app.models import Note, Question, Task, Workstream
 from tasks_app.queries import graph
 from tasks_app.queries.board import is_stale
 from tasks_app.queries.rows import notes_on, questions_on
@@ -21,8 +23,9 @@ from tasks_app.queries.titles import Titles
 Json = dict[str, Any]
 
 
-def render_tasks(user: User, tasks: Iterable[Task]) -> list[Json]:
-    page = _TaskPage(user, list(tasks))
+def render_tasks(user: User, tasks: Iterable[Task], *, here: Tab | None = None) -> list[Json]:
+    """`here` is the tab from whose panel they are seen, which is the one to claim an unclaimed task."""
+    page = _TaskPage(user, list(tasks), here if here and here.state in Tab.PRESENT else None)
     return [page.task(task) for task in page.tasks]
 
 
@@ -44,14 +47,18 @@ def render_told(user: User, told: Told) -> Json:
 class _Page:
     def __init__(self, user: User, tasks: list[Task], questions: Sequence[Question], texts: Iterable[str] = ()) -> None:
         self.user = user
+        self.actor = Actor.human(user)
         self.tasks = tasks
         self.projects = Project.objects.in_bulk({task.project_id for task in tasks})
         tab_ids = {task.tab_id for task in tasks} | {question.tab_id for question in questions}
-        self.tabs = Tab.objects.select_related("host").in_bulk(tab_ids - {None})
+        self.tabs = Tab.objects.select_related("host__owner").in_bulk(tab_ids - {None})
         self.titles = Titles([*texts, *_texts(questions)])
 
     def question(self, question: Question, task: Task) -> Json:
         tab = self.tabs.get(question.tab_id)
+        options = [self.titles.put_in(task.project_id, option) for option in question.options]
+        one_tap = words.CONFIRMATIONS.get(question.kind)
+        offered = controls.controls_of_question(question, options, one_tap)
         return {
             "id": question.pk,
             "task": task.pk,
@@ -60,12 +67,14 @@ class _Page:
             "kind": question.kind,
             "label": Question.Kind(question.kind).label,
             "text": self.titles.put_in(task.project_id, question.text),
-            "options": [self.titles.put_in(task.project_id, option) for option in question.options],
+            "options": options,
             "recommended": question.recommended,
             "command": question.command,
-            "confirm": words.CONFIRMATIONS.get(question.kind),
+            "confirm": one_tap,
             "asked_at": question.asked_at,
             "controls": words.question_controls(self.user, task, tab),
+            "parts": part("command", question.command),
+            **offer(offered, self.actor, controls.Placed(task, tab), question.pk, letter=controls.QUESTION_LETTER),
         }
 
     def place(self, task: Task, tab: Tab | None) -> Json:
@@ -74,7 +83,8 @@ class _Page:
 
 
 class _TaskPage(_Page):
-    def __init__(self, user: User, tasks: list[Task]) -> None:
+    def __init__(self, user: User, tasks: list[Task], here: Tab | None) -> None:
+        self.here = here
         ids = [task.pk for task in tasks]
         self.now = timezone.now()
         self.notes = notes_on(ids)
@@ -93,18 +103,22 @@ class _TaskPage(_Page):
             "id": task.pk,
             **{name: getattr(task, name) for name in _AS_STORED},
             **self.place(task, tab),
-            **self._dependencies(task),
-            **self._controls(task, tab),
+            **(dependencies := self._dependencies(task)),
+            **self._controls(task, tab, dependencies["hold"] or ""),
             "lane_label": lanes.LABELS[task.lane],
             "workstream": workstream and workstream.name,
             "stale": is_stale(task, self.now),
             "notes": [
-                {"by": n.by, "author": n.author, "text": self.titles.put_in(task.project_id, n.text), "at": n.at}
+                {"by": n.by, "author": n.author, "text": self._note_text(n, task), "at": n.at}
                 for n in self.notes.get(task.pk, [])
             ],
             "question": question and self.question(question, task),
             "message": _message(self.user, self.messages.get(task.message_id)),
         }
+
+    def _note_text(self, note: Note, task: Task) -> str:
+        """A human's own words stay as they wrote them."""
+        return note.text if note.by == Note.By.HUMAN else self.titles.put_in(task.project_id, note.text)
 
     def _dependencies(self, task: Task) -> Json:
         blockers = self.blockers.get(task.pk, [])
@@ -115,11 +129,13 @@ class _TaskPage(_Page):
             "blocking": [dependent._asdict() for dependent in self.blocking.get(task.pk, [])],
         }
 
-    def _controls(self, task: Task, tab: Tab | None) -> Json:
-        controls = words.task_controls(self.user, task, tab)
+    def _controls(self, task: Task, tab: Tab | None, hold: str) -> Json:
+        names = words.task_controls(self.user, task, tab)
+        here = self.here if self.here and self.here.project_id == task.project_id else None
         return {
-            "controls": controls,
-            "moves": words.moves(task) if controls else [],
+            **offer(controls.TASK_CONTROLS, self.actor, controls.Placed(task, tab, hold, here), task.pk),
+            "controls": names,
+            "moves": words.moves(task) if names else [],
             "next_lane": words.step(task, forward=True),
             "previous_lane": words.step(task, forward=False),
         }

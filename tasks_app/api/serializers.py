@@ -7,6 +7,7 @@ from rest_framework import serializers as fields
 
 from maiterm.common.text import parse_id
 from maiterm.core.api.base import Id, Input, PageQuery, Serializer, Text
+from maiterm.core.api.controls import Offering, PartSerializer
 from maiterm.delivery.api.serializers import MessageSerializer
 from tasks_app import lanes
 from tasks_app.lanes import Lane
@@ -36,7 +37,8 @@ class Placed(Serializer):
     tab_name = fields.CharField(allow_null=True)
 
 
-class QuestionSerializer(Placed, Labelled):
+class QuestionSerializer(Placed, Labelled, Offering):
+    parts = PartSerializer(many=True)
     task = fields.IntegerField()
     task_title = fields.CharField()
     kind = fields.CharField(help_text="decision, action or external.")
@@ -69,7 +71,7 @@ class BlockerSerializer(DependentSerializer):
     words = fields.CharField()
 
 
-class TaskSerializer(Placed):
+class TaskSerializer(Placed, Offering):
     title = fields.CharField()
     detail = fields.CharField()
     lane = _lane(help_text="The lane that it shows in.")
@@ -195,7 +197,7 @@ class TaskFilters(Serializer):
 
 
 class ProjectTaskQuery(TaskFilters, PageQuery):
-    pass
+    here = Id(required=False, help_text="The tab for which the actions of unclaimed tasks claim them.")
 
 
 class TaskQuery(InProject, ProjectTaskQuery):

@@ -52,7 +52,9 @@ def test_it_is_one_card_everywhere_and_one_answer_for_all(desk):
     peer.schedule(script=SCRIPT, every_seconds=15)
     [card] = desk.cards()
     assert card["also"] == "Your answer also covers 1 more follow-up: tab peer, every 15 s."
-    assert desk.decisions()[0]["script"] == card == desk.get(f"script-approvals/?tab={peer.tab.pk}")["results"][0]
+    assert desk.decisions()[0]["script"] == card
+    [on_peer] = desk.get(f"script-approvals/?tab={peer.tab.pk}")["results"]
+    assert (on_peer["id"], on_peer["tab_name"], on_peer["schedule"]) == (card["id"], "peer", "Runs every 15 s")
     desk.answer("allow")
     assert (len(desk.host.section("runs")), desk.decisions()) == (2, [])
 

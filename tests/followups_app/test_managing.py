@@ -130,10 +130,10 @@ def test_every_step_is_in_the_log_under_its_tab(desk):
 def test_only_the_hosts_owner_may_have_text_typed_there(desk):
     follow_up, teammate = desk.schedule(), Api(operator_of(desk.tab.project))
     assert desk.row(follow_up)["controls"] == ["send", "remove"]
-    assert teammate.get(f"follow-ups/{follow_up}/").json()["controls"] == ["remove"]
+    assert teammate.get(f"follow-ups/{follow_up}/").json()["controls"] == []
     assert teammate.post(f"follow-ups/{follow_up}/send/").status_code == 403
     assert teammate.post(f"tabs/{desk.tab.pk}/follow-ups/", {"prompt": "x", "in_minutes": 1}).status_code == 403
-    assert teammate.delete(f"follow-ups/{follow_up}/").status_code == 204
+    assert teammate.delete(f"follow-ups/{follow_up}/").status_code == 403
 
 
 def test_view_only_staff_change_nothing_and_outsiders_see_nothing(desk):

@@ -174,7 +174,8 @@ def test_an_open_question_keeps_a_tab_open_when_its_human_quits(agent, host_end,
 
 def test_only_the_owner_of_the_host_may_answer(board, project, task, route):
     teammate = Api(operator_of(project))
-    assert teammate.get(f"tasks/{task}/").json()["question"]["controls"] == ["dismiss"]
+    assert teammate.get(f"tasks/{task}/").json()["question"]["controls"] == []
+    assert refusal(teammate.post(f"{route}/dismiss/")) == (403, "not_your_host")
     assert refusal(teammate.post(f"{route}/answer/", {"option": 0})) == (403, "not_your_host")
     assert (board[task]["lane"], board[task]["notes"]) == ("blocked", [])
 

@@ -76,5 +76,6 @@ def _unfolded(user: User, counts: list[dict[str, Any]], key: str) -> dict[str, A
     for count in counts:
         if count["key"] == key:
             filters: dict[str, Any] = dict(parse_qsl(urlsplit(count["url"]).query))
-            return {**count, "tasks": render_tasks(user, filtered(user, **filters)[:UNFOLDED_ROWS])}
+            here = tab_for(user, int(filters.pop("here")))
+            return {**count, "tasks": render_tasks(user, filtered(user, **filters)[:UNFOLDED_ROWS], here=here)}
     return None

@@ -6,14 +6,13 @@ from contextlib import contextmanager
 from django.utils import timezone
 
 from maiterm.common import limits
-from maiterm.common.errors import Refused
 from maiterm.core import access, signals, wakeups
 from maiterm.core.actions.launches import cancel_launches, request_launch
 from maiterm.core.actions.tabs import create_tab, locked, save_tab
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Launch, Tab
-from maiterm.core.queries.tabs import possible_verbs, status_words
+from maiterm.core.tab_controls import LIFECYCLE
 
 
 def reload_tab(*, actor: Actor, tab: Tab) -> Tab:
@@ -68,6 +67,7 @@ def restore_tab(*, actor: Actor, tab: Tab) -> Tab:
 def close_tab(*, actor: Actor, tab: Tab) -> Tab:
     """Afterwards `agent_detail` says what was released and cancelled."""
     with _verb("close", actor, tab) as tab:
+        actor = actor.vouched_for()  # its owner may have left the project
         _put_away(actor, tab, Tab.State.CLOSED)
         tab.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
         effects = signals.sentences(signals.tab_closed.send(Tab, tab=tab, actor=actor))
@@ -103,22 +103,9 @@ VERBS: dict[str, Callable[..., Tab]] = {
 
 @contextmanager
 def _verb(verb: str, actor: Actor, tab: Tab) -> Iterator[Tab]:
-    with locked(tab, actor) as tab:
-        # An owner who has lost the project can no longer put their tabs away, so the other members may.
-        if verb not in ("close", "delete") or access.can_change(tab.host.owner, tab.project_id):
-            access.check_may_act_on(actor, tab.host)
-        if verb not in (possible := possible_verbs(tab)):
-            instead = f"You can {', '.join(possible)} it." if possible else "Start a new one."
-            raise Refused(f"cannot_{verb}", f"Cannot {verb} tab {tab.name}: {_why_not(verb, tab)}. {instead}")
+    with locked(tab, actor.vouched_for() if access.is_owner(actor, tab.host) else actor) as tab:
+        LIFECYCLE[verb].check(actor, tab)
         yield tab
-
-
-def _why_not(verb: str, tab: Tab) -> str:
-    if verb not in ("reload", "fork") or tab.state != Tab.State.OPEN:
-        return f"it is {tab.state}"
-    if not tab.has_terminal:
-        return f"it has {status_words(tab)}"
-    return "its agent has no session yet" if tab.can_fork else f"{tab.runtime} cannot fork a session"
 
 
 def _put_away(actor: Actor, tab: Tab, state: Tab.State) -> None:

@@ -6,14 +6,19 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from maiterm.core.access import visible_projects
 from maiterm.core.actions import lifecycle
 from maiterm.core.actions.tabs import edit_tab
-from maiterm.core.api.base import ApiView, Id, Input, PageQuery, Serializer, Text, page_of
+from maiterm.core.actors import Actor
+from maiterm.core.api.base import ApiView, Id, Input, PageQuery, Text, page_of
+from maiterm.core.api.controls import OfferingModel
+from maiterm.core.controls import Offer, offer
 from maiterm.core.models import Tab
-from maiterm.core.queries.tabs import TAB_FIELDS, status_words, tab_controls, tab_for, tabs_for
+from maiterm.core.queries.tabs import TAB_FIELDS, status_words, tab_controls, tab_in_reach, tabs_in_reach
+from maiterm.core.tab_controls import TAB_CONTROLS
 
 
-class TabSerializer(Serializer):
+class TabSerializer(OfferingModel):
     id = serializers.IntegerField()
     name = serializers.CharField()
     project = serializers.IntegerField(source="project_id")
@@ -37,6 +42,9 @@ class TabSerializer(Serializer):
         added = {name: serializers.JSONField(required=False, allow_null=True) for name in TAB_FIELDS}
         return super().get_fields() | added
 
+    def offer(self, actor: Actor, tab: Tab) -> Offer:
+        return offer(TAB_CONTROLS, actor, tab, tab.pk)
+
     def get_status(self, tab: Tab) -> str:
         return status_words(tab)
 
@@ -57,7 +65,9 @@ class TabEdit(Input):
 
 
 def render(user: User, tabs: list[Tab]) -> list[dict[str, Any]]:
-    added = {name: provider(tabs) for name, provider in TAB_FIELDS.items()}
+    joined = set(visible_projects(user).filter(pk__in={tab.project_id for tab in tabs}).values_list("pk", flat=True))
+    readable = [tab for tab in tabs if tab.project_id in joined]
+    added = {name: provider(readable) for name, provider in TAB_FIELDS.items()}
     rows = TabSerializer(tabs, many=True, context={"user": user}).data
     return [{**row, **{name: values.get(row["id"]) for name, values in added.items()}} for row in rows]
 
@@ -65,9 +75,11 @@ def render(user: User, tabs: list[Tab]) -> list[dict[str, Any]]:
 class Tabs(ApiView):
     @extend_schema(operation_id="tabs_list", parameters=[TabQuery], responses=page_of(TabSerializer))
     def get(self, request: Request) -> Response:
-        """The tabs of your projects."""
+        """The tabs of your projects, and of your hosts."""
         query = self.query(TabQuery)
-        tabs = tabs_for(self.user).filter(**{key: query[key] for key in ("project", "host", "state") if key in query})
+        tabs = tabs_in_reach(self.user).filter(
+            **{key: query[key] for key in ("project", "host", "state") if key in query}
+        )
         if "state" not in query:
             tabs = tabs.exclude(state=Tab.State.CLOSED)
         return self.page(tabs, lambda page: render(self.user, page))
@@ -77,18 +89,18 @@ class OneTab(ApiView):
     @extend_schema(responses=TabSerializer)
     def get(self, request: Request, id: int) -> Response:
         """One tab."""
-        return Response(render(self.user, [tab_for(self.user, id)])[0])
+        return Response(render(self.user, [tab_in_reach(self.user, id)])[0])
 
     @extend_schema(request=TabEdit, responses=TabSerializer)
     def patch(self, request: Request, id: int) -> Response:
         """Rename a tab, exempt it from Overlord, or make it your one supervisor."""
-        tab = edit_tab(actor=self.actor, tab=tab_for(self.user, id), **self.body(TabEdit))
+        tab = edit_tab(actor=self.actor, tab=tab_in_reach(self.user, id), **self.body(TabEdit))
         return Response(render(self.user, [tab])[0])
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: int) -> Response:
         """Destroy an archived tab, with its tasks and follow-ups."""
-        lifecycle.delete_tab(actor=self.actor, tab=tab_for(self.user, id))
+        lifecycle.delete_tab(actor=self.actor, tab=tab_in_reach(self.user, id))
         return Response(status=204)
 
 
@@ -98,5 +110,5 @@ class TabVerb(ApiView):
     @extend_schema(request=None, responses=TabSerializer)
     def post(self, request: Request, id: int) -> Response:
         """Apply a lifecycle verb. The reply is the tab, or for a fork the new tab. Its host acts soon after."""
-        tab = lifecycle.VERBS[self.verb](actor=self.actor, tab=tab_for(self.user, id))
+        tab = lifecycle.VERBS[self.verb](actor=self.actor, tab=tab_in_reach(self.user, id))
         return Response(render(self.user, [tab])[0])

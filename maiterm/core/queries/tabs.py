@@ -2,15 +2,18 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from maiterm.common.errors import NotFound
 from maiterm.common.protocol import AgentState
 from maiterm.common.text import shorten
-from maiterm.core.access import owns, visible_projects
+from maiterm.core.access import visible_projects
+from maiterm.core.actors import Actor
+from maiterm.core.controls import allowed
 from maiterm.core.models import Host, Tab
 from maiterm.core.names import by_name_or_id
 from maiterm.core.prepared import prepared
+from maiterm.core.tab_controls import LIFECYCLE, fitting_verbs
 
 # Each says whether something still waits on a tab, which then stays when the human quits its agent.
 KEEP_OPEN: list[Callable[[Tab], bool]] = []
@@ -19,10 +22,7 @@ KEEP_OPEN: list[Callable[[Tab], bool]] = []
 TAB_FIELDS: dict[str, Callable[[list[Tab]], dict[int, Any]]] = {}
 
 # What to say before a verb that cannot be undone.
-LOSSES = {
-    "close": "The agent is stopped and its follow-ups are cancelled. Its unfinished tasks go back to the project.",
-    "delete": "The tab is destroyed, with every task and follow-up that was archived with it.",
-}
+LOSSES = {verb: str(LIFECYCLE[verb].confirm) for verb in ("close", "delete")}
 
 _AGENT_WORDS: dict[str, str] = {
     AgentState.STARTING: "starting",
@@ -47,6 +47,15 @@ def tabs_for(user: User) -> QuerySet[Tab]:
 
 def tab_for(user: User, tab_id: int) -> Tab:
     return _one(list(tabs_for(user).filter(pk=tab_id)), tab_id)
+
+
+def tabs_in_reach(user: User) -> QuerySet[Tab]:
+    """Also those on their own machines in projects that they have left, which they must be able to close."""
+    return all_tabs().filter(Q(project__in=visible_projects(user)) | Q(host__owner=user))
+
+
+def tab_in_reach(user: User, tab_id: int) -> Tab:
+    return _one(list(tabs_in_reach(user).filter(pk=tab_id)), tab_id)
 
 
 def tab_on(host: Host, tab_id: int) -> Tab:
@@ -82,18 +91,11 @@ def status_words(tab: Tab) -> str:
 
 def possible_verbs(tab: Tab) -> list[str]:
     """The lifecycle verbs that this tab's state allows."""
-    if tab.state == Tab.State.OPEN:
-        forkable = tab.has_terminal and tab.can_fork and tab.session_id
-        return ["reload"] * tab.has_terminal + ["fork"] * bool(forkable) + ["suspend", "archive", "close"]
-    by_state: dict[str, list[str]] = {
-        Tab.State.SUSPENDED: ["wake", "archive", "close"],
-        Tab.State.ARCHIVED: ["restore", "delete"],
-    }
-    return by_state.get(tab.state, [])
+    return fitting_verbs(tab)
 
 
 def tab_controls(user: User, tab: Tab) -> list[str]:
-    return possible_verbs(tab) if owns(user, tab.host) else []
+    return allowed(list(LIFECYCLE.values()), Actor.human(user), tab)
 
 
 @prepared

@@ -1,18 +1,18 @@
 """Putting a message in the outbox, taking it back, and drawing a human's eye to it."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
 
-from maiterm.common.errors import Refused
 from maiterm.core import access, wakeups
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.changes import changing
+from maiterm.core.controls import Already
 from maiterm.core.models import Tab
-from maiterm.delivery import queries, signals
+from maiterm.delivery import controls, queries, signals
 from maiterm.delivery.kinds import Kind, kind_of
 from maiterm.delivery.models import Message
 
@@ -54,20 +54,22 @@ def queue_message(
 
 
 def cancel_message(*, actor: Actor, message: Message, outcome: str = "") -> None:
-    with locked(message, actor) as message:
-        if message.state in (State.SENDING, State.DELIVERED):
-            raise Refused("already_sent", "Too late to cancel: it has already been typed.")
+    with locked(message, actor) as message, suppress(Already):
+        controls.untyped(actor, message)
         save_message(message, actor, "cancelled", state=State.CANCELLED, outcome=outcome, alert_at=None)
+
+
+def withdraw_message(*, actor: Actor, message: Message) -> None:
+    """A human's own cancelling, as against one that follows from something else that they did."""
+    with locked(message, actor) as message:
+        controls.CANCEL.check(actor, message)
+        cancel_message(actor=actor, message=message)
 
 
 def resend_message(*, actor: Actor, message: Message) -> Message:
     """The only way in which a message that may have been typed is typed again."""
     with locked(message, actor) as message:
-        access.check_may_act_on(actor, message.tab.host)
-        if message.state not in (State.UNCONFIRMED, State.EXPIRED) or message.tab.state == Tab.State.CLOSED:
-            raise Refused(
-                "cannot_resend", f"Only an unconfirmed or expired message can be sent again. {_status(message)}"
-            )
+        controls.RESEND.check(actor, message)
         signals.message_resending.send(Message, message=message, actor=actor)
         afresh = {"expires_at": timezone.now() + Message.LIFETIME, "stuck_since": None, **NO_ALERT}
         make_due_again(message, actor, "resent", **afresh, **_hold_ahead(message.tab, kind_of(message)))
@@ -102,9 +104,16 @@ def dismiss_alert(*, actor: Actor, message: Message) -> None:
         save_message(message, actor, "alert_cleared", alert_at=None)
 
 
+def dismiss_card(*, actor: Actor, message: Message) -> None:
+    with locked(message, actor) as message:
+        controls.DISMISS.check(actor, message)
+        dismiss_alert(actor=actor, message=message)
+
+
 def on_tab_closed(*, tab: Tab, actor: Actor, **_: Any) -> None:
     for message in queries.due_messages().filter(tab=tab):
-        cancel_message(actor=actor, message=message, outcome=TAB_CLOSED)
+        if not kind_of(message).cancels_itself:
+            cancel_message(actor=actor, message=message, outcome=TAB_CLOSED)
     for message in queries.all_messages().filter(tab=tab, alert_at__isnull=False):
         dismiss_alert(actor=actor, message=message)
 
@@ -142,7 +151,3 @@ def _announce(message: Message, actor: Actor, action: str, changed: Collection[s
         log.record("message", message.pk, action, tab=message.tab_id, **standing)
         signals.message_changed.send(Message, message=message, actor=actor, changed=set(changed))
         wakeups.wake_host(message.tab.host_id)
-
-
-def _status(message: Message) -> str:
-    return "Its tab is closed." if message.tab.state == Tab.State.CLOSED else queries.progress(message)

@@ -1,13 +1,14 @@
 from rest_framework import serializers
 
-from maiterm.core.api.base import Serializer
+from maiterm.core.actors import Actor
+from maiterm.core.api.controls import OfferingModel
+from maiterm.core.controls import Offer
 from maiterm.delivery import queries
+from maiterm.delivery.controls import message_offer
 from maiterm.delivery.models import Message
 
 
-class MessageSerializer(Serializer):
-    """Needs `user` in its context."""
-
+class MessageSerializer(OfferingModel):
     id = serializers.IntegerField()
     tab = serializers.IntegerField(source="tab_id")
     kind = serializers.CharField()
@@ -19,6 +20,9 @@ class MessageSerializer(Serializer):
     due_at = serializers.DateTimeField()
     delivered_at = serializers.DateTimeField(allow_null=True)
     controls = serializers.SerializerMethodField()
+
+    def offer(self, actor: Actor, message: Message) -> Offer:
+        return message_offer(actor, message)
 
     def get_held_by(self, message: Message) -> str | None:
         return queries.held_by(message) or None

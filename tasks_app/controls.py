@@ -1,0 +1,170 @@
+"""What a human can do to a task, and to a question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from maiterm.common.errors import Refused
+from maiterm.core import access
+from maiterm.core.actors import Actor
+from maiterm.core.controls import Already, Control, Moot, Rule, operates
+from maiterm.core.models import Tab
+from maiterm.core.tab_controls import owns_tab, settles
+from tasks_app import lanes
+from tasks_app.lanes import Lane
+from tasks_app.models import Question, Task
+
+QUESTION_LETTER = "q"
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A task, with what its controls depend on."""
+
+    task: Task
+    tab: Tab | None = None  # its assignee; for a question, the tab that gets the answer
+    hold: str = ""  # what it waits on, in words
+    here: Tab | None = None  # the tab from whose panel it is seen
+
+
+def _editable(actor: Actor, row: Placed) -> None:
+    operates(actor, row)
+    if row.task.archived:
+        raise Moot("task_archived", f"#{row.task.pk} is put away with an archived tab. Restore that first.")
+
+
+def unheld(actor: Actor, row: Placed) -> None:
+    if row.task.held:
+        advice = "Finish that or remove the dependency; until then this can only be dropped."
+        raise Refused("held", f"{row.hold} {advice}".strip())
+
+
+def _unfinished(actor: Actor, row: Placed) -> None:
+    if row.task.finished:
+        raise Moot("task_finished", f"#{row.task.pk} is {row.task.lane}. Move it back to To-do first.")
+
+
+def _has_a_step(*, forward: bool) -> Rule[Placed]:
+    def rule(actor: Actor, row: Placed) -> None:
+        if lanes.step_from(row.task.lane, forward=forward) is None:
+            way = "after" if forward else "before"
+            raise Moot("end_of_flow", f"No step leads {way} {lanes.LABELS[row.task.lane]}. Choose a lane instead.")
+
+    return rule
+
+
+def _not_in(lane: str) -> Rule[Placed]:
+    def rule(actor: Actor, row: Placed) -> None:
+        if row.task.lane == lane:
+            raise Already
+
+    return rule
+
+
+def _parked(actor: Actor, row: Placed) -> None:
+    if row.task.stored_lane != Lane.BACKLOG:
+        raise Moot("not_parked", f"It is not parked: it is in {lanes.LABELS[row.task.lane]}.")
+
+
+def _may_tell(actor: Actor, row: Placed) -> None:
+    if tab := row.tab or row.here:
+        access.check_may_act_on(actor, tab.host)
+
+
+def _assigned(actor: Actor, row: Placed) -> None:
+    if row.task.tab_id is None:
+        raise Already
+
+
+def _claimable(actor: Actor, row: Placed) -> None:
+    if row.task.tab_id is not None or row.here is None:
+        raise Already
+
+
+def _for_here(row: Placed) -> dict[str, Any]:
+    return {"tab": row.here.pk} if row.here and row.task.tab_id is None else {}
+
+
+def _deletion(row: Placed) -> str:
+    loss = f"“{row.task.title}” and its notes are gone for good, and whatever waits on it is released."
+    return f"{loss} To keep it within reach, drop it instead."
+
+
+_PATCH = "PATCH tasks/{id}/"
+
+START = Control[Placed](
+    "start", "Do it", "POST tasks/{id}/start/", [_editable, _unfinished, unheld, _may_tell], _for_here, style="primary"
+)
+ADVANCE = Control[Placed](
+    "advance", "Advance", "POST tasks/{id}/advance/", [_editable, _has_a_step(forward=True), unheld]
+)
+BACK = Control[Placed]("back", "Move back", "POST tasks/{id}/back/", [_editable, _has_a_step(forward=False), unheld])
+PARK = Control[Placed](
+    "park", "Park", "POST tasks/{id}/park/", [_editable, _unfinished, unheld, _not_in(Lane.BACKLOG)], done="Parked."
+)
+UNPARK = Control[Placed]("unpark", "Unpark", "POST tasks/{id}/unpark/", [_editable, _parked, unheld])
+DROP = Control[Placed](
+    "drop", "Drop", _PATCH, [_editable, _not_in(Lane.DROPPED)], lambda row: {"lane": "dropped"}, done="Dropped."
+)
+CLAIM = Control[Placed]("claim", "Claim", _PATCH, [_editable, _claimable], _for_here)
+UNASSIGN = Control[Placed](
+    "unassign", "Unassign", _PATCH, [_editable, _assigned], lambda row: {"tab": None}, done="Unassigned."
+)
+EDIT = Control[Placed]("edit", "Edit", _PATCH, [_editable], asks="title")
+NOTE = Control[Placed](
+    "note",
+    "Add a note",
+    "POST tasks/{id}/notes/",
+    [_editable],
+    asks="text",
+    hint="Add a note. It cannot be edited later.",
+)
+DELETE = Control[Placed](
+    "delete", "Delete", "DELETE tasks/{id}/", [_editable], confirm=_deletion, done="Deleted.", style="danger"
+)
+
+TASK_CONTROLS = [START, ADVANCE, BACK, PARK, UNPARK, DROP, CLAIM, UNASSIGN, EDIT, NOTE, DELETE]
+
+
+def _may_answer(actor: Actor, row: Placed) -> None:
+    if row.tab:
+        owns_tab(actor, row.tab)
+
+
+def _may_dismiss(actor: Actor, row: Placed) -> None:
+    """The agent is told nothing, and only its owner can know that it needs no telling."""
+    if row.tab:
+        settles(actor, row.tab)
+
+
+ANSWER = Control[Placed](
+    "answer",
+    "Send",
+    "POST questions/{id}/answer/",
+    [_editable, _may_answer],
+    asks="text",
+    done="Answered.",
+    hint="Answer in your own words",
+)
+DISMISS = Control[Placed](
+    "dismiss",
+    "Dismiss",
+    "POST questions/{id}/dismiss/",
+    [_editable, _may_dismiss],
+    done="Dismissed. The agent was sent nothing.",
+    hint="You have already handled it in the tab. The agent is sent nothing.",
+    style="quiet",
+)
+
+
+def controls_of_question(question: Question, options: Sequence[str], one_tap: str | None) -> list[Control[Placed]]:
+    """`options` are as shown. Words typed beside a choice go along with it."""
+    choice = replace(ANSWER, optional=True, hint="")
+
+    def option(index: int, label: str) -> Control[Placed]:
+        style: Any = "recommended" if index == question.recommended else "option"
+        return replace(choice, name=f"option_{index + 1}", label=label, body=lambda row: {"option": index}, style=style)
+
+    choices = [option(index, label) for index, label in enumerate(options)]
+    choices += [replace(choice, name="confirm", label=one_tap, style="primary")] if one_tap else []
+    return [*choices, ANSWER if choices else replace(ANSWER, style="primary"), DISMISS]
