@@ -24,6 +24,10 @@ class Copy:
     def python(self):
         return self.folder / "venv" / "bin" / "python"
 
+    @property
+    def maiterm(self):
+        return self.python.with_name("maiterm")
+
 
 def check_out(folder):
     copy = Copy(Path(folder))
@@ -35,6 +39,8 @@ def check_out(folder):
     venv.create(copy.folder / "venv", symlinks=True)
     (packages,) = copy.folder.glob("venv/lib/python*/site-packages")
     (packages / "release.pth").write_text(f"{copy.source}\n{sysconfig.get_path('purelib')}\n")
+    copy.maiterm.write_text('#!/bin/sh\nexec "${0%/*}/python" -I -m maiterm.cli "$@"\n')
+    copy.maiterm.chmod(0o755)
     return copy
 
 
