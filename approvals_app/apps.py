@@ -13,17 +13,18 @@ class ApprovalsConfig(AppConfig):
         from approvals_app.tools import BRIEFING, DRIVE_TAB
         from maiterm.core.signals import preferences_changed
         from maiterm.delivery import kinds
-        from maiterm.delivery.signals import alert_raised
+        from maiterm.delivery.signals import alert_raised, snag_raised
         from maiterm.mcp import briefing, tools
         from tasks_app import signals as tasks
 
-        for kind in (decisions.QUESTION, decisions.SCRIPT, decisions.HAND_OFF, decisions.ALERT):
+        for kind in (decisions.QUESTION, decisions.SCRIPT, decisions.HAND_OFF, decisions.ALERT, decisions.SNAG):
             register(kind)
         tools.register(DRIVE_TAB)
         briefing.register(BRIEFING)
         kinds.register(driving.DRIVE)
         preferences_changed.connect(scripts.on_preferences_changed)
         alert_raised.connect(notifications.on_alert_raised)
+        snag_raised.connect(notifications.on_snag_raised)
         tasks.question_asked.connect(notifications.on_question_asked)
         tasks.tasks_taken_up.connect(hand_offs.on_tasks_settled)
         tasks.tasks_ended.connect(hand_offs.on_tasks_settled)

@@ -8,12 +8,13 @@ from django.contrib.auth.models import User
 from approvals_app import signals
 from approvals_app.kinds import KINDS
 from approvals_app.models import DecisionKind, Notification
+from approvals_app.queries.decisions import SNAG, SNAG_TITLE
 from approvals_app.queries.notifications import WORTH_SHOWING_FOR, unshown_on
 from maiterm.common.text import shorten
 from maiterm.core import wakeups
 from maiterm.core.access import owner_left
 from maiterm.core.models import Host
-from maiterm.delivery.models import Message
+from maiterm.delivery.models import Message, Snag
 from tasks_app.models import Question
 from tasks_app.queries.titles import with_titles
 
@@ -56,3 +57,8 @@ def on_alert_raised(*, message: Message, **_: Any) -> None:
         return
     title = f"{message.get_alert_display()}: {tab.name}"
     notify(user=tab.host.owner, kind=DecisionKind.ALERT, subject_id=message.pk, title=title, body=message.alert_detail)
+
+
+def on_snag_raised(*, snag: Snag, **_: Any) -> None:
+    if not owner_left(tab := snag.tab):
+        notify(user=tab.host.owner, kind=SNAG.name, subject_id=snag.pk, title=SNAG_TITLE, body=snag.detail)

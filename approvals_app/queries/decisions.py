@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from approvals_app import controls
 from approvals_app.kinds import KINDS, Kind
@@ -14,12 +15,14 @@ from approvals_app.queries.scripts import Card, asking, cards_for
 from maiterm.core.actors import Actor
 from maiterm.core.controls import Action, Offer, Part, Unavailable, offer, part
 from maiterm.core.models import Tab
-from maiterm.delivery.controls import message_offer
-from maiterm.delivery.models import Message
-from maiterm.delivery.queries import alerts_for, message_controls
+from maiterm.delivery.controls import RETRY, message_offer
+from maiterm.delivery.models import Message, Snag
+from maiterm.delivery.queries import alerts_for, message_controls, snags_for
 from tasks_app.api.render import render_questions
 from tasks_app.models import Question
 from tasks_app.queries.rows import open_questions
+
+SNAG_TITLE = "Something was set aside"
 
 
 @dataclass(frozen=True)
@@ -151,20 +154,42 @@ def _alerts(user: User, tab_id: int | None) -> list[Decision]:
     ]
 
 
-def _ids(rows: Any, ids: list[int]) -> set[int]:
+def _snags(user: User, tab_id: int | None) -> list[Decision]:
+    return [
+        Decision(
+            kind=SNAG.name,
+            id=snag.pk,
+            at=snag.since,
+            title=SNAG_TITLE,
+            text=snag.detail,
+            tone="bad",
+            parts=part("fine", "It holds up nothing else, and is tried every minute. The server's log has more."),
+            **origin(snag.tab),
+            **offer([RETRY], Actor.human(user), snag, snag.pk, letter="e"),
+        )
+        for snag in snags_for(user).filter(**on_tab(tab_id))
+    ]
+
+
+def open_ids(rows: QuerySet[Any], ids: list[int]) -> set[int]:
     return set(rows.filter(pk__in=ids).values_list("pk", flat=True))
 
 
 QUESTION = Kind(
-    DecisionKind.QUESTION.value, _questions, lambda ids: _ids(Question.objects.filter(state=Question.State.OPEN), ids)
+    DecisionKind.QUESTION.value,
+    _questions,
+    lambda ids: open_ids(Question.objects.filter(state=Question.State.OPEN), ids),
 )
 SCRIPT = Kind(DecisionKind.SCRIPT.value, _scripts, lambda ids: set(asking(approval__in=ids)), shared_key="scripts")
 # A hand-off stops no agent, so it rings no phone.
 HAND_OFF = Kind(
     DecisionKind.HAND_OFF.value,
     _hand_offs,
-    lambda ids: _ids(hand_offs.open_hand_offs(), ids),
+    lambda ids: open_ids(hand_offs.open_hand_offs(), ids),
     shared_key="hand-offs",
     rings_phone=False,
 )
-ALERT = Kind(DecisionKind.ALERT.value, _alerts, lambda ids: _ids(Message.objects.filter(alert_at__isnull=False), ids))
+ALERT = Kind(
+    DecisionKind.ALERT.value, _alerts, lambda ids: open_ids(Message.objects.filter(alert_at__isnull=False), ids)
+)
+SNAG = Kind("snag", _snags, lambda ids: open_ids(Snag.objects.all(), ids), shared_key="snags")

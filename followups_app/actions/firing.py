@@ -13,6 +13,7 @@ from followups_app.queries.restarts import agent_is_gone
 from followups_app.queries.words import awaited
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.delivery.actions.outbox import expire_message, queue_message
+from maiterm.delivery.actions.snags import sweep_each
 from maiterm.delivery.models import Message
 
 Stage = FollowUp.Stage
@@ -44,25 +45,32 @@ def fire(
 
 
 def fire_due(*, now: datetime) -> None:
-    for follow_up in matching(stage__in=[Stage.WAITING, Stage.QUEUED], due_at__lte=now + LOOK_AHEAD):
-        reached = follow_up.due_at is not None and follow_up.due_at <= now
-        if follow_up.stage == Stage.QUEUED:
-            if reached:
-                _reach_its_time(follow_up)
-        elif follow_up.trigger == FollowUp.Trigger.TIME:
-            come_due(follow_up, due_at=follow_up.due_at)
-        elif reached:  # never early: the event may yet happen
-            come_due(follow_up, outcome=f"Its deadline passed while {_still(follow_up)}.", due_at=follow_up.due_at)
+    due = matching(stage__in=[Stage.WAITING, Stage.QUEUED], due_at__lte=now + LOOK_AHEAD)
+    sweep_each("fire", due, lambda follow_up: _fire_on_time(follow_up, now), now=now)
 
 
 def expire_waiting(*, now: datetime) -> None:
     """Each goes to the outbox already expired, so that it is told of, sent and removed like any that expired there."""
-    for found in waiting_where(expires_at__lte=now):
-        with locked(found, SYSTEM) as follow_up:
-            if follow_up.stage == Stage.WAITING and not follow_up.due_at:  # a deadline fires it instead
-                outcome = f"It expired after 7 days while {_still(follow_up)}."
-                message = expire_message(message=_queue(follow_up, SYSTEM), alert_detail=outcome)
-                end_wait(follow_up, SYSTEM, "expired", stage=Stage.FIRED, message=message, outcome=outcome)
+    sweep_each("expire", waiting_where(expires_at__lte=now), _expire, now=now)
+
+
+def _fire_on_time(follow_up: FollowUp, now: datetime) -> None:
+    reached = follow_up.due_at is not None and follow_up.due_at <= now
+    if follow_up.stage == Stage.QUEUED:
+        if reached:
+            _reach_its_time(follow_up)
+    elif follow_up.trigger == FollowUp.Trigger.TIME:
+        come_due(follow_up, due_at=follow_up.due_at)
+    elif reached:  # never early: the event may yet happen
+        come_due(follow_up, outcome=f"Its deadline passed while {_still(follow_up)}.", due_at=follow_up.due_at)
+
+
+def _expire(follow_up: FollowUp) -> None:
+    with locked(follow_up, SYSTEM) as follow_up:
+        if follow_up.stage == Stage.WAITING and not follow_up.due_at:  # a deadline fires it instead
+            outcome = f"It expired after 7 days while {_still(follow_up)}."
+            message = expire_message(message=_queue(follow_up, SYSTEM), alert_detail=outcome)
+            end_wait(follow_up, SYSTEM, "expired", stage=Stage.FIRED, message=message, outcome=outcome)
 
 
 def _reach_its_time(follow_up: FollowUp) -> None:

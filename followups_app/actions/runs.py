@@ -14,8 +14,10 @@ from followups_app.queries.follow_ups import waiting_where
 from followups_app.queries.runs import leased_runs, why_not_run
 from maiterm.common.errors import Refused
 from maiterm.core import wakeups
+from maiterm.core.access import owner_left
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.models import Host
+from maiterm.delivery.actions.snags import sweep_each
 
 Result = ScriptRun.Result
 
@@ -33,23 +35,31 @@ def review_scripts(**lookups: Any) -> None:
         if reason := why_not_run(follow_up):
             if scheduled:
                 stop_script(follow_up, reason)
+            if owner_left(follow_up.tab):  # no signal tells of their return, so the sweep must keep looking
+                store(follow_up, next_run_at=timezone.now())
         elif not scheduled:
             _start(follow_up, timezone.now())
 
 
 def lease_due_runs(*, now: datetime) -> None:
-    for found in waiting_where(next_run_at__lte=now, tab__host__seen_at__gt=now - Host.AWAY_AFTER):
+    def lease(found: FollowUp) -> None:
         with locked(found, SYSTEM) as follow_up:
             if follow_up.next_run_at and follow_up.next_run_at <= now:
                 _start(follow_up, now)
 
+    due = waiting_where(next_run_at__lte=now, tab__host__seen_at__gt=now - Host.AWAY_AFTER)
+    sweep_each("run the script of", [each for each in due if not why_not_run(each)], lease, now=now)
+
 
 def reclaim_lost_runs(*, now: datetime) -> None:
-    for run in leased_runs().filter(leased_until__lte=now):
+    def reclaim(run: ScriptRun) -> None:
         with locked(run.follow_up, SYSTEM) as follow_up:
             if leased_runs().filter(pk=run.pk, leased_until__lte=now).exists():
                 stop_script(follow_up, "its host never reported on it")
                 store(follow_up, next_run_at=now)
+
+    lost = leased_runs().filter(leased_until__lte=now)
+    sweep_each("take back", lost, reclaim, now=now, tab_of=lambda run: run.follow_up.tab)
 
 
 def claim_run(*, actor: Actor, run: ScriptRun) -> None:

@@ -10,7 +10,7 @@ from approvals_app.models import ScriptApproval
 from approvals_app.queries.scripts import Use, may_run
 from followups_app.models import FollowUp
 from maiterm.common.errors import NotFound
-from maiterm.core.access import visible_projects
+from maiterm.core.access import visible_projects, why_cut_off
 from maiterm.core.models import Tab
 from maiterm.core.prepared import prepared
 from maiterm.delivery.models import Message
@@ -119,7 +119,9 @@ def untracked(follow_up: FollowUp) -> str:
 def paused(follow_up: FollowUp) -> str:
     """Why nothing is run or restarted for it, or ""."""
     tab = follow_up.tab
-    return (switched_off(tab) or untracked(follow_up)) if tab.state == Tab.State.OPEN else f"the tab is {tab.state}"
+    if tab.state != Tab.State.OPEN:
+        return f"the tab is {tab.state}"
+    return why_cut_off(tab) or switched_off(tab) or untracked(follow_up)
 
 
 def has_pending(tab: Tab) -> bool:

@@ -13,7 +13,7 @@ def agent_is_gone(follow_up: FollowUp) -> bool:
 
 
 def why_no_restart(follow_up: FollowUp) -> str:
-    if follow_up.tab.exempt:
+    if follow_up.tab.exempt and not follow_up.restart_consented:
         return "a tab that is exempt from Overlord is not restarted"
     if follow_up.restart and follow_up.restart.state == Launch.State.FAILED:
         return "its one restart failed"

@@ -32,6 +32,8 @@ class Threads:
 
 
 in_thread = Threads(8, "database")
+# For work that mostly waits for a host to answer.
+in_waiting_thread = Threads(32, "waiting")
 
 
 def as_refusal(error: BaseException) -> Refused | None:

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from maiterm.core.actors import Actor
-from maiterm.core.controls import Already, Control, Moot, Offer, offer
+from maiterm.core.controls import Already, Control, Moot, Offer, offer, operates
 from maiterm.core.models import Tab
 from maiterm.core.tab_controls import owns_tab, settles
-from maiterm.delivery.models import Message
+from maiterm.delivery.models import Message, Snag
 
 State = Message.State
 
@@ -68,6 +68,8 @@ CANCEL = Control[Message](
 DISMISS = Control[Message](
     "dismiss", "Dismiss", "POST messages/{id}/dismiss/", [_settles, _alerting], done="Dismissed.", style="quiet"
 )
+
+RETRY = Control[Snag]("retry", "Try again now", "POST snags/{id}/retry/", [operates], done="It will be tried again.")
 
 MESSAGE_CONTROLS = [RESEND, CANCEL, DISMISS]
 

@@ -1,13 +1,17 @@
 """What a host can ask of the server, and what the server keeps each host told. Apps register theirs in `ready()`."""
 
 import inspect
+import logging
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
 from maiterm.common.conformance import checked_arguments
 from maiterm.common.declarations import Declaration, Section, name_of
 from maiterm.common.errors import Invalid
+from maiterm.core.database import as_refusal
 from maiterm.core.models import Host
+
+logger = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -68,4 +72,13 @@ def answer(host: Host, request: str, arguments: dict[str, Any]) -> dict[str, Any
 
 
 def read_sections(host: Host) -> dict[str, Rows]:
-    return {name: reader(host) for name, reader in _sections.items()}
+    """One that cannot be read is left out, so the host keeps its last rows and the others still get through."""
+    sections = {}
+    for name, reader in _sections.items():
+        try:
+            sections[name] = reader(host)
+        except Exception as error:
+            if as_refusal(error):
+                raise
+            logger.exception("Could not read the %s of %s", name, host)
+    return sections

@@ -70,3 +70,20 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind.replace('_', '-')} message {self.pk}"
+
+
+class Snag(models.Model):
+    """A row on which a sweep fails. It is set aside between tries, so that it holds up no other."""
+
+    sweep = models.CharField(max_length=40)
+    row_id = models.BigIntegerField()
+    tab = models.ForeignKey(Tab, models.CASCADE, related_name="+")
+    detail = models.TextField()
+    since = models.DateTimeField(default=timezone.now)
+    retry_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sweep", "row_id"], name="snag_once")]
+
+    def __str__(self) -> str:
+        return self.detail

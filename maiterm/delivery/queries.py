@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django.contrib.auth.models import User
+from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -16,7 +17,7 @@ from maiterm.core.models import Host, Tab
 from maiterm.core.prepared import prepared
 from maiterm.delivery.controls import MESSAGE_CONTROLS
 from maiterm.delivery.kinds import kind_of
-from maiterm.delivery.models import Message
+from maiterm.delivery.models import Message, Snag
 
 _HOLD_WORDS: dict[str, str] = {
     Hold.EXITED: "the agent has exited",
@@ -64,6 +65,16 @@ def message_on(host: Host, message_id: int) -> Message:
     return _one([message for message in _with_id(message_id) if message.tab.host_id == host.pk], message_id)
 
 
+def snags_for(user: User) -> QuerySet[Snag]:
+    return Snag.objects.select_related("tab__project").filter(tab__project__in=visible_projects(user))
+
+
+def snag_for(user: User, snag_id: int) -> Snag:
+    if snag := snags_for(user).filter(pk=snag_id).first():
+        return snag
+    raise NotFound(f"There is no snag {snag_id}. It may have cleared.")
+
+
 def current(message: Message) -> Message:
     return _one(_with_id(message.pk), message.pk)
 
@@ -107,8 +118,12 @@ def offers_for(host: Host) -> list[wire.MessageRow]:
     """The next message of each tab, and its next urgent one, which a waiting one must never hold up."""
     offers: dict[tuple[int, bool], wire.MessageRow] = {}
     for message in _due_on(host.pk):
-        lane = (message.tab_id, kind_of(message).urgent)
-        if lane not in offers and not withheld(message):
+        try:
+            lane = (message.tab_id, kind_of(message).urgent)
+            on_offer = lane not in offers and not withheld(message)
+        except (LookupError, ObjectDoesNotExist):  # the sweep fails on it too, and shows it
+            continue
+        if on_offer:
             offers[lane] = {
                 "id": message.pk,
                 "attempt": message.attempt,

@@ -8,3 +8,5 @@ message_changed = Signal()
 message_resending = Signal()
 # message. It now needs a human; sent once for each cause.
 alert_raised = Signal()
+# snag. A sweep has begun to fail on a row.
+snag_raised = Signal()

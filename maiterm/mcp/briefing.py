@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from maiterm.common.text import printable
+from maiterm.core.access import why_cut_off
 from maiterm.core.models import Tab
 
 
@@ -32,6 +33,8 @@ def instructions(tab: Tab) -> str:
 
 
 def briefing(tab: Tab) -> str:
+    if reason := why_cut_off(tab):
+        return f"maiterm: its tools do not work in this tab, since {reason}."
     body = _joined([part.instruction(tab) for part in _parts] + [part.state(tab) for part in _parts])
     return body and printable(f"maiterm: you are tab “{tab.name}” in project “{tab.project.name}”.\n\n{body}")
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextvars
 import importlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
 from maiterm.common.errors import Refused, Unauthenticated
@@ -13,10 +13,30 @@ from maiterm.core.models import Tab
 from maiterm.core.queries import tokens
 from maiterm.core.web.scopes import Application, Receive, Scope, Send, header, refuse, replaying, send_json
 from maiterm.mcp.shortcut import usual_call
+from maiterm.mcp.tools import Settle, waits
+
+_HANG_UP_SECONDS = 0.005
 
 
 class NotPost(Refused):
     http_status = 405
+
+
+class _Reply:
+    """Sends a reply, and notes whether its client was still there, for what rides on it."""
+
+    def __init__(self, receive: Receive, send: Send) -> None:
+        self.settling: list[Settle] = []
+        self.taken = False
+        self._receive, self._send = receive, send
+
+    async def send(self, message: MutableMapping[str, Any]) -> None:
+        if self.settling and message["type"] == "http.response.start":
+            try:  # the body has been read, so all that can come is word of a disconnection
+                await asyncio.wait_for(self._receive(), _HANG_UP_SECONDS)
+            except TimeoutError:
+                self.taken = True
+        await self._send(message)
 
 
 class McpEndpoint:
@@ -29,17 +49,21 @@ class McpEndpoint:
             await self.otherwise(scope, receive, send)
             return
         request = await receive()  # the guard has gathered the whole body into one message
+        reply = _Reply(receive, send)
         try:
-            tab, answer = await in_thread(_admit, scope, request.get("body", b""))
+            tab, answer = await in_thread(_admit, scope, request.get("body", b""), reply.settling)
         except Exception as error:
             if (refusal := as_refusal(error)) is None:
                 raise
             await refuse(send, refusal, (b"www-authenticate", b"Bearer"), (b"allow", b"POST"))
             return
         if answer is None:
-            await (await self._sdk())({**scope, "tab": tab}, replaying(request, receive), send)
+            known = {"tab": tab, "settling": reply.settling}
+            await (await self._sdk())({**scope, **known}, replaying(request, receive), reply.send)
         else:
-            await send_json(send, 200, answer)
+            await send_json(reply.send, 200, answer)
+        for settle in reply.settling:
+            await in_thread(settle, reply.taken)
 
     def _sdk(self) -> Awaitable[Application]:
         """Daphne has no lifespan events, so the first request starts the task that keeps the SDK running."""
@@ -50,14 +74,14 @@ class McpEndpoint:
         return asyncio.shield(self._handler)
 
 
-def _admit(scope: Scope, body: bytes) -> tuple[Tab, bytes | None]:
+def _admit(scope: Scope, body: bytes, settling: list[Settle]) -> tuple[Tab, bytes | None]:
     """The calling tab, and the answer if the SDK is not needed for it. A call thus changes thread only once."""
     if (tab := tokens.tab_of(tokens.bearer(header(scope, b"authorization")))) is None:
         raise Unauthenticated("Send a live tab token as a Bearer token. For a new one: maiterm connect")
     if scope["method"] != "POST":  # a stateless server has no stream to GET, and no session to DELETE
         raise NotPost("method_not_allowed", "This endpoint takes POST alone.")
     call = usual_call(scope, body)
-    return tab, call.answer(tab) if call else None
+    return tab, call.answer(tab, settling) if call and not waits(call.name) else None
 
 
 def load_sdk() -> Any:

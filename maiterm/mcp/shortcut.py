@@ -9,7 +9,7 @@ from typing import Any
 
 from maiterm.core.models import Tab
 from maiterm.core.web.scopes import Scope, header
-from maiterm.mcp.tools import call_tool
+from maiterm.mcp.tools import Settle, call_tool
 
 # Later versions give a call and its result more fields.
 _VERSIONS = ("", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -21,8 +21,8 @@ class Call:
     name: str
     arguments: dict[str, Any]
 
-    def answer(self, tab: Tab) -> bytes:
-        reply = call_tool(tab, self.name, self.arguments)
+    def answer(self, tab: Tab, settling: list[Settle] | None = None) -> bytes:
+        reply = call_tool(tab, self.name, self.arguments, settling=settling)
         result = {"content": [{"type": "text", "text": reply.text}], "isError": reply.is_error}
         return _encoded({"jsonrpc": "2.0", "id": self.id, "result": result})
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +25,8 @@ class Tool:
     handler: Callable[..., str]
     offered: Callable[[Tab], bool]
     read_only: bool = field(default=False, kw_only=True)
+    # It may wait seconds for a host, so it runs on threads that no other tool needs.
+    waits: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,22 @@ _tools: list[Tool] = []
 POSTSCRIPTS: list[Callable[[Tab, int], str]] = []
 
 
+Settle = Callable[[bool], None]
+_settling: ContextVar[list[Settle] | None] = ContextVar("settling", default=None)
+
+
+def when_reply_has_left(settle: Settle) -> None:
+    """For a postscript. `settle` is told whether the client was still there to take the reply."""
+    if (waiting := _settling.get()) is None:  # the caller is in this process
+        settle(True)
+    else:
+        waiting.append(settle)
+
+
+def waits(name: str) -> bool:
+    return any(tool.waits for tool in _tools if tool.name == name)
+
+
 def register(*tools: Tool) -> None:
     """Tools may share a name, if no tab is ever offered more than one of them."""
     _tools.extend(tools)
@@ -47,18 +66,22 @@ def tools_for(tab: Tab) -> list[Tool]:
     return [tool for tool in _tools if tool.offered(tab)]
 
 
-def call_tool(tab: Tab, name: str, arguments: dict[str, Any]) -> Reply:
+def call_tool(tab: Tab, name: str, arguments: dict[str, Any], *, settling: list[Settle] | None = None) -> Reply:
+    """A caller that has yet to send the reply passes `settling`, and afterwards calls all that was added to it."""
     try:
         tool = _usable_tool(tab, name)
         reply = Reply(tool.handler(tab, **read_arguments(tool.schema, arguments)))
     except Exception as error:
         reply = _failure(error)
     text = _within_limit(printable(reply.text))
+    unset = _settling.set(settling)
     try:
         for postscript in POSTSCRIPTS:
             text += postscript(tab, limits.REPLY_BYTES - len(text.encode()))
     except Exception:  # the call itself is done, and the agent must hear that
         logger.exception("Could not add to a reply")
+    finally:
+        _settling.reset(unset)
     return Reply(text, reply.is_error)
 
 

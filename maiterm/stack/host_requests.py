@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from maiterm.common import wire
 from maiterm.common.errors import NotFound
 from maiterm.common.text import shorten
-from maiterm.core.access import visible_projects
+from maiterm.core.access import can_change, visible_projects
 from maiterm.core.actions import projects
 from maiterm.core.models import Host, Project
 from maiterm.core.names import by_name_or_id
@@ -18,16 +18,24 @@ from maiterm.stack import queries
 from maiterm.stack.actions import lookups, running
 from maiterm.stack.models import Lookup, Service
 
+State = Service.State
+
 
 @link.section(wire.SERVICES)
 def service_rows(host: Host) -> list[wire.ServiceRow]:
-    return _services_on(host.pk)
+    """A host stops what it runs for a project that its owner has left: nobody could stop that for it any more."""
+    rows = _services_on(host.pk)
+    left = {project for project in {row["project"] for row in rows} if not can_change(host.owner, project)}
+    for row in rows:
+        if row.pop("project") in left and row["command"] and row["state"] in (State.STARTING, State.READY):
+            row["state"] = State.STOPPING.value
+    return rows
 
 
 @prepared
 def _services_on(host_id: int) -> QuerySet[Service, Any]:
     services = Service.objects.filter(host_id=host_id).order_by("pk")
-    return services.values("id", "run", "state", "command", "folder", "port", "url", "pattern")
+    return services.values("id", "project", "run", "state", "command", "folder", "port", "url", "pattern")
 
 
 @link.section(wire.LOOKUPS)

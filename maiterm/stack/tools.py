@@ -58,5 +58,6 @@ LIST_STACK = Tool(
     list_stack,
     has_services,
     read_only=True,
+    waits=True,
 )
 BRIEFING = briefing.Part(30, _instruction, _state)

@@ -1,5 +1,6 @@
 """What an agent does to its project's tasks. Each call applies whole or not at all."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ from maiterm.common.text import parse_id, shorten
 from maiterm.core.actors import Actor
 from maiterm.core.models import Tab
 from tasks_app import inputs
-from tasks_app.actions import filing, steps
+from tasks_app.actions import endings, filing, steps
 from tasks_app.actions.batch import Batch, editing
 from tasks_app.actions.filing import Filed
 from tasks_app.actions.hand_offs import HandOffs
@@ -27,6 +28,7 @@ _CLEAR_SYNONYMS = {"question": "ask", "assignee": "assign_to", "tab": "assign_to
 class Created:
     filed: list[Filed]
     hand_offs: list[str]
+    remarks: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Updated:
     hand_offs: list[str]
     unblocked: list[Task]
     claimed: Task | None = None
+    remarks: Sequence[str] = ()
 
 
 def create_tasks(*, tab: Tab, entries: list[Entry], workstream: str | None = None) -> Created:
@@ -48,7 +51,8 @@ def create_tasks(*, tab: Tab, entries: list[Entry], workstream: str | None = Non
         for index, (each, entry) in enumerate(zip(filed, entries, strict=True)):
             if named := entry.get("block_on"):
                 _block_on_named(batch, each.task, named, by_title, f"tasks[{index}]")
-    return Created(filed, hand_offs.sentences)
+        remarks = _remarks(batch, tab, [each.task for each in filed if each.is_new and each.task.tab_id == tab.pk])
+    return Created(filed, hand_offs.sentences, remarks)
 
 
 def update_tasks(*, tab: Tab, entries: list[Entry], claim_next: bool = False, workstream: str = "") -> Updated:
@@ -58,15 +62,26 @@ def update_tasks(*, tab: Tab, entries: list[Entry], claim_next: bool = False, wo
     with editing(tab.project_id, actor) as batch:
         hand_offs = HandOffs(batch, tab)
         batch.load(entry["id"] for entry in entries)
-        tasks = {}
+        tasks, unfinished = {}, {}
         for index, entry in enumerate(entries):
             with batch.problems.noted(place := f"updates[{index}]"):
                 tasks[entry["id"]] = task = batch.editable(entry["id"])
+                if not task.finished:
+                    unfinished[task.pk] = task
                 _update(hand_offs, task, entry, place)
+        remarks = _remarks(batch, tab, list(unfinished.values()))
         claimed: list[Task | None] = []
         if claim_next:
             batch.afterwards.append(lambda: claimed.append(_claim_next(tab, workstream)))
-    return Updated(list(tasks.values()), hand_offs.sentences, batch.unblocked, *claimed)
+    return Updated(list(tasks.values()), hand_offs.sentences, batch.unblocked, next(iter(claimed), None), remarks)
+
+
+def _remarks(batch: Batch, tab: Tab, tasks: list[Task]) -> list[str]:
+    """Filled in once the batch is stored."""
+    remarks: list[str] = []
+    if ended := [task for task in tasks if task.finished]:
+        batch.afterwards.append(lambda: remarks.extend(endings.remark_on(batch, tab, ended)))
+    return remarks
 
 
 def _claim_next(tab: Tab, workstream: str) -> Task | None:

@@ -21,14 +21,15 @@ _DETAIL_GIVEN = 8000  # bytes of a claimed row
 def create_tasks(tab: Tab, *, tasks: list[Entry], workstream: str = "") -> str:
     created = agent.create_tasks(tab=tab, entries=tasks, workstream=workstream)
     rows = _lines(tab, [filed.task for filed in created.filed])
-    return _fitted([row + _restated(filed) for row, filed in zip(rows, created.filed, strict=True)], created.hand_offs)
+    rows = [row + _restated(filed) for row, filed in zip(rows, created.filed, strict=True)]
+    return _fitted(rows, [*created.hand_offs, *created.remarks])
 
 
 def update_tasks(tab: Tab, *, updates: Sequence[Entry] = (), claim_next: bool = False, workstream: str = "") -> str:
     if workstream and not claim_next:
         raise Invalid("invalid", "workstream here narrows claim_next. To move a task, put it inside its update.")
     updated = agent.update_tasks(tab=tab, entries=list(updates), claim_next=claim_next, workstream=workstream)
-    closing = list(updated.hand_offs)
+    closing = [*updated.hand_offs, *updated.remarks]
     named = {entry["id"] for entry in updates if "ask" in entry}
     if asked := [task.pk for task in updated.tasks if task.asking and task.pk in named]:  # a later entry may clear it
         questions = questions_on(asked)

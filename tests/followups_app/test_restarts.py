@@ -50,12 +50,14 @@ def test_turning_the_preference_on_restarts_for_what_is_due(desk):
     assert launches(desk) == ["restart"]
 
 
-def test_an_exempt_tab_is_not_restarted_even_by_send_now(desk):
+def test_an_exempt_tab_is_restarted_by_send_now_alone(desk):
     exempt(desk)
     desk.agent_exits()
-    row = desk.post(f"follow-ups/{desk.due()}/send/")
+    follow_up = desk.due()
     assert launches(desk) == []
-    assert "exempt from Overlord" in row["held_by"]
+    assert "exempt from Overlord" in desk.row(follow_up)["held_by"]
+    desk.post(f"follow-ups/{follow_up}/send/")
+    assert launches(desk) == ["restart"]
 
 
 def test_send_now_restarts_whatever_the_preference(desk):
@@ -188,3 +190,11 @@ def test_sending_it_again_from_decisions_restarts_the_agent_as_send_now_does(des
     desk.wait(days=7)
     desk.post(f"messages/{desk.decisions()[0]['id']}/resend/")
     assert launches(desk) == ["restart"]
+
+
+def test_taking_over_a_tab_logs_the_restart_that_it_withdraws(desk):
+    desk.agent_exits()
+    desk.due()
+    desk.host.request("tab.open", folder="/srv", runtime="demo", session_id=desk.tab.session_id)
+    log = desk.get(f"projects/{desk.tab.project_id}/changes/")["results"]
+    assert "restart_cancelled" in [change["action"] for change in log]

@@ -1,4 +1,6 @@
+import asyncio
 import json
+import threading
 
 import pytest
 from channels.testing import HttpCommunicator
@@ -7,8 +9,13 @@ from django.db import OperationalError
 from maiterm.asgi import application
 from maiterm.common.limits import REPLY_BYTES
 from maiterm.core.actions.tokens import issue_tab_token
+from maiterm.core.actors import SYSTEM
+from maiterm.core.models import Tab
+from maiterm.delivery.actions.outbox import queue_message
+from maiterm.delivery.models import Message
 from maiterm.mcp import briefing, tools
 from maiterm.mcp.arguments import record, typed
+from tasks_app.messages import DELETED
 from tests.support.sockets import PATIENCE
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
@@ -31,7 +38,7 @@ def token(transactional_db, tab):
     return issue_tab_token(tab=tab)
 
 
-async def rpc(token, method, **params):
+def posting(token, method, **params):
     headers = {
         "host": "127.0.0.1:8737",
         "authorization": f"Bearer {token}",
@@ -40,7 +47,11 @@ async def rpc(token, method, **params):
     }
     body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
     encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
-    response = await HttpCommunicator(application, "POST", "/mcp", body, encoded).get_response(PATIENCE)
+    return HttpCommunicator(application, "POST", "/mcp", body, encoded)
+
+
+async def rpc(token, method, **params):
+    response = await posting(token, method, **params).get_response(PATIENCE)
     return json.loads(response["body"]).get("result", response["status"])
 
 
@@ -78,3 +89,33 @@ def test_every_schema_is_flat():
     schemas = json.dumps([tool.schema for tool in tools._tools])
     assert "properties" in schemas
     assert not [mark for mark in ("$ref", "anyOf", "oneOf", '"type": [') if mark in schemas]
+
+
+async def test_tools_that_wait_for_a_host_hold_up_no_other_call(registry, token):
+    answered = threading.Event()
+    wait = tools.Tool("log", "", record(), lambda tab: str(answered.wait(PATIENCE)), lambda tab: True, waits=True)
+    tools.register(wait)
+    waiting = [asyncio.create_task(rpc(token, "tools/call", name="log")) for _ in range(12)]
+    for _ in range(3):
+        await rpc(token, "tools/call", name="echo", arguments={"text": "hi"})
+    answered.set()
+    assert {result["content"][0]["text"] for result in await asyncio.gather(*waiting)} == {"True"}
+
+
+@pytest.fixture
+def waiting_message(token, tab):
+    Tab.objects.update(runtime="")
+    return Message.objects.filter(pk=queue_message(actor=SYSTEM, tab=tab, kind=DELETED, text="Gone", by_human=False).pk)
+
+
+async def test_a_message_is_delivered_only_once_its_reply_has_left(registry, token, waiting_message):
+    call = posting(token, "tools/call", name="echo", arguments={"text": "hi"})
+    await call.send_input({"type": "http.request", "body": call.body})
+    await call.send_input({"type": "http.disconnect"})
+    await call.wait(PATIENCE)
+    assert (await waiting_message.aget()).state == "due"
+    call = posting(token, "tools/call", name="echo", arguments={"text": "hi"})
+    await call.send_input({"type": "http.request", "body": call.body})
+    await call.wait(PATIENCE)
+    assert b"Gone" in [await call.receive_output() for _ in range(2)][1]["body"]
+    assert (await waiting_message.aget()).state == "delivered"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from maiterm.common.protocol import AgentState
-from maiterm.core import signals
+from maiterm.core import access, signals
 from maiterm.core.actions.lifecycle import close_tab, destroy
 from maiterm.core.actions.tabs import is_waited_on, locked, save_tab, tab_with_session, take_over
 from maiterm.core.actors import Actor
@@ -24,7 +24,7 @@ def report_session(*, tab: Tab, session_id: str) -> Tab:
     with changing(None, actor), locked(tab, actor) as tab:  # the other tab may be in another project
         other = tab_with_session(host=tab.host, runtime=tab.runtime, session_id=session_id)
         if other and other != tab:
-            if other.agent == AgentState.EXITED and _is_unused(tab):
+            if other.agent == AgentState.EXITED and _is_unused(tab) and not access.owner_left(other):
                 return _hand_over(tab, to=other)
             if other.agent != AgentState.EXITED:
                 return tab  # the session stays the other tab's, so this one is never restarted on it
@@ -53,7 +53,7 @@ def report_exit(*, tab: Tab, human_quit: bool, detail: str) -> tuple[bool, str]:
 
 def report_todos(*, tab: Tab, session_id: str, items: list[dict[str, Any]], whole: bool) -> None:
     with locked(tab, Actor.host(tab.host)) as tab:
-        if tab.state != Tab.State.CLOSED:
+        if tab.state != Tab.State.CLOSED and not access.owner_left(tab):
             signals.todos_reported.send(Tab, tab=tab, session_id=session_id, items=items, whole=whole)
 
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from django.utils import timezone
 
-from maiterm.common.errors import Refused
+from maiterm.common.errors import Forbidden, Refused
 from maiterm.common.protocol import AgentState
 from maiterm.common.text import match_key
 from maiterm.core import access, signals, wakeups
+from maiterm.core.actions.launches import cancel_launch
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Host, Launch, Project, Tab
@@ -89,7 +90,10 @@ def take_over(*, tab: Tab, folder: str) -> Tab:
         if tab.state == Tab.State.OPEN and tab.agent != AgentState.EXITED:
             raise Refused("session_live", f"That session is running in tab {tab.name}. Use: maiterm attach {tab.pk}")
         was_archived = tab.state == Tab.State.ARCHIVED
-        tab.launches.filter(state=Launch.State.PENDING).update(state=Launch.State.CANCELLED)
+        if access.owner_left(tab):
+            raise Forbidden("not_a_member", f"That session is of a project that you have left. Close tab {tab.pk}.")
+        for launch in tab.launches.filter(state=Launch.State.PENDING):
+            cancel_launch(actor=actor, launch=launch)
         save_tab(tab, actor, "resumed", state=Tab.State.OPEN, agent=AgentState.STARTING, agent_detail="", folder=folder)
         if was_archived:
             signals.tab_restored.send(Tab, tab=tab, actor=actor)

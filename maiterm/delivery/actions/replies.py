@@ -1,6 +1,7 @@
 """Delivery to a tab with no terminal: its messages ride on its next tool reply, once."""
 
 from datetime import datetime
+from functools import partial
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -11,8 +12,10 @@ from maiterm.core.models import Tab
 from maiterm.core.prepared import prepared
 from maiterm.delivery import queries
 from maiterm.delivery.actions.attempts import mark_delivered
+from maiterm.delivery.actions.outbox import locked, make_due_again, save_message
 from maiterm.delivery.framing import frame
 from maiterm.delivery.models import Message
+from maiterm.mcp.tools import when_reply_has_left
 
 
 def take_waiting(tab: Tab, room: int) -> str:
@@ -22,7 +25,7 @@ def take_waiting(tab: Tab, room: int) -> str:
     now = timezone.now()
     if not _first_waiting(tab.pk, now):
         return ""
-    text = ""
+    text, taken = "", []
     with changing(tab.project_id, SYSTEM):
         for message in _waiting(tab.pk, now):
             if queries.withheld(message):
@@ -31,8 +34,19 @@ def take_waiting(tab: Tab, room: int) -> str:
             if len(longer.encode()) > room:
                 break
             text = longer
-            mark_delivered(message, SYSTEM, "It was added to a tool reply.")
+            save_message(message, SYSTEM, "claimed", state=Message.State.SENDING, claimed_at=now, typed_at=now)
+            taken.append(message)
+    for message in taken:
+        when_reply_has_left(partial(_settle, message))
     return text
+
+
+def _settle(message: Message, received: bool) -> None:
+    with locked(message, SYSTEM) as message:
+        if received:
+            mark_delivered(message, SYSTEM, "It was added to a tool reply.")
+        elif message.state == Message.State.SENDING:  # the client had hung up, so it has seen none of it
+            make_due_again(message, SYSTEM, "released")
 
 
 def _waiting(tab_id: int, now: datetime) -> QuerySet[Message]:

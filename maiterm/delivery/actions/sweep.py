@@ -11,23 +11,42 @@ from maiterm.core.models import Host, Launch
 from maiterm.delivery import queries
 from maiterm.delivery.actions import attempts
 from maiterm.delivery.actions.outbox import NO_ALERT, expire_message, locked, raise_alert, save_message
+from maiterm.delivery.actions.snags import sweep_each
 from maiterm.delivery.models import Message
 
 STALLED_AFTER = timedelta(minutes=3)
+REPLY_LOST_AFTER = timedelta(seconds=30)
 LAUNCH_LOST_AFTER = timedelta(minutes=5)
 
 
 def sweep(*, now: datetime) -> None:
-    for message in queries.due_messages().filter(due_at__lte=now).defer("text", "output"):
-        if message.expires_at <= now:
-            _expire(message, now)
-        else:
-            _watch_for_stall(message, now)
-    lost = Q(tab__host__seen_at__lt=now - Host.AWAY_AFTER)
-    for message in queries.all_messages().filter(lost, state=Message.State.SENDING):
-        attempts.unconfirm(actor=SYSTEM, message=message, attempt=message.attempt, detail="Its host was lost.")
-    for launch in Launch.objects.filter(state=Launch.State.STARTED, started_at__lt=now - LAUNCH_LOST_AFTER):
-        finish_launch(actor=SYSTEM, launch=launch, ok=False, detail="Its host never said whether the agent came up.")
+    due = queries.due_messages().filter(due_at__lte=now).defer("text", "output")
+    sweep_each("watch over", due, lambda message: _watch(message, now), now=now)
+    sending = queries.all_messages().filter(state=Message.State.SENDING)
+    in_a_reply = Q(tab__runtime="")
+    lost = sending.filter(
+        (~in_a_reply & Q(tab__host__seen_at__lt=now - Host.AWAY_AFTER))
+        | (in_a_reply & Q(claimed_at__lt=now - REPLY_LOST_AFTER))
+    )
+    sweep_each("give up on", lost, _unconfirm, now=now)
+    started = Launch.objects.filter(state=Launch.State.STARTED, started_at__lt=now - LAUNCH_LOST_AFTER)
+    sweep_each("give up on the", started, _fail, now=now)
+
+
+def _watch(message: Message, now: datetime) -> None:
+    if message.expires_at <= now:
+        _expire(message, now)
+    else:
+        _watch_for_stall(message, now)
+
+
+def _unconfirm(message: Message) -> None:
+    detail = "Its host was lost." if message.tab.has_terminal else "The tool reply that carried it may not have left."
+    attempts.unconfirm(actor=SYSTEM, message=message, attempt=message.attempt, detail=detail)
+
+
+def _fail(launch: Launch) -> None:
+    finish_launch(actor=SYSTEM, launch=launch, ok=False, detail="Its host never said whether the agent came up.")
 
 
 def _expire(message: Message, now: datetime) -> None:
@@ -55,5 +74,5 @@ def _watch_for_stall(message: Message, now: datetime) -> None:
 
 def _waits_for_a_turn(message: Message) -> bool:
     tab = message.tab
-    reachable = tab.host.online and tab.agent != AgentState.EXITED and not queries.withheld(message)
+    reachable = not queries.withheld(message) and tab.host.online and tab.agent != AgentState.EXITED
     return message.hold == Hold.BUSY and reachable

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from maiterm.core.api.base import ApiView, Id, PageQuery, page_of
 from maiterm.delivery import queries
-from maiterm.delivery.actions import outbox
+from maiterm.delivery.actions import outbox, snags
 from maiterm.delivery.api.serializers import MessageSerializer
 from maiterm.delivery.models import Message
 
@@ -53,3 +53,11 @@ class MessageVerb(ApiView):
         message = queries.message_for(self.user, id)
         VERBS[self.verb](actor=self.actor, message=message)
         return Response(MessageSerializer(queries.current(message), context={"user": self.user}).data)
+
+
+class RetrySnag(ApiView):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, id: int) -> Response:
+        """Have the next sweep try a row that it set aside."""
+        snags.retry_snag(actor=self.actor, snag=queries.snag_for(self.user, id))
+        return Response(status=204)

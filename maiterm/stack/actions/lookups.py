@@ -9,6 +9,7 @@ import time
 from datetime import timedelta
 from typing import Any
 
+from django.db import connection
 from django.utils import timezone
 
 from maiterm.common import limits
@@ -48,6 +49,8 @@ def ask(actor: Actor, host: Host, kind: Lookup.Kind, **arguments: object) -> dic
         while not (text := row.values_list("answer", flat=True).first()):
             if time.monotonic() > deadline:
                 raise away
+            if connection.vendor != "sqlite" and not connection.in_atomic_block:
+                connection.close()  # back to the pool, which a few waiters would otherwise empty
             time.sleep(_LOOK_SECONDS)
     finally:
         row.delete()
