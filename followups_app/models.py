@@ -42,6 +42,7 @@ class FollowUp(models.Model):
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.WAITING)
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(null=True, help_text="Its time; with any other trigger, its deadline.")
+    is_span = models.BooleanField(null=True, editable=False, help_text="Its time was given in minutes from then.")
     expires_at = models.DateTimeField(null=True, help_text="When it gives up on an event or a script.")
     outcome = models.TextField(blank=True, help_text="What ended the wait.")
     message = models.OneToOneField(Message, models.CASCADE, null=True, related_name="follow_up")

@@ -22,11 +22,10 @@ def after_minutes(field: str, minutes: float, now: datetime) -> datetime:
 
 def at_time(text: str, host: Host, now: datetime) -> datetime:
     """`text` is an ISO 8601 moment, or a time of day, meaning when the clock next shows it."""
-    zone = ZoneInfo(host.time_zone)
     if found := _CLOCK_TIME.fullmatch(text.strip()):
-        moment = _next(time(int(found[1]), int(found[2]), int(found[3] or 0)), zone, now)
+        moment = _next(time(int(found[1]), int(found[2]), int(found[3] or 0)), _zone_of(host), now)
     else:
-        moment = _iso(text.strip(), zone)
+        moment = _iso(text.strip(), host)
     if not now + FollowUp.SHORTEST_WAIT <= moment <= now + FollowUp.LONGEST_WAIT:
         raise Invalid("out_of_range", f"at must be {_RANGE} from now, which is {time_words(now, host)}.")
     return moment.astimezone(UTC)
@@ -41,6 +40,13 @@ def time_words_with_utc(moment: datetime, host: Host) -> str:
     return local if local.endswith("UTC") else f"{local} ({moment.astimezone(UTC):%H:%M} UTC)"
 
 
+def _zone_of(host: Host) -> tzinfo:
+    if host.time_zone_unknown:
+        advice = "Give a UTC offset, or use in_minutes. The user can set TZ to a name such as Europe/Paris."
+        raise Invalid("unknown_time_zone", f"The TZ setting of {host} matches no known time zone. {advice}")
+    return ZoneInfo(host.time_zone)
+
+
 def _next(clock: time, zone: tzinfo, now: datetime) -> datetime:
     today = datetime.combine(now.astimezone(zone).date(), clock, zone)
     # An hour that repeats is still ahead until its second pass.
@@ -48,14 +54,14 @@ def _next(clock: time, zone: tzinfo, now: datetime) -> datetime:
     return _unambiguous(today + timedelta(days=passed))
 
 
-def _iso(text: str, zone: tzinfo) -> datetime:
+def _iso(text: str, host: Host) -> datetime:
     try:
         moment = datetime.fromisoformat(text.upper())
     except ValueError:
         raise Invalid("invalid", f"at must be HH:MM or an ISO 8601 time, not “{shorten(text, 40)}”.") from None
     if _is_a_date(text):
         raise Invalid("invalid", f"at names a day but no time. Add one, as in {moment.date()}T09:00.")
-    return moment if moment.tzinfo else _unambiguous(moment.replace(tzinfo=zone))
+    return moment if moment.tzinfo else _unambiguous(moment.replace(tzinfo=_zone_of(host)))
 
 
 def _is_a_date(text: str) -> bool:

@@ -1,5 +1,7 @@
 """The ASGI application: `daphne maiterm.asgi:application`."""
 
+import sys
+import time
 from typing import Any
 
 from channels.routing import ProtocolTypeRouter, URLRouter
@@ -19,6 +21,15 @@ from maiterm.core.web.guard import RequestGuard  # noqa: E402
 from maiterm.core.web.sockets import NoSuchSocket  # noqa: E402
 from maiterm.delivery.consumer import HostConsumer  # noqa: E402
 from maiterm.mcp.endpoint import McpEndpoint  # noqa: E402
+
+if "daphne.server" in sys.modules:
+    from twisted.internet import reactor
+
+    from maiterm.core.web import early_refusal
+
+    early_refusal.install()
+    # Daphne's timers, one of which frees finished requests, would stop for as long as the clock was set back.
+    reactor.seconds = time.monotonic  # type: ignore[method-assign, misc]
 
 consumers: dict[str, Any] = {CHANGES_PATH: ChangesConsumer.as_asgi(), HOST_PATH: HostConsumer.as_asgi()}
 refuser: Any = NoSuchSocket.as_asgi()

@@ -1,13 +1,14 @@
 """Turns the MAITERM_* variables into the parts of Django's settings that depend on them."""
 
+import logging
 from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
-import tzlocal
 
 from maiterm.common.errors import Invalid
 from maiterm.common.home import Home
+from maiterm.common.zones import local_zone
 
 
 def database(url: str, home: Home) -> dict[str, Any]:
@@ -60,7 +61,10 @@ def host_names(url: str) -> list[str]:
 
 
 def local_time_zone() -> str:
-    try:
-        return tzlocal.get_localzone_name() or "UTC"
-    except (LookupError, ValueError):  # a TZ that names no zone, such as EST5
-        return "UTC"
+    return local_zone() or "UTC"
+
+
+def log_level(name: str) -> str:
+    if name.upper() not in logging.getLevelNamesMapping():
+        raise Invalid("bad_setting", "MAITERM_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR.")
+    return name.upper()

@@ -1,5 +1,6 @@
 """Django's settings. Only MAITERM_* variables steer them; docs/reference/settings.md lists those."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,7 @@ DATABASES = {"default": configuration.database(DATABASE_URL, HOME)}
 CHANNEL_LAYERS = {"default": configuration.channel_layer(REDIS_URL)}
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 
+MACHINE_TZ = os.environ.get("TZ")  # Django is about to overwrite it
 TIME_ZONE = configuration.local_time_zone()
 USE_TZ = True
 USE_I18N = False
@@ -153,7 +155,8 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # what is due lives in rows, so beat keeps no file
+CELERY_BEAT_SCHEDULER = "maiterm.core.beat:Scheduler"
+CELERY_TIMEZONE = "UTC"  # its intervals go wrong when summer time ends
 
 LOGGING: dict[str, Any] = {
     "version": 1,
@@ -161,6 +164,6 @@ LOGGING: dict[str, Any] = {
     "filters": {"no_secrets": {"()": "maiterm.common.logs.NoSecrets"}},
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["no_secrets"]}},
-    "root": {"handlers": ["stderr"], "level": _given.get("MAITERM_LOG_LEVEL", "WARNING").upper()},
+    "root": {"handlers": ["stderr"], "level": configuration.log_level(_given.get("MAITERM_LOG_LEVEL") or "WARNING")},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }

@@ -50,7 +50,7 @@ def read_trigger(tab: Tab, now: datetime, *, deadline_minutes: float | None = No
 
 
 def _in_minutes(tab: Tab, now: datetime, minutes: float) -> Fields:
-    return {"trigger": Trigger.TIME, "due_at": times.after_minutes("in_minutes", minutes, now)}
+    return {"trigger": Trigger.TIME, "due_at": times.after_minutes("in_minutes", minutes, now), "is_span": True}
 
 
 def _at(tab: Tab, now: datetime, text: str) -> Fields:

@@ -50,7 +50,7 @@ def project_id(client: Client, reference: str, *, create: bool = False) -> int:
         raise NotFound(f"There is no project “{shorten(reference, 60)}”. There are: {choices(projects)}.")
     if create:
         refuse_inside_agent()
-    where = repository.describe(Path(terminal.current_folder()))
+    where = repository.locate(Path(terminal.current_folder()))
     try:
         place = asyncio.run(ask_host(Home.find(), local_wire.service_place(project=reference, create=create, **where)))
     except Refused as refusal:

@@ -1,8 +1,12 @@
 """Limits on input. Past one, the input is refused by name; nothing is cut silently."""
 
 from dataclasses import dataclass
+from itertools import chain
+from typing import TypeVar
 
 from maiterm.common.errors import Invalid, TooLarge
+
+T = TypeVar("T")
 
 KB = 1024
 MB = 1024 * KB
@@ -12,6 +16,7 @@ BATCH_ROWS = 200
 REPLY_BYTES = 40_000
 SCRIPT_OUTPUT_BYTES = 4 * KB
 IMPORT_BYTES = 200 * MB
+DEEPEST_NESTING = 32
 LARGEST_ID = 2**63 - 1
 
 
@@ -36,6 +41,16 @@ NAME = TextLimit(300)  # titles, options, and the names of workstreams, projects
 NOTE = TextLimit(2000)
 DETAIL = TextLimit(64 * KB, in_bytes=True)
 PROMPT = TextLimit(16 * KB, in_bytes=True)  # also questions, answers and scripts
+
+
+def shallow(field: str, value: T) -> T:
+    """Refuse what JSON's parser only just managed, and whatever walks it next would overflow the stack on."""
+    level: list[object] = [value]
+    for _ in range(DEEPEST_NESTING):
+        nested = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        if not (level := list(chain.from_iterable(nested))):
+            return value
+    raise Invalid("invalid", f"{field} is nested too deeply: the limit is {DEEPEST_NESTING} levels.")
 
 
 def storable(field: str, text: str) -> str:

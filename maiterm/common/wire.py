@@ -34,7 +34,7 @@ def hello(
     *,
     version: str = "",
     machine: str = "",
-    timezone: str = "",
+    timezone: str = "UTC",
     in_flight: Sequence[int] = (),
     receipts: Sequence[str] = (),
 ) -> Welcome: ...
@@ -67,6 +67,11 @@ class Place(TypedDict):
     repository: str
     remote: str
     branch: str
+
+
+class Located(Place):
+    identity: str  # stays with the repository when it is moved
+    title: str  # for a new project
 
 
 class Opened(Token):
@@ -114,6 +119,8 @@ def tab_open(
     branch: str = "",
     runtime: str = "",
     session_id: str = "",
+    identity: str = "",
+    title: str = "",
 ) -> Opened: ...
 @request("tab.token")
 def tab_token(*, tab: int) -> Token: ...
@@ -259,7 +266,15 @@ LOOKUPS = Section("lookups", LookupRow)
 
 @request("service.place")
 def service_place(
-    *, repository: str, remote: str, project: str, create: bool, folder: str = "", branch: str = ""
+    *,
+    repository: str,
+    remote: str,
+    project: str,
+    create: bool,
+    folder: str = "",
+    branch: str = "",
+    identity: str = "",
+    title: str = "",
 ) -> Placed: ...
 @request("lookup.answer")
 def lookup_answer(*, id: int, answer: dict[str, Any]) -> None: ...

@@ -28,6 +28,7 @@ class Location(models.Model):
 
     key = models.TextField(unique=True)
     project = models.ForeignKey(Project, models.CASCADE, related_name="locations")
+    identity = models.CharField(max_length=100, blank=True, help_text="Of the repository that was seen at that path.")
 
     def __str__(self) -> str:
         return self.key
@@ -41,6 +42,7 @@ class Host(models.Model):
     name = models.CharField(max_length=limits.NAME.size)
     owner = models.ForeignKey(User, models.PROTECT, related_name="hosts")
     time_zone = models.CharField(max_length=100, default="UTC")
+    time_zone_unknown = models.BooleanField(null=True, editable=False, help_text="If so, UTC only stands in for it.")
     version = models.CharField(max_length=100, blank=True)
     connection = models.CharField(max_length=32, blank=True, editable=False, help_text="Names its current socket.")
     seen_at = models.DateTimeField(null=True, editable=False)

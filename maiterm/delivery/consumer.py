@@ -63,7 +63,7 @@ class HostConsumer(WokenSocket):
         try:
             frame = json.loads(text_data or "")
             number, request, arguments = frame["id"], str(frame["request"]), dict(frame.get("args", {}))
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             await self.close(4400)
             return
         async with self.turn:
@@ -100,7 +100,7 @@ class HostConsumer(WokenSocket):
             host=host,
             connection=self.connection,
             version=said.get("version", ""),
-            time_zone=said.get("timezone", ""),
+            time_zone=said.get("timezone", "UTC"),
         )
         unconfirm_forgotten(host=host, in_flight=said.get("in_flight", []), receipts=said.get("receipts", []))
         return {"host": host.pk, "version": __version__}

@@ -61,6 +61,8 @@ def open_tab(
     branch: str = "",
     runtime: str = "",
     session_id: str = "",
+    identity: str = "",
+    title: str = "",
 ) -> wire.Opened:
     if known := tabs.tab_with_session(host=host, runtime=runtime, session_id=session_id):
         tab = tabs.take_over(tab=known, folder=folder)
@@ -68,7 +70,9 @@ def open_tab(
         found = (
             projects.project_named(user=host.owner, reference=project)
             if project
-            else projects.project_of_folder(host=host, repository=repository or folder, remote=remote)
+            else projects.project_of_folder(
+                host=host, repository=repository or folder, remote=remote, identity=identity, title=title
+            )
         )
         place = {"folder": folder, "branch": branch, "session_id": session_id}
         tab = tabs.create_tab(actor=Actor.host(host), project=found, host=host, name=name, runtime=runtime, **place)

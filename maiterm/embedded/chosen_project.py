@@ -14,8 +14,14 @@ from maiterm.host import repository
 def find_or_create(reference: str) -> Project:
     if reference:
         return project_named(user=first_operator(), reference=reference)
-    here = repository.describe(Path.cwd())
-    return project_of_folder(host=own_host(), repository=here["repository"], remote=here["remote"])
+    here = repository.locate(Path.cwd())
+    return project_of_folder(
+        host=own_host(),
+        repository=here["repository"],
+        remote=here["remote"],
+        identity=here["identity"],
+        title=here["title"],
+    )
 
 
 def find(reference: str) -> Project:

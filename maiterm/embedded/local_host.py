@@ -4,6 +4,7 @@ import logging
 import subprocess
 import threading
 
+from django.conf import settings
 from django.contrib.auth.models import User
 
 from maiterm.common.environment import python_module, scrubbed
@@ -61,9 +62,11 @@ class LocalHost:
             self._stopping.wait(_RESTART_SECONDS)
 
     def _run_once(self) -> None:
+        # With the zone that Django has set, the host would take a guess for a fact, and miss a laptop's travels.
+        environment = scrubbed() | {"MAITERM_HOME": str(self._home.path), "TZ": settings.MACHINE_TZ}
         with subprocess.Popen(
             python_module("maiterm.host", "--stop-with-stdin"),
-            env=scrubbed() | {"MAITERM_HOME": str(self._home.path)},
+            env={name: value for name, value in environment.items() if value is not None},
             stdin=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C is for the server, which then stops the host in order
         ) as self._process:

@@ -6,6 +6,7 @@ import threading
 from celery.beat import Service
 
 from maiterm.celery import app, make_app
+from maiterm.core.beat import Scheduler
 from maiterm.core.periodic import SLOW_QUEUE
 
 _THREADS = {"celery": 4, SLOW_QUEUE: 4}
@@ -26,4 +27,4 @@ def start_celery() -> None:
             without_heartbeat=True,
         )
         threading.Thread(target=worker.start, name=f"worker-{queue}", daemon=True).start()
-    threading.Thread(target=Service(app).start, name="beat", daemon=True).start()
+    threading.Thread(target=Service(app, scheduler_cls=Scheduler).start, name="beat", daemon=True).start()

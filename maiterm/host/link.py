@@ -11,7 +11,6 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import suppress
 from typing import Any, TypeVar, overload
 
-import tzlocal
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
@@ -21,6 +20,7 @@ from maiterm.common.declarations import Call, ReportCall, Section, name_of, spel
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
 from maiterm.common.protocol import CLOSE_REPLACED, CLOSE_UNAUTHORIZED, HOST_PATH, PING_SECONDS, socket_url
+from maiterm.common.zones import local_zone
 from maiterm.host.crew import run_apart
 from maiterm.host.latest import Latest
 from maiterm.host.spool import Report, Spool
@@ -176,7 +176,7 @@ class Link:
         return wire.hello(
             version=__version__,
             machine=socket.gethostname(),
-            timezone=_timezone(),
+            timezone=local_zone(),
             in_flight=sorted(settled.union(self.in_flight())),
             receipts=list(itertools.chain(*receipts)),
         )
@@ -236,10 +236,3 @@ class Link:
 def _turned_away(failure: BaseException) -> bool:
     closed = failure.rcvd if isinstance(failure, ConnectionClosed) else None
     return closed is not None and closed.code in (CLOSE_REPLACED, CLOSE_UNAUTHORIZED)
-
-
-def _timezone() -> str:
-    with suppress(LookupError, ValueError, OSError):
-        tzlocal.reload_localzone()  # laptops travel
-        return tzlocal.get_localzone_name() or "UTC"
-    return "UTC"

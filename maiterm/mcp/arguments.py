@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from maiterm.common import limits
-from maiterm.common.errors import Invalid
+from maiterm.common.errors import Invalid, TooLarge
 from maiterm.common.text import shorten
 
 Schema = dict[str, Any]
@@ -18,6 +18,7 @@ Schema = dict[str, Any]
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _NUMBER = re.compile(r"#?([-+]?[0-9]{1,19}(\.[0-9]{1,19})?)")
 _PROBLEMS_NAMED = 50
+_LONGEST_ARRAY = 10_000  # not even read; each tool has its own, lower limit
 
 
 def typed(kind: str, description: str = "", **more: Any) -> Schema:
@@ -35,7 +36,7 @@ def record(*required: str, **properties: Schema) -> Schema:
 def read_arguments(schema: Schema, arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments that were really given, in their proper types. A refusal names every problem."""
     reader = _Reader()
-    values: dict[str, Any] = reader.read(schema, arguments, "")
+    values: dict[str, Any] = reader.read(schema, limits.shallow("An argument", arguments), "")
     if problems := reader.problems:
         more = f" And {len(problems) - _PROBLEMS_NAMED} more." * (len(problems) > _PROBLEMS_NAMED)
         raise Invalid("invalid", f"Nothing was done. {' '.join(problems[:_PROBLEMS_NAMED])}{more}")
@@ -73,6 +74,8 @@ class _Reader:
         if isinstance(value, str) and items["type"] == "integer":
             value = value.strip("[]").replace(",", " ").split()
         values = value if isinstance(value, list) else [value]
+        if len(values) > _LONGEST_ARRAY:
+            raise TooLarge(f"{place} has {len(values):,} items. Send at most {limits.BATCH_ROWS} at a time.")
         return [self.read(items, inner, f"{place}[{index}]") for index, inner in enumerate(values)]
 
 
@@ -88,7 +91,7 @@ def _decoded(value: Any) -> Any:
     """An array or object that was sent as a string."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
-            return json.loads(value, strict=False)
+            return limits.shallow("An argument", json.loads(value, strict=False))
         except (ValueError, RecursionError):
             pass
     return value

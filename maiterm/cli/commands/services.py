@@ -24,7 +24,7 @@ class Stack:
     """One project's services."""
 
     def __init__(self, project: str, *, create: bool = False) -> None:
-        home, where = Home.find(), repository.describe(Path(terminal.current_folder()))
+        home, where = Home.find(), repository.locate(Path(terminal.current_folder()))
         self.client = Client.connect(home)
         self.client.health()  # says so if the server is down, where `ask` would start it
         place = terminal.ask(home, local_wire.service_place(project=project, create=create, **where))

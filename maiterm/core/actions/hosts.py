@@ -1,6 +1,5 @@
 import socket
 from collections import Counter
-from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -9,6 +8,7 @@ from django.utils import timezone
 
 from maiterm.common.errors import Forbidden, Refused
 from maiterm.common.text import plural
+from maiterm.common.zones import is_zone
 from maiterm.core import wakeups
 from maiterm.core.actions.operators import first_operator
 from maiterm.core.actions.tokens import issue_host_token, revoke_token
@@ -60,8 +60,9 @@ def own_host() -> Host:
 
 def host_connected(*, host: Host, connection: str, version: str, time_zone: str) -> None:
     host.connection, host.seen_at = connection, timezone.now()
-    host.version, host.time_zone = version[:100], _known_zone(time_zone)
-    host.save(update_fields=["connection", "seen_at", "version", "time_zone"])
+    host.version, host.time_zone_unknown = version[:100], not is_zone(time_zone)
+    host.time_zone = "UTC" if host.time_zone_unknown else time_zone
+    host.save(update_fields=["connection", "seen_at", "version", "time_zone", "time_zone_unknown"])
     _announce(host, "connected")
     wakeups.wake_host(host.pk)  # an older socket of this host finds that it was replaced
 
@@ -83,10 +84,3 @@ def _announce(host: Host, action: str) -> None:
     for project_id in [None, *project_ids_with_tabs(host=host)]:
         with changing(project_id, Actor.host(host)) as log:
             log.record("host", host.pk, action)
-
-
-def _known_zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (LookupError, ValueError, OSError):
-        return "UTC"

@@ -12,7 +12,7 @@ from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Host, Location, Project
 from maiterm.core.names import by_name_or_id, clean_name, free_name
-from maiterm.core.queries.projects import location_keys, project_at
+from maiterm.core.queries.projects import location_keys, places_of, project_of
 
 
 def create_project(*, user: User, name: str) -> Project:
@@ -52,17 +52,28 @@ def project_named(*, user: User, reference: str) -> Project:
         return _checked(user, found) if found else create_project(user=user, name=reference)
 
 
-def project_of_folder(*, host: Host, repository: str, remote: str = "") -> Project:
+def project_of_folder(*, host: Host, repository: str, remote: str = "", identity: str = "", title: str = "") -> Project:
     """The project that a repository stands for, created on first sight."""
     keys = location_keys(host=host, repository=repository, remote=remote)
-    name = shorten(PurePosixPath(repository).name, limits.NAME.size) or "root"
+    name = shorten(title or PurePosixPath(repository).name, limits.NAME.size) or "root"
     with changing(None, Actor.human(host.owner)):
         # A project that was made by name, such as by an import, belongs to the first folder of that name.
         unplaced = visible_projects(host.owner).filter(name_key=match_key(name), locations=None, tabs=None)
-        project = project_at(keys) or unplaced.first()
+        project = project_of(host=host, repository=repository, remote=remote, identity=identity) or unplaced.first()
         project = project or create_project(user=host.owner, name=free_name(name, Project.objects.all()))
+        if identity:
+            _move_in(host, project, path=keys[0], identity=identity)
         Location.objects.bulk_create([Location(key=key, project=project) for key in keys], ignore_conflicts=True)
         return _checked(host.owner, project)
+
+
+def _move_in(host: Host, project: Project, *, path: str, identity: str) -> None:
+    # The one that was here may turn up under another name.
+    for former in Location.objects.filter(key=path).exclude(identity__in=["", identity]):
+        former.key = f"{path} (formerly, as {former.identity})"
+        former.save(update_fields=["key"])
+    places_of(host=host, identity=identity).exclude(key=path).delete()
+    Location.objects.update_or_create(key=path, defaults={"project": project, "identity": identity})
 
 
 def _checked(user: User, project: Project) -> Project:

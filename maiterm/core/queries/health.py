@@ -15,6 +15,6 @@ def last_beat() -> datetime | None:
 
 def beat_state() -> str:
     """`ok`, `stopped`, or `starting` while this process is too young to tell."""
-    if (at := last_beat()) and timezone.now() - at < BEAT_STOPPED_AFTER:
+    if (at := last_beat()) and abs(timezone.now() - at) < BEAT_STOPPED_AFTER:
         return "ok"
     return "starting" if time.monotonic() - _started < BEAT_STOPPED_AFTER.total_seconds() else "stopped"

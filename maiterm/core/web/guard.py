@@ -35,6 +35,10 @@ def check_origin(*, host: str, origin: str) -> None:
         raise Forbidden("bad_origin", "Pages from other origins cannot use this server.")
 
 
+def body_too_large() -> TooLarge:
+    return TooLarge(f"The request body is over the limit of {limits.REQUEST_BYTES // limits.MB} MB. Send less.")
+
+
 def _local_names() -> list[str]:
     return ["127.0.0.1", "localhost", "[::1]", settings.CONSOLE_HOST]
 
@@ -45,7 +49,7 @@ async def _with_whole_body(receive: Receive) -> Receive:
         message = await receive()
         body += message.get("body", b"")
         if len(body) > limits.REQUEST_BYTES:
-            raise TooLarge(f"The request body is over the limit of {limits.REQUEST_BYTES // limits.MB} MB. Send less.")
+            raise body_too_large()
         if not message.get("more_body"):
             break
     return replaying({**message, "body": bytes(body)}, receive)

@@ -4,6 +4,7 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
 from maiterm import __version__
+from maiterm.common import limits
 from maiterm.common.errors import Refused
 from maiterm.common.protocol import VERSION_HEADER
 from maiterm.core.database import as_refusal
@@ -15,6 +16,7 @@ CONTENT_SECURITY_POLICY = (
     "default-src 'self'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
+_ADMIN_SEARCHES = ("q", "term")  # each word adds a level to the query
 _PAGES_WITH_COOKIES = ("/admin", "/sign-in/")
 
 
@@ -23,11 +25,14 @@ class PageGuard(MiddlewareMixin):
         """Keep cookies off the host names that an agent's dev server shares with us."""
         if request.path.startswith(_PAGES_WITH_COOKIES) and not is_console_host(request.get_host()):
             return HttpResponseRedirect(console_url(request.get_full_path(), host=request.get_host()))
-        if request.method == "POST" and request.path == reverse(settings.LOGIN_URL):
-            try:
+        try:
+            if request.method == "POST" and request.path == reverse(settings.LOGIN_URL):
                 throttle.check(request)
-            except Refused as refusal:
-                return self.process_exception(request, refusal)
+            if request.path.startswith("/admin/"):
+                for name in _ADMIN_SEARCHES:
+                    limits.NAME.check("The search", request.GET.get(name, ""))
+        except Refused as refusal:
+            return self.process_exception(request, refusal)
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

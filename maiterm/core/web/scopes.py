@@ -26,9 +26,12 @@ def replaying(message: MutableMapping[str, Any], receive: Receive) -> Receive:
     return replay
 
 
+def refusal_body(refusal: Refused) -> bytes:
+    return json.dumps({"code": refusal.code, "message": refusal.message}).encode()
+
+
 async def refuse(send: Send, refusal: Refused, *headers: tuple[bytes, bytes]) -> None:
-    body = json.dumps({"code": refusal.code, "message": refusal.message}).encode()
-    await send_json(send, refusal.http_status, body, *headers)
+    await send_json(send, refusal.http_status, refusal_body(refusal), *headers)
 
 
 async def send_json(send: Send, status: int, body: bytes, *headers: tuple[bytes, bytes]) -> None:

@@ -25,6 +25,8 @@ class SleepWatch:
         now = time.time()
         if now - self._last_look > _GAP_SECONDS:
             self._woke_at = now
+        elif now < self._last_look:  # the clock was set back
+            self._woke_at -= self._last_look - now
         self._last_look = now
 
     def excuse(self, started_at: float) -> str:
