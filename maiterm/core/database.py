@@ -8,10 +8,12 @@ from asgiref.sync import SyncToAsync
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
-from maiterm.common.errors import Refused, Unavailable
+from maiterm.common.errors import Refused, TooLarge, Unavailable
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_TOO_MUCH = ("expression tree is too large", "too many sql variables", "pattern too complex", "stack depth limit")
 
 
 class Threads:
@@ -43,6 +45,8 @@ def as_refusal(error: BaseException) -> Refused | None:
     if not isinstance(error, OperationalError | InterfaceError):
         return None
     said = str(error).lower()
+    if any(words in said for words in _TOO_MUCH):
+        return TooLarge("That is more than the database takes in one request. Ask for less at a time.")
     # SQLite says only "disk I/O error" when it has no room for its shared-memory file.
     if "disk is full" in said or "no space left" in said or ("disk i/o error" in said and settings.HOME.is_full()):
         return Unavailable("disk_full", "The server's disk is full, so nothing was saved. Free some space and retry.")

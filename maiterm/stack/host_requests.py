@@ -12,7 +12,7 @@ from maiterm.core.actions import projects
 from maiterm.core.models import Host, Project
 from maiterm.core.names import by_name_or_id
 from maiterm.core.prepared import prepared
-from maiterm.core.queries.projects import location_keys, project_at
+from maiterm.core.queries.projects import project_of
 from maiterm.delivery import link
 from maiterm.stack import queries
 from maiterm.stack.actions import lookups, running
@@ -60,14 +60,20 @@ def ended(host: Host, id: int, run: str, crashed: bool, exit_code: int | None, d
 
 
 @link.handles(wire.service_place)
-def place(host: Host, repository: str, remote: str, project: str, create: bool, **_: str) -> wire.Placed:
+def place(
+    host: Host, repository: str, remote: str, project: str, create: bool, identity: str = "", title: str = "", **_: str
+) -> wire.Placed:
     """The project and the host that a `maiterm services` command on that host means."""
     if not create:
-        found = _known_project(host, project, location_keys(host=host, repository=repository, remote=remote))
+        found = _known_project(
+            host, project, project_of(host=host, repository=repository, remote=remote, identity=identity)
+        )
     elif project:
         found = projects.project_named(user=host.owner, reference=project)
     else:
-        found = projects.project_of_folder(host=host, repository=repository, remote=remote)
+        found = projects.project_of_folder(
+            host=host, repository=repository, remote=remote, identity=identity, title=title
+        )
     return {"project": found.pk, "host": host.pk}
 
 
@@ -76,8 +82,8 @@ def answer(host: Host, id: int, answer: dict[str, Any]) -> None:
     lookups.answer_lookup(host=host, lookup_id=id, answer=answer)
 
 
-def _known_project(host: Host, reference: str, keys: list[str]) -> Project:
-    if found := by_name_or_id(reference, visible_projects(host.owner)) if reference else project_at(keys):
+def _known_project(host: Host, reference: str, here: Project | None) -> Project:
+    if found := by_name_or_id(reference, visible_projects(host.owner)) if reference else here:
         return found
     if reference:
         raise NotFound(f"There is no project “{shorten(reference, 60)}”.")
