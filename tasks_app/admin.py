@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from django import forms
@@ -6,15 +7,17 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html_join
 
+from maiterm.common.errors import Refused
 from maiterm.core.access import visible_projects
 from maiterm.core.admin.audit import SUBJECTS, Subject
 from maiterm.core.admin.base import ProjectFilter, ScopedAdmin, actor_of, user_of
 from maiterm.core.models import Change, Tab
 from tasks_app import lanes, words
-from tasks_app.actions import human
+from tasks_app.actions import crossing, human
 from tasks_app.actions.deleting import delete_task
+from tasks_app.api.serializers import Was
 from tasks_app.lanes import Lane
-from tasks_app.models import Task
+from tasks_app.models import Note, Task
 from tasks_app.queries import history
 from tasks_app.queries.board import matching
 from tasks_app.queries.graph import blockers_of
@@ -45,7 +48,7 @@ class TaskForm(forms.ModelForm[Task]):
     )
     assignee = forms.TypedChoiceField(required=False, coerce=int, empty_value=None)
     note = forms.CharField(label="Add a note", required=False, widget=forms.TextInput({"class": "vLargeTextField"}))
-    seen = forms.IntegerField(widget=forms.HiddenInput, required=False)
+    seen = forms.JSONField(widget=forms.HiddenInput, required=False)
 
     # The name that the actions have for each field.
     ARGUMENTS = {
@@ -65,26 +68,39 @@ class TaskForm(forms.ModelForm[Task]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         task = self.instance
+        self.was: dict[str, Any] = {}
         if task.pk is None:
             self._offer("shown_lane", [(lane, lanes.LABELS[lane]) for lane in lanes.STARTING])
             return
         tabs = task.project.tabs.filter(Q(state__in=Tab.PRESENT) | Q(pk=task.tab_id))
         self._offer("assignee", [("", "Unclaimed"), *tabs.values_list("pk", "name")])
-        self.initial = {
-            "heading": task.title,
-            "description": task.detail,
-            "job": task.workstream.name if task.workstream else "",
-            "shown_lane": task.lane,
-            "urgency": task.priority,
-            "assignee": task.tab_id,
-            "seen": task.version,
-        }
+        # What was edited is judged against what the page showed, not against the row as it is by now.
+        self.was = crossing.values_of(task) | {"question": None} | self._seen()
+        self.initial = {name: self.was.get(field) for name, field in self.ARGUMENTS.items()} | {"seen": self.was}
+
+    def changed_fields_as_seen(self) -> dict[str, Any]:
+        edited = self.arguments().keys() - {"note"}
+        question = {"question": self.was["question"]} if "lane" in edited and self.was["question"] else {}
+        return {field: self.was[field] for field in edited} | question
+
+    def has_now_seen(self, refusal: Refused) -> str:
+        """The `seen` with which a second Save goes through."""
+        changed: Any = refusal.details.get("changed", {})
+        told = {field: now for field, (_, now) in changed.items()}
+        return json.dumps(self.was | told | {"question": refusal.details.get("question")})
+
+    def _seen(self) -> dict[str, Any]:
+        try:
+            seen = Was(data=self.fields["seen"].to_python(self.data.get("seen")))
+        except (KeyError, forms.ValidationError):
+            return {}
+        return dict(seen.validated_data) if seen.is_valid() else {}
 
     def arguments(self) -> dict[str, Any]:
         given = {self.ARGUMENTS[name]: self.cleaned_data[name] for name in self.changed_data if name in self.ARGUMENTS}
         if "detail" in given:
             given["detail"] = given["detail"].replace("\r\n", "\n")  # a browser's line ends
-        return given
+        return {field: value for field, value in given.items() if not crossing.same(value, self.was.get(field))}
 
     def _offer(self, name: str, choices: list[Any]) -> None:
         if isinstance(field := self.fields.get(name), forms.ChoiceField):
@@ -142,16 +158,29 @@ class TaskAdmin(ScopedAdmin[Task]):
         return words.hold(blockers_of([task.pk]).get(task.pk, [])) or "Nothing"
 
     def log(self, task: Task) -> str:
-        notes = ((note.author, note.by, with_titles(task.project_id, note.text)) for note in task.notes.order_by("pk"))
+        notes = (
+            (note.author, note.by, note.text if note.by == Note.By.HUMAN else with_titles(task.project_id, note.text))
+            for note in task.notes.order_by("pk")
+        )
         return format_html_join("", "<p><b>{}</b> ({}): {}</p>", notes) or "No notes"
 
     def save_model(self, request: HttpRequest, obj: Task, form: Any, change: bool) -> None:
         actor, given = actor_of(request), form.cleaned_data
         if change:
-            human.edit_task(actor=actor, task=obj, version=given["seen"], **form.arguments())
+            self._edit(request, obj, form)
         else:
             obj.pk = human.add_task(actor=actor, project_id=given["project"].pk, **form.arguments()).task.pk
         obj.title = given["heading"]
+
+    def _edit(self, request: HttpRequest, task: Task, form: TaskForm) -> None:
+        try:
+            human.edit_task(actor=actor_of(request), task=task, was=form.changed_fields_as_seen(), **form.arguments())
+        except Refused as refusal:
+            if refusal.code not in ("changed", "open_question"):
+                raise
+            posted: Any = request.POST.copy()
+            posted["seen"], request.POST = form.has_now_seen(refusal), posted
+            raise Refused(refusal.code, f"{refusal.message}\nSave again to go ahead with your edit.") from None
 
     @admin.action(permissions=["operate"], description="Park selected tasks")
     def park(self, request: HttpRequest, rows: QuerySet[Task]) -> None:

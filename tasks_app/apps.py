@@ -18,7 +18,7 @@ class TasksConfig(AppConfig):
 
         tools.register(*definitions.TOOLS)
         briefing.register(definitions.BRIEFING)
-        for kind in (messages.ANSWER, messages.DO_IT, messages.DELETED):
+        for kind in (messages.ANSWER, messages.DO_IT, messages.DELETED, messages.NO_ANSWER):
             kinds.register(kind)
         signals.tab_closed.connect(lifecycle.on_tab_closed)
         signals.tab_archived.connect(lifecycle.on_tab_archived)

@@ -1,10 +1,12 @@
 """What a human can do to a task, and to a question."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from maiterm.common.errors import Refused
+from maiterm.common.text import shorten
 from maiterm.core import access
 from maiterm.core.actors import Actor
 from maiterm.core.controls import Already, Control, Moot, Rule, operates
@@ -25,6 +27,7 @@ class Placed:
     tab: Tab | None = None  # its assignee; for a question, the tab that gets the answer
     hold: str = ""  # what it waits on, in words
     here: Tab | None = None  # the tab from whose panel it is seen
+    question: Question | None = None  # the open one
 
 
 def _editable(actor: Actor, row: Placed) -> None:
@@ -82,7 +85,11 @@ def _claimable(actor: Actor, row: Placed) -> None:
 
 
 def _for_here(row: Placed) -> dict[str, Any]:
-    return {"tab": row.here.pk} if row.here and row.task.tab_id is None else {}
+    return ({"tab": row.here.pk} if row.here and row.task.tab_id is None else {}) | _assignee_seen(row)
+
+
+def _assignee_seen(row: Placed) -> dict[str, Any]:
+    return {"was": {"tab": row.task.tab_id}}
 
 
 def _deletion(row: Placed) -> str:
@@ -90,25 +97,71 @@ def _deletion(row: Placed) -> str:
     return f"{loss} To keep it within reach, drop it instead."
 
 
+def loss_of(question: Question, lane: str) -> str:
+    """What to say before a move that clears it."""
+    told = "" if lane == Lane.ACTIVE else " The agent is told that none is coming."
+    asks = f"#{question.task_id} asks: “{shorten(question.text, 300)}”"
+    return f"{asks}\nMoving it to {lanes.LABELS[lane]} closes that without an answer.{told}"
+
+
+def _moving(control: Control[Placed], to: str | Callable[[str], str | None]) -> Control[Placed]:
+    """Its request says which lane and question were seen, and it asks before it clears a question."""
+
+    def body(row: Placed) -> dict[str, Any]:
+        given, question = control.body(row), {"question": row.question.pk} if row.question else {}
+        return given | {"was": {"lane": row.task.lane, **question, **given.get("was", {})}}
+
+    def confirm(row: Placed) -> str:
+        lane = to if isinstance(to, str) else to(row.task.lane)
+        return loss_of(row.question, lane) if row.question and lane else ""
+
+    return replace(control, body=body, confirm=confirm)
+
+
 _PATCH = "PATCH tasks/{id}/"
 
-START = Control[Placed](
-    "start", "Do it", "POST tasks/{id}/start/", [_editable, _unfinished, unheld, _may_tell], _for_here, style="primary"
+START = _moving(
+    Control[Placed](
+        "start",
+        "Do it",
+        "POST tasks/{id}/start/",
+        [_editable, _unfinished, unheld, _may_tell],
+        _for_here,
+        style="primary",
+    ),
+    Lane.ACTIVE,
 )
-ADVANCE = Control[Placed](
-    "advance", "Advance", "POST tasks/{id}/advance/", [_editable, _has_a_step(forward=True), unheld]
+ADVANCE = _moving(
+    Control[Placed]("advance", "Advance", "POST tasks/{id}/advance/", [_editable, _has_a_step(forward=True), unheld]),
+    partial(lanes.step_from, forward=True),
 )
-BACK = Control[Placed]("back", "Move back", "POST tasks/{id}/back/", [_editable, _has_a_step(forward=False), unheld])
-PARK = Control[Placed](
-    "park", "Park", "POST tasks/{id}/park/", [_editable, _unfinished, unheld, _not_in(Lane.BACKLOG)], done="Parked."
+BACK = _moving(
+    Control[Placed]("back", "Move back", "POST tasks/{id}/back/", [_editable, _has_a_step(forward=False), unheld]),
+    partial(lanes.step_from, forward=False),
 )
-UNPARK = Control[Placed]("unpark", "Unpark", "POST tasks/{id}/unpark/", [_editable, _parked, unheld])
-DROP = Control[Placed](
-    "drop", "Drop", _PATCH, [_editable, _not_in(Lane.DROPPED)], lambda row: {"lane": "dropped"}, done="Dropped."
+PARK = _moving(
+    Control[Placed](
+        "park", "Park", "POST tasks/{id}/park/", [_editable, _unfinished, unheld, _not_in(Lane.BACKLOG)], done="Parked."
+    ),
+    Lane.BACKLOG,
+)
+UNPARK = _moving(
+    Control[Placed]("unpark", "Unpark", "POST tasks/{id}/unpark/", [_editable, _parked, unheld]), Lane.TODO
+)
+DROP = _moving(
+    Control[Placed](
+        "drop", "Drop", _PATCH, [_editable, _not_in(Lane.DROPPED)], lambda row: {"lane": "dropped"}, done="Dropped."
+    ),
+    Lane.DROPPED,
 )
 CLAIM = Control[Placed]("claim", "Claim", _PATCH, [_editable, _claimable], _for_here)
 UNASSIGN = Control[Placed](
-    "unassign", "Unassign", _PATCH, [_editable, _assigned], lambda row: {"tab": None}, done="Unassigned."
+    "unassign",
+    "Unassign",
+    _PATCH,
+    [_editable, _assigned],
+    lambda row: {"tab": None} | _assignee_seen(row),
+    done="Unassigned.",
 )
 EDIT = Control[Placed]("edit", "Edit", _PATCH, [_editable], asks="title")
 NOTE = Control[Placed](

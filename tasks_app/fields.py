@@ -39,14 +39,14 @@ def shown(field: str, value: Any, tab_names: dict[int, str], width: int = 200) -
     return f"“{shorten(value, width)}”"
 
 
-def excerpts(old: Any, new: Any, width: int) -> list[Any]:
-    """Both values. Texts longer than `width` are cut to the part where they begin to differ, and marked."""
-    if all(len(value) <= width for value in (old, new) if isinstance(value, str)):
-        return [old, new]
-    same = sum(takewhile(bool, map(eq, old or "", new or "")))
+def excerpts(pair: list[Any], width: int) -> list[Any]:
+    """An old and a new value. Texts longer than `width` are cut to the part where they begin to differ, and marked."""
+    if all(len(value) <= width for value in pair if isinstance(value, str)):
+        return pair
+    same = sum(takewhile(bool, map(eq, pair[0] or "", pair[1] or "")))
     start = max(0, same - _LEAD)
 
     def cut(text: str) -> str:
         return "…" * bool(start) + text[start : start + width] + "…" * (len(text) > start + width)
 
-    return [value and cut(value) for value in (old, new)]
+    return [value and cut(value) for value in pair]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from maiterm.common.protocol import AgentState
 from maiterm.core.models import Tab
 from maiterm.delivery import queries
-from maiterm.delivery.kinds import Kind, register
+from maiterm.delivery.kinds import Kind
 from maiterm.delivery.models import Message
 from tasks_app.models import Task
 
@@ -21,7 +21,7 @@ def _held(message: Message) -> str:
 ANSWER = Kind("answer", "ANSWER", urgent=True, held=_held)
 DO_IT = Kind("do_it", "DO IT", urgent=True, held=_held)
 DELETED = Kind("task_deleted", "TASK DELETED", held=_held)
-NO_ANSWER = register(Kind("question_cleared", "QUESTION CLEARED", held=_held))
+NO_ANSWER = Kind("question_cleared", "QUESTION CLEARED", held=_held)
 
 
 @dataclass(frozen=True)

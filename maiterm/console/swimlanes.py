@@ -71,19 +71,18 @@ class Board:
 
 
 def lay_out(tasks: QuerySet[Task], projects: list[Project], asked: Callable[[str], int]) -> Board:
-    """`asked` reads the page's query: how many `cards` in all, how many in one cell, and which card was `moved`."""
+    """`asked` reads the page's query: how many `cards` in all, how many in a cell, and what was `moved` or `added`."""
     everything = sorted(_swimlanes(tasks, projects), key=lambda swimlane: swimlane.place)
-    budget, moved = max(asked("cards"), CARDS), asked("moved")
+    budget, watched = max(asked("cards"), CARDS), {asked("moved"), asked("added")}
     shown, spent = [], 0
     for swimlane in everything:
-        if spent >= budget and not any(moved in cell.ids for cell in swimlane.cells):
+        if spent >= budget and all(watched.isdisjoint(cell.ids) for cell in swimlane.cells):
             continue
         shown.append(swimlane)
         for cell in swimlane.cells:
             usual = _usual_length(cell.lane, alone=len(everything) == 1)
             cell.shown = cell.ids[: min(max(usual, asked(cell.key)), MOST_IN_A_CELL)]
-            if moved in cell.ids and moved not in cell.shown:
-                cell.shown.insert(0, moved)
+            cell.shown[:0] = watched.intersection(cell.ids).difference(cell.shown)
             spent += min(usual, len(cell.ids))
     heads = [
         {"lane": lane, "label": label, "count": sum(len(swimlane.cells[index].ids) for swimlane in everything)}

@@ -15,6 +15,7 @@ from django.utils.html import format_html
 from maiterm.common.errors import Refused
 from maiterm.common.text import shorten
 from maiterm.core.access import owns, visible_projects
+from maiterm.core.actors import Actor
 from maiterm.core.admin.base import ProjectFilter, ScopedAdmin, actor_of, user_of
 from maiterm.core.models import Host
 from maiterm.stack import queries
@@ -28,6 +29,19 @@ def _choices(user: User) -> dict[str, QuerySet[Any]]:
 
 def _preselected(user: User) -> dict[str, Any]:
     return {name: rows[0].pk for name, rows in _choices(user).items() if len(rows) == 1}
+
+
+def _start(*, actor: Actor, service: Service) -> None:
+    """The action takes a repeat in silence, and the list would then claim to have started it."""
+    if "restart" in queries.possible_verbs(service):
+        raise Refused("already_running", f"It is already running ({queries.status_words(service)}). Use Restart.")
+    running.start_service(actor=actor, service=service)
+
+
+def _stop(*, actor: Actor, service: Service) -> None:
+    if "start" in queries.possible_verbs(service):
+        raise Refused("not_running", f"It is not running ({queries.status_words(service)}).")
+    running.stop_service(actor=actor, service=service)
 
 
 class ServiceForm(forms.ModelForm[Service]):
@@ -106,11 +120,11 @@ class ServiceAdmin(ScopedAdmin[Service]):
 
     @admin.action(description="Start", permissions=["operate"])
     def start(self, request: HttpRequest, rows: QuerySet[Service]) -> None:
-        self._each(request, rows, running.start_service, "Starting")
+        self._each(request, rows, _start, "Starting")
 
     @admin.action(description="Stop", permissions=["operate"])
     def stop(self, request: HttpRequest, rows: QuerySet[Service]) -> None:
-        self._each(request, rows, running.stop_service, "Stopping")
+        self._each(request, rows, _stop, "Stopping")
 
     @admin.action(description="Restart", permissions=["operate"])
     def restart(self, request: HttpRequest, rows: QuerySet[Service]) -> None:
@@ -141,7 +155,8 @@ class ServiceAdmin(ScopedAdmin[Service]):
             found = lookups.read_log(actor=actor_of(request), service=service)
         except Refused as refusal:
             found = {"problem": refusal.message}
-        return self._page(request, "log", title=f"Log of {service}", subtitle=queries.status_words(service), **found)
+        status = queries.status_words(service)
+        return self._page(request, "log", title=f"Log of {service}", service=service, status=status, live=True, **found)
 
     def import_view(self, request: HttpRequest) -> HttpResponse:
         if not self.has_add_permission(request):

@@ -180,7 +180,7 @@ class Batch:
         pairs = {field: pair for field, pair in (pairs | self._hanging[task.pk]).items() if pair[0] != pair[1]}
         if "workstream" in pairs:
             pairs["workstream"] = list(map(workstream_names(self.project_id).get, pairs["workstream"]))
-        return {field: fields.excerpts(old, new, _TEXT_LOGGED) for field, (old, new) in pairs.items()}
+        return {field: fields.excerpts(pair, _TEXT_LOGGED) for field, pair in pairs.items()}
 
     def _send_signals(self, updated: list[Task], stranded: dict[int, list[Task]]) -> None:
         self.unblocked = [

@@ -5,8 +5,7 @@ from typing import Any
 
 from maiterm.common.errors import Refused
 from maiterm.common.text import shorten
-from tasks_app import fields, lanes
-from tasks_app.lanes import Lane
+from tasks_app import controls, fields
 from tasks_app.models import Question, Task
 from tasks_app.queries.rows import questions_on, tab_names
 
@@ -32,7 +31,7 @@ def check_unchanged(task: Task, was: Values, wanted: Values) -> None:
     changed = {
         field: [seen, now[field]]
         for field, seen in was.items()
-        if _plain(now[field]) not in (_plain(seen), _plain(wanted.get(field, seen)))
+        if not (same(now[field], seen) or same(now[field], wanted.get(field, seen)))
     }
     if changed:
         raise Refused("changed", _what_changed(task, changed), changed=changed)
@@ -43,11 +42,11 @@ def check_question_is_known(task: Task, was: Values, lane: str) -> None:
     if "lane" not in was or lane == task.stored_lane or (question := _open_question(task)) is None:
         return
     if was.get("question") != question.pk:
-        effect = "dismisses that, and the agent is sent no answer"
-        if lane != Lane.ACTIVE:
-            effect = "clears that, and the agent is told that no answer is coming"
-        asks = f"#{task.pk} asks: “{shorten(question.text, _SHOWN)}”"
-        raise Refused("open_question", f"{asks}\nMoving it to {lanes.LABELS[lane]} {effect}.", question=question.pk)
+        raise Refused("open_question", controls.loss_of(question, lane), question=question.pk)
+
+
+def same(value: Any, other: Any) -> bool:
+    return bool(_plain(value) == _plain(other))
 
 
 def _open_question(task: Task) -> Question | None:
@@ -64,7 +63,7 @@ def _what_changed(task: Task, changed: dict[str, list[Any]]) -> str:
     lines = [f"Nothing was saved: #{task.pk} has changed since you saw it."]
     for field, pair in changed.items():
         if field != "question":
-            was, now = (fields.shown(field, value, names, _SHOWN + 2) for value in fields.excerpts(*pair, width=_SHOWN))
+            was, now = (fields.shown(field, value, names, _SHOWN + 2) for value in fields.excerpts(pair, _SHOWN))
             lines.append(f"{fields.LABELS[field]} was {was}, and is now {now}.")
     if changed.keys() & {"lane", "question"} and (question := _open_question(task)):
         lines.append(f"It asks: “{shorten(question.text, _SHOWN)}”")

@@ -14,13 +14,15 @@ from maiterm.delivery.actions.outbox import queue_message
 from maiterm.delivery.framing import defuse
 from maiterm.delivery.models import Message
 from tasks_app import controls, inputs, lanes, messages, words
-from tasks_app.actions import filing, steps
+from tasks_app.actions import crossing, filing, steps
 from tasks_app.actions.batch import Batch, editing
 from tasks_app.actions.filing import Filed
 from tasks_app.lanes import Lane
 from tasks_app.messages import Told
 from tasks_app.models import Task
 from tasks_app.queries.graph import blockers_of
+
+Seen = crossing.Values | None  # what the human saw of the fields that their edit depends on
 
 _DETAIL_TYPED = 1500
 
@@ -58,9 +60,9 @@ def add_task(
     return filed
 
 
-def edit_task(*, actor: Actor, task: Task, version: int | None = None, **changes: Any) -> Task:
+def edit_task(*, actor: Actor, task: Task, version: int | None = None, was: Seen = None, **changes: Any) -> Task:
     """`changes` are any of title, detail, priority, workstream, tab (an id), lane, block_on, unblock_from and note."""
-    with _locked(actor, task, version) as (batch, task):
+    with _locked(actor, task, version, was, changes) as (batch, task):
         if changes.keys() - {"note"}:
             task.mirrored = False
         for field in changes.keys() & {"title", "detail", "priority", "workstream"}:
@@ -70,7 +72,7 @@ def edit_task(*, actor: Actor, task: Task, version: int | None = None, **changes
         if removed := changes.get("unblock_from"):
             steps.unblock_from(batch, task, removed)
         if changes.get("lane", task.lane) != task.lane:
-            _move(batch, task, changes["lane"])
+            _move(batch, task, changes["lane"], was)
         if added := changes.get("block_on"):
             steps.block_on(batch, task, added)
         if "note" in changes:
@@ -82,35 +84,37 @@ def add_note(*, actor: Actor, task: Task, text: str) -> Task:
     return edit_task(actor=actor, task=task, note=text)
 
 
-def step_task(*, actor: Actor, task: Task, forward: bool, version: int | None = None) -> Task:
-    with _locked(actor, task, version) as (batch, task):
+def step_task(*, actor: Actor, task: Task, forward: bool, version: int | None = None, was: Seen = None) -> Task:
+    with _locked(actor, task, version, was) as (batch, task):
         (controls.ADVANCE if forward else controls.BACK).check(actor, _placed(task))
         lane = lanes.step_from(task.lane, forward=forward)
         assert lane
-        _move(batch, task, lane)
+        _move(batch, task, lane, was)
     return task
 
 
-def park_task(*, actor: Actor, task: Task, version: int | None = None) -> Task:
-    with _locked(actor, task, version) as (batch, task):
+def park_task(*, actor: Actor, task: Task, version: int | None = None, was: Seen = None) -> Task:
+    with _locked(actor, task, version, was) as (batch, task):
         controls.PARK.check(actor, _placed(task))
-        _move(batch, task, Lane.BACKLOG)
+        _move(batch, task, Lane.BACKLOG, was)
     return task
 
 
-def unpark_task(*, actor: Actor, task: Task, version: int | None = None) -> Task:
-    with _locked(actor, task, version) as (batch, task):
+def unpark_task(*, actor: Actor, task: Task, version: int | None = None, was: Seen = None) -> Task:
+    with _locked(actor, task, version, was) as (batch, task):
         controls.UNPARK.check(actor, _placed(task))
-        _move(batch, task, Lane.TODO)
+        _move(batch, task, Lane.TODO, was)
     return task
 
 
-def start_task(*, actor: Actor, task: Task, tab: int | None = None, version: int | None = None) -> Told:
+def start_task(
+    *, actor: Actor, task: Task, tab: int | None = None, version: int | None = None, was: Seen = None
+) -> Told:
     """Do it, on `tab` if one is given. The task becomes Active whether or not that tab's agent can be told."""
-    with _locked(actor, task, version) as (batch, task):
+    with _locked(actor, task, version, was) as (batch, task):
         target = None if task.finished else _assignable(batch, tab or task.tab_id)
         controls.START.check(actor, _placed(task, target))
-        _move(batch, task, Lane.ACTIVE)
+        _move(batch, task, Lane.ACTIVE, was)
         if target is None:
             return Told.nobody(task, "the task is unclaimed")
         steps.assign(batch, task, target)
@@ -130,21 +134,27 @@ def on_message_resending(*, message: Message, **_: Any) -> None:
 
 
 @contextmanager
-def _locked(actor: Actor, task: Task, version: int | None) -> Iterator[tuple[Batch, Task]]:
+def _locked(
+    actor: Actor, task: Task, version: int | None, was: Seen, wanted: Seen = None
+) -> Iterator[tuple[Batch, Task]]:
     with editing(task.project_id, actor) as batch:
         task = batch.editable(task.pk)
         if version not in (None, task.version):
             raise Refused(
                 "stale_version",
-                f"#{task.pk} has changed since version {version}, and is at {task.version}. Look again, then retry.",
+                f"#{task.pk} has changed since you saw it. Look again, then retry.",
+                version=task.version,
             )
+        if was:
+            crossing.check_unchanged(task, was, wanted or {})
         yield batch, task
 
 
-def _move(batch: Batch, task: Task, lane: str) -> None:
+def _move(batch: Batch, task: Task, lane: str, was: Seen) -> None:
     # The edges are read again, since this same edit may have removed the one that held the row.
     if lane != Lane.DROPPED and (placed := _placed(task)).hold:
         controls.unheld(batch.actor, placed)
+    crossing.check_question_is_known(task, was or {}, lane)
     steps.move(batch, task, lane)
     task.mirrored = False
 

@@ -16,7 +16,7 @@ from tasks_app.models import Question, Task
 
 def say_no_answer_is_coming(batch: Batch, task: Task, question: Question, lane: str) -> None:
     """To the tab that waits for one, unless it made the move itself."""
-    tab = unclosed_tabs().filter(pk=question.tab_id).first()
+    tab = unclosed_tabs().filter(pk=question.tab_id or 0).first()
     if tab is None or tab == batch.actor.tab:
         return
     # Only a host's owner may have their words typed there, and anyone else may just have written the title.

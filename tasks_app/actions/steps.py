@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from django.db.models.functions import Coalesce
+
 from maiterm.common import limits
 from maiterm.common.errors import Refused
 from maiterm.common.text import shorten
@@ -11,7 +13,7 @@ from maiterm.core.models import Tab
 from maiterm.delivery import queries as outbox_queries
 from maiterm.delivery.actions.outbox import cancel_message
 from maiterm.delivery.models import Message
-from tasks_app import inputs, lanes, messages, signals
+from tasks_app import controls, inputs, lanes, messages, signals
 from tasks_app.actions import notices
 from tasks_app.actions.batch import Batch
 from tasks_app.actions.problems import check_size
@@ -63,9 +65,10 @@ def move(batch: Batch, task: Task, lane: str) -> None:
 
 
 def _leave_question(batch: Batch, task: Task, lane: str) -> None:
-    """A human's move to Active is a Dismiss. After any other, an agent may be waiting in vain."""
+    """A move to Active is a Dismiss, by whoever may. After any other, an agent may be waiting in vain."""
     question = questions_on([task.pk])[task.pk]
-    dismissed = batch.actor.user is not None and lane == Lane.ACTIVE
+    taken_up = batch.actor.user is not None and lane == Lane.ACTIVE
+    dismissed = taken_up and not controls.DISMISS.why_not(batch.actor, controls.Placed(task, question.tab))
     close_question(batch, task, Question.State.DISMISSED if dismissed else Question.State.CLEARED)
     if batch.actor.tab is None or batch.actor.tab.pk != question.tab_id:
         how = "Handled in the tab" if dismissed else f"Moved to {lanes.LABELS[lane]} without an answer"
@@ -112,7 +115,7 @@ def block_on(batch: Batch, task: Task, ids: Sequence[int], place: str = "") -> N
     for task_id in dict.fromkeys(ids):
         with batch.problems.noted(place):
             if batch.row(task_id) is task:
-                raise Refused("self_dependency", "A task cannot wait on itself. Name another in block_on.")
+                raise Refused("self_dependency", "A task cannot wait on itself. Name another task.")
             wanted.add(task_id)
     if not wanted or not (wanted := wanted - (before := set(_edges(task)))):
         return
@@ -138,7 +141,7 @@ def unblock_from(batch: Batch, task: Task, ids: Sequence[int], place: str = "") 
 
 def _edges(task: Task) -> dict[int, int]:
     """By the id of each prerequisite, even a deleted one."""
-    return {found or gone: pk for pk, found, gone in task.blockers.values_list("pk", "prerequisite_id", "gone_id")}
+    return dict(task.blockers.values_list(Coalesce("prerequisite_id", "gone_id"), "pk"))
 
 
 def _first(ids: Iterable[int]) -> list[int]:

@@ -132,8 +132,9 @@ class _TaskPage(_Page):
     def _controls(self, task: Task, tab: Tab | None, hold: str) -> Json:
         names = words.task_controls(self.user, task, tab)
         here = self.here if self.here and self.here.project_id == task.project_id else None
+        placed = controls.Placed(task, tab, hold, here, self.questions.get(task.pk))
         return {
-            **offer(controls.TASK_CONTROLS, self.actor, controls.Placed(task, tab, hold, here), task.pk),
+            **offer(controls.TASK_CONTROLS, self.actor, placed, task.pk),
             "controls": names,
             "moves": words.moves(task) if names else [],
             "next_lane": words.step(task, forward=True),

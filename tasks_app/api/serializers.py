@@ -212,7 +212,18 @@ class QuestionQuery(InProject, PageQuery):
     tab = Id(required=False)
 
 
+class Was(Input):
+    title = Text(required=False)
+    detail = Text(required=False, allow_null=True)
+    priority = fields.IntegerField(required=False, allow_null=True)
+    workstream = Text(required=False, allow_null=True)
+    tab = Id(required=False, allow_null=True)
+    lane = _lane(required=False, help_text="With this, a move that clears a question needs `question` too.")
+    question = Id(required=False, allow_null=True)
+
+
 class Versioned(Input):
+    was = Was(required=False, help_text="What you saw. Refused with `changed` if any of these has changed since.")
     version = Id(required=False, help_text="Refused with `stale_version` if the task is no longer at this one.")
 
 

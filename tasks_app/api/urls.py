@@ -1,6 +1,6 @@
 from django.urls import path
 
-from tasks_app.api import history, lists, panel, verbs, workstreams
+from tasks_app.api import history, lists, panel, reviving, verbs, workstreams
 
 urlpatterns = [
     path("projects/<int:id>/tasks/", lists.ProjectTasks.as_view()),
@@ -12,6 +12,7 @@ urlpatterns = [
     path("tasks/<int:id>/", verbs.OneTask.as_view()),
     *(path(f"tasks/<int:id>/{verb}/", verbs.MoveTask.as_view(verb=verb)) for verb in verbs.MOVES),
     path("tasks/<int:id>/start/", verbs.StartTask.as_view()),
+    path("tasks/<int:id>/restart/", reviving.RestartOnTask.as_view()),
     path("tasks/<int:id>/notes/", verbs.TaskNotes.as_view()),
     path("tasks/<int:id>/history/", history.TaskHistory.as_view()),
     path("questions/", verbs.Questions.as_view()),

@@ -34,9 +34,9 @@ def entries(changes: Iterable[Change]) -> list[dict[str, Any]]:
 
 
 def _words(changed: dict[str, list[Any]], names: dict[int, str]) -> list[str]:
-    return [_sentence(field, *changed[field], names) for field in fields.LABELS if field in changed]
+    return [_sentence(field, changed[field], names) for field in fields.LABELS if field in changed]
 
 
-def _sentence(field: str, old: Any, new: Any, names: dict[int, str]) -> str:
-    old, new = (fields.shown(field, value, names) for value in fields.excerpts(old, new, _SHOWN))
+def _sentence(field: str, pair: list[Any], names: dict[int, str]) -> str:
+    old, new = (fields.shown(field, value, names) for value in fields.excerpts(pair, _SHOWN))
     return f"{fields.LABELS[field]}: {old} → {new}"

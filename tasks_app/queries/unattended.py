@@ -13,13 +13,13 @@ from maiterm.core.access import can_operate
 from maiterm.core.models import Launch, Tab
 from maiterm.core.queries.tabs import tab_controls, tabs_for
 from tasks_app import signals, words
-from tasks_app.lanes import Lane
+from tasks_app.lanes import UNFINISHED, Lane
 from tasks_app.models import Dependency, Note, Task
 from tasks_app.queries.board import filtered
-from tasks_app.queries.graph import blockers_of
+from tasks_app.queries.graph import Blocker, blockers_of
 
 MOST_OF_EACH = 100
-REASONS = ("agent_exited", "no_reason", "dropped_prerequisite")
+REASONS = ("agent_exited", "no_reason", "dropped_prerequisite", "archived_prerequisite")
 _NOTE_AHEAD = timedelta(minutes=5)  # a reason is often written just before the move
 
 
@@ -43,6 +43,7 @@ class Unattended:
 def unattended(user: User, *, project: int | None = None) -> list[Unattended]:
     blocked = filtered(user, project=project, lane="blocked", view="in_flight")
     found = [*_on_exited_agents(user, project), *_with_no_reason(blocked), *_on_dropped_rows(blocked)]
+    found += _on_archived_rows(user, blocked)
     return [Unattended(task, reason, why, fix if can_operate(user) else None) for task, reason, why, fix in found]
 
 
@@ -57,8 +58,12 @@ def _on_exited_agents(user: User, project: int | None) -> _Found:
     for task in active[:MOST_OF_EACH]:
         assert task.tab_id is not None
         tab = tabs[task.tab_id]
-        restart = Fix("reload", "Restart the agent", "POST", f"tabs/{tab.pk}/reload/")
-        fix = restart if "reload" in tab_controls(user, tab) else _edit(task, "unassign", "Unassign", tab=None)
+        restart = Fix("reload", "Restart the agent", "POST", f"tasks/{task.pk}/restart/")
+        fix = (
+            restart
+            if "reload" in tab_controls(user, tab)
+            else _edit(task, "unassign", "Unassign", tab=None, was={"tab": tab.pk})
+        )
         yield task, "agent_exited", f"Active on tab {tab.name}, whose agent has exited and has no follow-up.", fix
 
 
@@ -66,7 +71,7 @@ def _with_no_reason(blocked: QuerySet[Task]) -> _Found:
     explained = Note.objects.filter(task=OuterRef("pk"), at__gte=OuterRef("noted_since"))
     silent = blocked.filter(waiting=False, asking=False).annotate(noted_since=F("moved_at") - _NOTE_AHEAD)
     for task in silent.filter(~Exists(explained))[:MOST_OF_EACH]:
-        fix = _edit(task, "reopen", "Move to To-do", lane="todo")
+        fix = _edit(task, "reopen", "Move to To-do", lane="todo", was={"lane": "blocked", "question": None})
         yield task, "no_reason", "Blocked, with no question, prerequisite or note that says why.", fix
 
 
@@ -76,9 +81,26 @@ def _on_dropped_rows(blocked: QuerySet[Task]) -> _Found:
     blockers = blockers_of(task.pk for task in tasks)
     for task in tasks:
         if never := [blocker for blocker in blockers.get(task.pk, []) if blocker.lane == Lane.DROPPED]:
-            fix = _edit(task, "unblock", "Remove the dependency", unblock_from=[blocker.id for blocker in never])
-            yield task, "dropped_prerequisite", words.hold(never), fix
+            yield task, "dropped_prerequisite", words.hold(never), _unblock(task, never)
+
+
+def _on_archived_rows(user: User, blocked: QuerySet[Task]) -> _Found:
+    put_away = Dependency.objects.filter(prerequisite__archived=True, prerequisite__lane__in=UNFINISHED)
+    tasks = list(blocked.filter(Exists(put_away.filter(task=OuterRef("pk"))), waiting=True)[:MOST_OF_EACH])
+    blockers = blockers_of(task.pk for task in tasks)
+    tab_ids = dict(put_away.filter(task__in=tasks).values_list("prerequisite_id", "prerequisite__tab_id"))
+    tabs = tabs_for(user).in_bulk(tab_ids.values())
+    for task in tasks:
+        if parked := [blocker for blocker in blockers.get(task.pk, []) if tab_ids.get(blocker.id) in tabs]:
+            tab = tabs[tab_ids[parked[0].id]]
+            restore = Fix("restore", "Restore that tab", "POST", f"tabs/{tab.pk}/restore/")
+            fix = restore if "restore" in tab_controls(user, tab) else _unblock(task, parked)
+            yield task, "archived_prerequisite", words.hold(parked), fix
+
+
+def _unblock(task: Task, blockers: list[Blocker]) -> Fix:
+    return _edit(task, "unblock", "Remove the dependency", unblock_from=[blocker.id for blocker in blockers])
 
 
 def _edit(task: Task, verb: str, label: str, **body: Any) -> Fix:
-    return Fix(verb, label, "PATCH", f"tasks/{task.pk}/", body | {"version": task.version})
+    return Fix(verb, label, "PATCH", f"tasks/{task.pk}/", body)

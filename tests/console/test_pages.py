@@ -155,7 +155,7 @@ def test_home_lists_what_nothing_will_wake_with_a_verb_that_fixes_it(visit, crea
     agent.call("updateTasks", updates=[{"id": fax, "status": "dropped"}])
     create({"title": "Stuck", "status": "blocked"}, {"title": "Orphan", "status": "active"})
     Tab.objects.filter(pk=tab.pk).update(agent="exited")
-    fixes = re.findall(r'data-api="(\w+) ([^"]+)" data-body="([^"]+)"', visit("/admin/"))
+    fixes = re.findall(r'<button[^>]* data-api="(\w+) ([^"]+)" data-body="([^"]+)"', visit("/admin/"))
     assert len(fixes) == 3
     for method, path, body in fixes:
         assert api.generic(method, path, unescape(body), "application/json").status_code == 200
@@ -184,7 +184,7 @@ def test_the_panel_unfolds_the_rows_behind_a_count(visit, create, tab):
 
 def test_a_tab_offers_the_verbs_of_its_state_and_says_what_closing_loses(visit, tab, api):
     page = f"/admin/tabs/{tab.pk}/"
-    assert 'data-confirm="The agent is stopped and its follow-ups are cancelled.' in visit(page)
+    assert 'data-confirm="The agent is stopped, its follow-ups are cancelled' in visit(page)
     api.post(f"tabs/{tab.pk}/archive/")
     assert [call for call in calls(visit(page)) if "tabs/" in call and "follow-ups" not in call] == [
         f"POST tabs/{tab.pk}/restore/",

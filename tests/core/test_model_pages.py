@@ -1,6 +1,8 @@
 """The admin's ordinary pages, for every app's rows."""
 
+import json
 import re
+from html import unescape
 
 import pytest
 from django.contrib import admin
@@ -9,6 +11,7 @@ from django.urls import reverse
 from maiterm.core.admin.base import ScopedAdmin
 from maiterm.core.models import Change, Tab
 from maiterm.core.queries.tokens import operator_token
+from tasks_app.actions.crossing import values_of
 from tasks_app.models import Task
 from tests.factories import UserFactory, operator_of
 
@@ -38,7 +41,7 @@ def url(meta, view, *args):
 
 def form_of(task, **changes):
     shown = {"heading": task.title, "description": task.detail, "job": task.workstream.name, "shown_lane": task.lane}
-    return {**shown, "assignee": task.tab_id, "seen": task.version, **changes}
+    return {**shown, "assignee": task.tab_id, "seen": json.dumps(values_of(task) | {"question": None}), **changes}
 
 
 @pytest.mark.parametrize("meta", PAGES, ids=str)
@@ -77,12 +80,35 @@ def test_a_task_is_added_and_edited_through_the_actions(browser, task):
     assert (task.lane, task.notes.latest("pk").by, task.notes.latest("pk").author) == ("review", "human", "operator")
 
 
-def test_a_stale_edit_is_refused_and_what_was_typed_is_kept(browser, task, agent):
-    agent.call("updateTasks", updates=[{"id": task.pk, "detail": "Newer"}])
-    response = browser.post(url(Task._meta, "change", task.pk), form_of(task, heading="My title"))
-    assert "has changed since" in response.text
-    assert "My title" in response.text
-    assert Task.objects.get().detail == "Newer"
+def save(browser, task, form):
+    """The page that came back, and the form as a second Save would send it."""
+    page = browser.post(url(Task._meta, "change", task.pk), form).text
+    seen = re.search(r'name="seen" value="([^"]*)"', page)
+    return page, form | {"seen": seen and unescape(seen[1])}
+
+
+def test_a_stale_form_saves_what_was_edited_and_keeps_the_rest(browser, task, agent):
+    form = form_of(task, heading="My title")
+    agent.call("updateTasks", updates=[{"id": task.pk, "detail": "Newer", "status": "review", "note": "Done"}])
+    save(browser, task, form)
+    assert list(Task.objects.values_list("title", "detail", "lane")) == [("My title", "Newer", "review")]
+
+
+def test_an_overtaken_field_is_shown_both_ways_and_a_second_save_replaces_it(browser, task, agent):
+    form = form_of(task, description="My words")
+    agent.call("updateTasks", updates=[{"id": task.pk, "detail": "Newer", "title": "Theirs"}])
+    page, form = save(browser, task, form)
+    assert ("is now “Newer”" in page, "My words" in page, Task.objects.get().detail) == (True, True, "Newer")
+    save(browser, task, form)
+    assert list(Task.objects.values_list("title", "detail")) == [("Theirs", "My words")]
+
+
+def test_the_form_clears_a_question_only_once_it_has_shown_it(browser, task, agent):
+    agent.call("updateTasks", updates=[{"id": task.pk, "ask": {"text": "Which one?"}}])
+    page, form = save(browser, task, form_of(Task.objects.get(), shown_lane="review"))
+    assert ("asks: “Which one?”" in page, Task.objects.get().asking) == (True, True)
+    save(browser, task, form)
+    assert Task.objects.get().lane == "review"
 
 
 def test_a_destructive_verb_asks_first_and_says_what_is_lost(browser, tab):

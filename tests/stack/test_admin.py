@@ -26,6 +26,8 @@ def test_the_form_adds_and_edits_by_the_same_rules(browser, project, host):
 def test_list_actions_start_and_remove_after_asking(browser, web, events):
     chosen = {"_selected_action": [web.pk]}
     assert "starting, waiting for port 8000" in browser.post(LIST, chosen | {"action": "start"}, follow=True).text
+    again = browser.post(LIST, chosen | {"action": "start"}, follow=True).text
+    assert ("It is already running" in again, "Starting 1" in again) == (True, False)
     assert "its log is deleted" in browser.post(LIST, chosen | {"action": "remove"}).text
     assert events == []
     browser.post(LIST, chosen | {"action": "remove", "confirmed": "yes"})

@@ -4,7 +4,9 @@ import pytest
 
 from maiterm.delivery.models import Message
 from tasks_app.models import Question
-from tests.factories import TabFactory
+from tests.factories import TabFactory, operator_of
+from tests.support.clients import Api
+from tests.support.tasks import refusal
 
 
 @pytest.fixture
@@ -12,6 +14,61 @@ def asked(agent):
     task = agent.add("Choose a scale", status="active")
     agent.update(task, ask={"text": "Spring or beam?"})
     return task
+
+
+def test_an_edit_is_refused_only_if_what_it_saw_has_changed(api, agent, board):
+    task = agent.add("Oil the press", detail="One\r\nTwo")
+    agent.update(task, note="Started", status="active", title="Oil both")
+    saved = board.edit(task, detail="Mine", workstream="Cider", was={"detail": "One\nTwo", "workstream": ""})
+    assert (saved["title"], saved["detail"], saved["lane"]) == ("Oil both", "Mine", "active")
+    assert board.edit(task, title="Oil both", was={"title": "Oil the press"})["title"] == "Oil both"
+
+
+def test_a_refusal_names_every_field_that_differs_with_both_values(api, agent, board):
+    task = agent.add("Oil the press", detail="Old")
+    was = {"title": "Oil the press", "detail": "Old", "tab": agent.tab.pk, "priority": None}
+    agent.update(task, title="Oil both", detail="Theirs", assign_to="none")
+    reply = api.patch(f"tasks/{task}/", {"title": "Grease it", "detail": "Mine", "note": "Lost?", "was": was})
+    assert refusal(reply) == (409, "changed")
+    assert reply.json()["changed"] == {
+        "title": ["Oil the press", "Oil both"],
+        "detail": ["Old", "Theirs"],
+        "tab": [agent.tab.pk, None],
+    }
+    assert reply.json()["message"].splitlines()[1:] == [
+        "Title was “Oil the press”, and is now “Oil both”.",
+        "Description was “Old”, and is now “Theirs”.",
+        "Assignee was main, and is now unclaimed.",
+    ]
+    assert (board[task]["detail"], board[task]["notes"]) == ("Theirs", [])
+
+
+@pytest.mark.parametrize("meanwhile", [{"status": "done"}, {"ask": {"text": "Which?"}}], ids=str)
+def test_no_offered_move_undoes_what_the_agent_did_meanwhile(api, agent, board, meanwhile):
+    task = agent.add(status="active")
+    moves = [action for action in board[task]["actions"] if "lane" in action["body"].get("was", {})]
+    assert [action["name"] for action in moves] == ["start", "advance", "back", "park", "drop"]
+    agent.update(task, **meanwhile)
+    before = board[task]
+    for action in moves:
+        assert refusal(getattr(api, action["method"].lower())(action["path"], action["body"])) == (409, "changed")
+    assert board[task] == before
+
+
+def test_a_move_clears_only_a_question_that_was_seen(api, asked, agent, board):
+    [back] = [action for action in board[asked]["actions"] if action["name"] == "back"]
+    assert "“Spring or beam?”" in back["confirm"]
+    agent.update(asked, ask={"text": "Delete the orchard?"})
+    assert "It asks: “Delete the orchard?”" in api.post(back["path"], back["body"]).json()["message"]
+    unseen = api.patch(f"tasks/{asked}/", {"lane": "review", "was": {"lane": "blocked"}}).json()
+    assert (unseen["code"], unseen["question"]) == ("open_question", board[asked]["question"]["id"])
+    assert board.edit(asked, lane="review", was={"lane": "blocked", "question": unseen["question"]})["question"] is None
+
+
+def test_a_member_who_may_not_dismiss_leaves_no_agent_waiting(asked, project, host_end):
+    Api(operator_of(project)).patch(f"tasks/{asked}/", {"lane": "active"})
+    [told] = host_end.deliver()
+    assert f"moved task #{asked} to Active without answering" in told
 
 
 def test_a_move_to_active_is_a_dismiss(asked, board, host_end):

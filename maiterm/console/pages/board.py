@@ -7,14 +7,13 @@ from django.http import HttpRequest, HttpResponse
 
 from maiterm.common import limits
 from maiterm.common.text import one_line, parse_id
-from maiterm.console.pages.base import VIEWS, number, projects_of, render_page
+from maiterm.console.pages.base import VIEWS, number, projects_of, render_page, workstream_filter
 from maiterm.console.swimlanes import Board, lay_out
 from maiterm.core.access import can_operate
 from maiterm.core.admin.base import user_of
 from maiterm.core.models import Tab
 from maiterm.core.queries.tabs import tabs_for
 from tasks_app.api.render import render_tasks
-from tasks_app.models import Workstream
 from tasks_app.queries.board import UNCLAIMED, filtered
 from tasks_app.queries.rows import tasks_for
 
@@ -22,10 +21,14 @@ from tasks_app.queries.rows import tasks_for
 def board(request: HttpRequest) -> HttpResponse:
     user, filters = user_of(request), _filters(request)
     projects = projects_of(user)
-    layout = lay_out(filtered(user, **filters), projects, partial(number, request))
-    _fill(user, layout)
     chosen = [project for project in projects if filters.get("project") in (None, project.pk)]
-    workstreams = sorted(set(Workstream.objects.filter(project__in=chosen).values_list("name", flat=True)))
+    workstreams = workstream_filter(request, chosen)
+    if workstreams["workstream"]:
+        filters["workstream"] = workstreams["workstream"]
+    tasks, added = filtered(user, **filters), tasks_for(user).filter(pk=number(request, "added"))
+    unmatched = added.exclude(pk__in=tasks.filter(pk=number(request, "added"))).first()
+    layout = lay_out(tasks | added if unmatched else tasks, projects, partial(number, request))
+    _fill(user, layout)
     present = Q(project__in=chosen, state__in=Tab.PRESENT)
     return render_page(
         request,
@@ -34,14 +37,11 @@ def board(request: HttpRequest) -> HttpResponse:
         board=layout,
         filters=filters,
         projects=projects,
-        workstreams=workstreams,
-        # A filter that is in force stays among its choices, whichever project is picked.
-        workstream_choices=list(
-            dict.fromkeys([*workstreams, filters.get("workstream", Workstream.NONE), Workstream.NONE])
-        ),
+        unmatched=unmatched,
+        **workstreams,
         tabs=tabs_for(user).filter(present | Q(pk=number(request, "tab"))).order_by("name_key"),
         views=VIEWS,
-        can_add=can_operate(user) and bool(projects),
+        can_add=can_operate(user),
     )
 
 
@@ -50,7 +50,6 @@ def _filters(request: HttpRequest) -> dict[str, Any]:
     tab, view = request.GET.get("tab", ""), request.GET.get("view", "")
     given = {
         "search": one_line(request.GET.get("search", ""))[: limits.NAME.size],
-        "workstream": one_line(request.GET.get("workstream", ""))[: limits.NAME.size],
         "project": number(request, "project"),
         "tab": tab if tab == UNCLAIMED else parse_id(tab),
         "view": view if view in VIEWS else "",

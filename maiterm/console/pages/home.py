@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from maiterm.console.pages.base import VIEWS, projects_of, render_page
 from maiterm.core.admin.base import user_of
 from maiterm.core.api import tabs as tabs_api
-from maiterm.core.models import Tab
+from maiterm.core.models import Project, Tab
 from maiterm.core.queries.health import beat_state
 from maiterm.core.queries.hosts import hosts_for
 from maiterm.core.queries.tabs import tabs_for
@@ -17,6 +17,7 @@ from tasks_app.api.render import render_tasks
 from tasks_app.lanes import Lane
 from tasks_app.queries.board import filtered
 from tasks_app.queries.unattended import MOST_OF_EACH, unattended
+from tasks_app.queries.workstreams import names_in
 
 ROWS = 8
 
@@ -24,7 +25,7 @@ ROWS = 8
 def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     present = tabs_for(user).filter(state__in=Tab.PRESENT)
-    left_alone = unattended(user)
+    left_alone, projects = unattended(user), projects_of(user)
     return render_page(
         request,
         "home",
@@ -33,11 +34,13 @@ def home(request: HttpRequest) -> HttpResponse:
         unattended=left_alone,
         unattended_cut=MOST_OF_EACH in Counter(each.reason for each in left_alone).values(),
         shown_unattended=len(left_alone) if request.GET.get("unattended") else ROWS,
-        lists=[_first_tasks(user, view) for view in ("stale", "in_flight")],
+        lists=[_first_tasks(user, view) for view in ("review", "stale", "ready_to_start", "in_flight")],
         beat=beat_state(),
         hosts=hosts_for(user).order_by("name", "pk"),
         services=_services(user),
-        projects=_projects(user),
+        projects=projects,
+        summaries=_summaries(user, projects),
+        workstreams=names_in(projects),
     )
 
 
@@ -58,7 +61,7 @@ def _services(user: User) -> list[dict[str, Any]]:
     ]
 
 
-def _projects(user: User) -> list[dict[str, Any]]:
+def _summaries(user: User, projects: list[Project]) -> list[dict[str, Any]]:
     totals = filtered(user).order_by().values_list("project_id", "lane").annotate(Count("id"))
     counts = {(project_id, lane): count for project_id, lane, count in totals}
     return [
@@ -70,5 +73,5 @@ def _projects(user: User) -> list[dict[str, Any]]:
                 if (project.pk, lane) in counts
             ],
         }
-        for project in projects_of(user)
+        for project in projects
     ]

@@ -69,6 +69,13 @@ def counted(count: int, noun: str) -> str:
 
 
 @register.filter
+def actor(logged: str) -> SafeString:
+    """`agent:claude`, as a note's author is shown."""
+    kind, _, name = logged.partition(":")
+    return format_html("<strong>{}</strong> {}", name, kind)
+
+
+@register.filter
 def to_json(value: object) -> str:
     return json.dumps(value)
 

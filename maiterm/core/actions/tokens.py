@@ -85,10 +85,9 @@ def redeem_code(*, code: str, purpose: OneTimeCode.Purpose) -> User | None:
 
 def pair_device(*, code: str, name: str) -> tuple[Token, str] | None:
     with changing(None, SYSTEM):  # so that a code is not spent on a name that is then refused
-        user = redeem_code(code=code, purpose=OneTimeCode.Purpose.PAIRING)
-        return user and issue_operator_token(
-            actor=_on_own_account(Actor.human(user)), user=user, name=name, paired=True
-        )
+        if (user := redeem_code(code=code, purpose=OneTimeCode.Purpose.PAIRING)) is None:
+            return None
+        return issue_operator_token(actor=_on_own_account(Actor.human(user)), user=user, name=name, paired=True)
 
 
 def _on_own_account(actor: Actor) -> Actor:

@@ -92,7 +92,8 @@ def test_the_keyboard_alone_adds_moves_opens_and_finds_a_task(worker, visit):
     expect(page.locator(".card .title")).to_have_text(["Mend the ladder"])
 
 
-def test_an_edit_in_progress_survives_updates_and_overwrites_nothing_unasked(worker, visit):
+def test_an_edit_in_progress_survives_updates_and_overwrites_nothing_unasked(worker, visit, windows):
+    windows.expect_error("status of 409")
     [task] = worker.create({"title": "Oil the press", "detail": "Old words"})
     page = visit(f"{worker.board}&task={task}")
     page.get_by_text("Edit title and description").click()
@@ -104,7 +105,7 @@ def test_an_edit_in_progress_survives_updates_and_overwrites_nothing_unasked(wor
     typed = detail.input_value()
     assert "Use linseed." in typed
     page.get_by_role("button", name="Save").click()
-    expect(page.locator("#drawer").get_by_text("was changed while you wrote")).to_be_visible()
+    expect(page.locator("#drawer").get_by_text("is now “The agent's words”")).to_be_visible()
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#drawer .markdown")).to_contain_text("Use linseed.")
     assert (worker.task(task)["title"], worker.task(task)["detail"]) == ("Oil the big press", typed.strip())

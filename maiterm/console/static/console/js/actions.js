@@ -6,76 +6,66 @@
 // A form adds its fields to the body, or to the path where that has {name}. For PATCH it adds only those that were
 // edited, so that others' edits survive. With data-instant it is sent at each change.
 
-import { namedFields, takeOvertaken, valueOf, wasChanged } from "./forms.js";
-import { PATIENCE_MS, refresh } from "./live.js";
+import { dropKey, keyOf, namedFields, rebase, seenIn, valueOf, wasChanged } from "./forms.js";
+import { addressWith, go, refresh } from "./live.js";
+import { confirmed, send } from "./requests.js";
 import { toast } from "./toasts.js";
 
-const NO_ANSWER = "The server did not answer. Check whether this was saved once it is back.";
+const SAVED_AFTER_ALL = "What you sent before was saved after all. Send again only if you want this as well.";
 
-export async function send(call, { ...body }) {
-  const [method, pattern] = call.split(" ");
-  const path = pattern.replace(/\{(\w+)\}/g, (_, name) => {
-    const value = body[name];
-    delete body[name];
-    return value;
-  });
-  const token = document.querySelector("[name=csrfmiddlewaretoken]").value;
-  const headers = { "Content-Type": "application/json", "X-CSRFToken": token };
-  const request = { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(PATIENCE_MS) };
-  const response = await fetch(`/api/v1/${path}`, request).catch(() => null);
-  const reply = await response?.json().catch(() => null);
-  if (!response?.ok) throw new Error(reply?.message ?? NO_ANSWER);
-  return reply;
+/** `adds` is for a new task, which is shown even where the page would leave it out. */
+function report({ done, adds }, { reply, response, undoable }) {
+  const open = adds === undefined ? null : { label: "Open", run: () => go(addressWith({ task: reply.id })) };
+  if (open) history.replaceState(null, "", addressWith({ added: reply.id }));
+  if (response.headers.has("Idempotent-Replayed")) toast("That had already been saved.", "yellow", open);
+  else if (open && response.status !== 201) toast(`Nothing was added: #${reply.id} has that title.`, "yellow", open);
+  else if (reply?.told) toast(reply.told, "accent");
+  else if (done && !undoable) toast(done.replace("{id}", reply?.id), "good", open);
 }
 
-function confirmed({ dataset, textContent }) {
-  const dialog = document.getElementById("confirm");
-  const verb = dataset.verb ?? textContent.trim();
-  dialog.querySelector("h2").textContent = `${verb}?`;
-  dialog.querySelector("p").textContent = dataset.confirm;
-  dialog.querySelector("[value=yes]").textContent = verb;
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
-}
-
-async function perform(source, call, body, { accepted, refused = (message) => toast(message, "bad") } = {}) {
+async function perform(source, call, body, { key, accepted, refused = ({ message }) => toast(message, "bad") } = {}) {
   if (source.hasAttribute("aria-busy")) return;
-  const { done, visit, confirm } = source.dataset;
-  if (confirm && !(await confirmed(source))) return;
+  const { visit, confirm, verb = source.textContent.trim() || source.title, ...words } = source.dataset;
+  if (confirm && !(await confirmed(verb, confirm))) return;
   source.setAttribute("aria-busy", "true");
   try {
-    const reply = await send(call, body);
-    if (visit) return location.assign(visit.replace("{id}", reply?.id));
-    accepted?.();
-    if (reply?.told) toast(reply.told, "accent");
-    else if (done) toast(done.replace("{id}", reply?.id));
+    const sent = await send(call, body, key);
+    if (sent && visit) return location.assign(visit.replace("{id}", sent.reply?.id));
+    if (sent) {
+      accepted?.(sent.reply);
+      report(words, sent);
+    }
   } catch (error) {
-    refused(error.message);
+    refused(error);
   }
   await refresh();
   source.removeAttribute("aria-busy");
 }
 
-function bodyOf(form) {
-  const fields = namedFields(form).filter((field) => !form.dataset.api.startsWith("PATCH") || wasChanged(field));
+function bodyOf(form, fields) {
   const entries = fields.map((field) => [field.name, valueOf(field)]);
-  return { ...JSON.parse(form.dataset.body ?? "{}"), ...Object.fromEntries(entries) };
+  return { ...JSON.parse(form.dataset.body ?? "{}"), ...Object.fromEntries(entries), ...seenIn(form, fields) };
 }
 
 function submit(form) {
   const failure = form.querySelector(".failure");
-  const refused = (message) => Object.assign(failure, { textContent: message, hidden: false });
-  const [overtaken] = takeOvertaken(form);
-  if (overtaken) return refused(`The ${overtaken.name} was changed while you wrote. Save again to replace that change.`);
-  failure.hidden = true;
+  const fields = namedFields(form).filter((field) => !form.dataset.api.startsWith("PATCH") || wasChanged(field));
   const sent = namedFields(form).map((field) => [field, field.value]);
-  function accepted() {
+  function refused({ code, message, changed = {} }) {
+    if (code === "key_reused") dropKey(form);
+    rebase(form, Object.fromEntries(Object.entries(changed).map(([name, [, now]]) => [name, now])));
+    const said = { changed: `${message}\nYour text is still here. Save again to replace theirs.`, key_reused: SAVED_AFTER_ALL };
+    Object.assign(failure, { textContent: said[code] ?? message, hidden: false });
+  }
+  function accepted(reply) {
+    dropKey(form);
+    rebase(form, Object.fromEntries(fields.map(({ name }) => [name, reply?.[name]])));
     if (sent.some(([field, value]) => field.value !== value)) return; // they have typed on since
     form.reset();
     form.closest("dialog.closes")?.close();
   }
-  return perform(form, form.dataset.api, bodyOf(form), { accepted, refused });
+  failure.hidden = true;
+  return perform(form, form.dataset.api, bodyOf(form, fields), { key: keyOf(form), accepted, refused });
 }
 
 // One at a time, and then back to what the server says, whether it took the change or not.
@@ -83,7 +73,7 @@ let instant = Promise.resolve();
 let waiting = 0;
 
 function submitAtOnce(form, field) {
-  const [call, body] = [form.dataset.api, { [field.name]: valueOf(field) }];
+  const [call, body] = [form.dataset.api, bodyOf(form, [field])];
   waiting += 1;
   instant = instant.then(async () => {
     await perform(form, call, body);

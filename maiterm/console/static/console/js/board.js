@@ -1,7 +1,7 @@
 // Dragging and the arrow keys. Where a card may go is the server's word, in data-moves.
 
-import { send } from "./actions.js";
 import { addressWith, pause, refresh, resume } from "./live.js";
+import { send } from "./requests.js";
 import { toast } from "./toasts.js";
 
 let dragged = null;
@@ -38,10 +38,12 @@ function endDrag() {
 }
 
 async function move(card, cell, changes) {
+  const seen = { lane: card.dataset.lane, workstream: swimlaneOf(card).workstream || null };
+  const was = Object.fromEntries(Object.keys(changes).map((field) => [field, seen[field]]));
   cell.querySelector(".cell-head").after(card);
   card.setAttribute("aria-busy", "true");
   keepInSight(card);
-  await send(`PATCH tasks/${card.dataset.task}/`, changes).catch((error) => toast(error.message, "bad"));
+  await send(`PATCH tasks/${card.dataset.task}/`, { ...changes, was }).catch((error) => toast(error.message, "bad"));
   card.removeAttribute("aria-busy");
 }
 
@@ -108,3 +110,11 @@ document.addEventListener("keydown", (event) => {
   else neighbour(target, direction)?.focus();
   event.preventDefault();
 });
+
+// How `c` and `/` arrive from the other pages.
+if (["#new", "#search"].includes(location.hash)) {
+  const control = document.querySelector(location.hash);
+  history.replaceState(null, "", location.pathname + location.search);
+  control?.focus();
+  control?.click();
+}

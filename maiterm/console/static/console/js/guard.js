@@ -1,11 +1,14 @@
 // The click guard. Buttons inside a [data-guard] card ignore clicks while the card is new on screen, and just after
-// the page has moved it. Importing this module turns it on.
+// the page has moved it. Anywhere else, the later clicks of a burst count only on the button that took the first.
+// Importing this module turns it on.
 
 const SETTLE_MS = 700;
 const LOOK_MS = 100;
+const SAME_SPOT_PX = 8;
 
 const cards = new WeakMap();
 let pressedTooSoon = false;
+let burst = null;
 
 function measure(card) {
   const { top, bottom, left, height } = card.getBoundingClientRect();
@@ -48,12 +51,24 @@ function tooSoon({ target }) {
   return Boolean(card) && !isSettled(card);
 }
 
+/** Whether a click repeats the last one, but on something that has taken the place of its button. */
+function strays({ target, clientX: x, clientY: y }) {
+  const [button, at] = [target.closest?.("button[data-api]"), performance.now()];
+  const continues = burst && at - burst.at < SETTLE_MS && Math.hypot(x - burst.x, y - burst.y) < SAME_SPOT_PX;
+  if (!continues) {
+    burst = button && { button, call: button.dataset.api, x, y, at };
+    return false;
+  }
+  burst.at = at;
+  return Boolean(button) && (button !== burst.button || button.dataset.api !== burst.call);
+}
+
 addEventListener("pointerdown", (event) => (pressedTooSoon = tooSoon(event)), true);
 addEventListener(
   "click",
   (event) => {
     const byPointer = event.detail > 0;
-    if (tooSoon(event) || (byPointer && pressedTooSoon)) {
+    if ((byPointer && (strays(event) || pressedTooSoon)) || tooSoon(event)) {
       event.preventDefault();
       event.stopImmediatePropagation();
     }

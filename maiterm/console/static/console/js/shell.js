@@ -62,4 +62,7 @@ document.addEventListener("submit", (event) => {
   if (event.target.matches(".filters")) event.preventDefault();
 });
 
+// Back and Forward change the query, and a field that was typed in follows the server again only once it is reset.
+addEventListener("popstate", () => document.querySelector("form.filters")?.reset());
+
 follow();
