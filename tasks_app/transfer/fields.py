@@ -1,10 +1,10 @@
 """One row of a foreign file. A reader takes the fields that it knows, and the rest goes into the detail."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 
-from tasks_app.transfer import words
+from tasks_app.transfer import dates, words
 from tasks_app.transfer.records import BadFile, Report, quoted
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
@@ -13,20 +13,25 @@ _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 class Fields:
     """Named values, found whatever the letter case and punctuation of their names. Numbers arrive as text."""
 
-    def __init__(self, place: str, row: object, report: Report) -> None:
+    def __init__(self, place: str, row: object, report: Report, *, day_first: bool | None = None) -> None:
         if not isinstance(row, dict):
             raise BadFile(place, f"Expected named fields, but found {quoted(as_text(row))}.")
         self.place = place
-        self._report = report
+        self._report, self._day_first = report, day_first
         self._values: dict[str, tuple[str, object]] = {}
         for name, value in row.items():
             folded = words.fold(name) or name
             if folded in self._values:
-                raise BadFile(place, f"{quoted(name)} is given twice, in two spellings. Remove one.")
+                report.move(place, f"{quoted(name)} is given in two spellings. The first counts.")
+                folded, name = f"{folded} {len(self._values)}", f"other {name}"
             self._values[folded] = (name, value)
 
     def take(self, name: str) -> object:
         return self._values.pop(words.fold(name), ("", None))[1]
+
+    def peek(self, name: str) -> str:
+        """Read a field, and leave it for the detail."""
+        return as_text(self._values.get(words.fold(name), ("", None))[1])
 
     def discard(self, *names: str) -> None:
         """Forget fields that only repeat what is kept some other way, such as counts."""
@@ -35,8 +40,8 @@ class Fields:
 
     def exact(self, name: str) -> str:
         value = self.take(name)
-        if isinstance(value, (list, dict)):
-            raise BadFile(self.place, f"{quoted(name)} must be one value, but it holds several.")
+        if isinstance(value, (list, dict)) and len(value) > 1:
+            self._report.guess(self.place, f"{quoted(name)} holds several values, which were joined.")
         return value if isinstance(value, str) else as_text(value)
 
     def text(self, name: str) -> str:
@@ -56,18 +61,21 @@ class Fields:
     def texts(self, name: str) -> list[str]:
         return [text for item in self.items(name) if (text := as_text(item))]
 
-    def rows(self, name: str) -> list["Fields"]:
-        return [
-            Fields(f"{self.place}, {name} entry {number}", item, self._report)
-            for number, item in enumerate(self.items(name), 1)
-        ]
+    def rows(self, name: str, *, bare: str = "") -> list["Fields"]:
+        """`bare` is the field that an entry stands for when it is only a text."""
+        rows = []
+        for number, item in enumerate(self.items(name), 1):
+            with self._report.skipping():
+                row = {bare: item} if bare and isinstance(item, str) else item
+                rows.append(Fields(f"{self.place}, {name} entry {number}", row, self._report))
+        return rows
 
     def section(self, name: str, heading: str) -> str:
         return section(heading, as_text(self.take(name)))
 
     def lane(self, name: str) -> str:
         word = self.text(name)
-        if lane := words.lane_named(word):
+        if lane := words.status_named(word):
             return lane
         if not words.means_nothing(word):
             self._report.guess(self.place, f"Status {quoted(word)} is unknown: To-do, with the status in the detail.")
@@ -83,14 +91,27 @@ class Fields:
         return priority
 
     def time(self, name: str) -> datetime | None:
-        """An ISO 8601 time, in UTC unless it says otherwise. Any other spelling stays as text for the detail."""
+        """In UTC unless it says otherwise. One that is unreadable or ambiguous also stays as text, for the detail."""
         text = self.text(name)
-        try:
-            moment = datetime.fromisoformat(text)
-            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-        except (ValueError, OverflowError):
-            self.keep(name, text)
+        if words.means_nothing(text):
             return None
+        moment = self.moment(text)
+        if moment is None or (self._day_first is None and dates.is_ambiguous(text)):
+            self.keep(name, text)
+        return moment
+
+    def moment(self, text: str) -> datetime | None:
+        if (moment := dates.read(text, day_first=self._day_first)) is None:
+            instead = "The task's other date, or else that of the import, stands in."
+            self._report.leave_out(self.place, f"{quoted(text)} is not a whole date with a clear zone. {instead}")
+        elif dates.is_ambiguous(text):
+            order = "day" if dates.is_day_first(text, self._day_first) else "month"
+            if self._day_first is None:
+                sentence = f"{quoted(text)} is ambiguous, and was read {order} first. Write YYYY-MM-DD to be sure."
+            else:
+                sentence = f"Dates were read {order} first, as the board has them."
+            self._report.guess(self.place, sentence)
+        return moment
 
     def keep(self, name: str, value: str) -> None:
         self._values[words.fold(name)] = (name, value)

@@ -1,4 +1,4 @@
-"""Values past our limits. The detail takes what does not fit elsewhere; what does not fit there is refused."""
+"""Values past our limits. The detail takes what does not fit elsewhere; what does not fit there is cut."""
 
 from dataclasses import replace
 
@@ -12,6 +12,8 @@ from tasks_app.transfer.fields import section
 from tasks_app.transfer.files import without_colours
 from tasks_app.transfer.records import BadFile, NoteRecord, Record, Report, quoted
 
+_CUT = "\n\n[The rest did not fit. It is in the imported file.]"
+
 
 def fit(record: Record, report: Report) -> None:
     try:
@@ -24,9 +26,15 @@ def fit(record: Record, report: Report) -> None:
             _fit_notes(record, report)
         _fit_question(record, report)
         limits.NAME.check("source_key", record.key)
-        limits.DETAIL.check("The detail, with the fields that go into it,", record.detail)
+        fit_detail(record, report)
     except Refused as refusal:
         raise BadFile(record.place, refusal.message) from None
+
+
+def fit_detail(record: Record, report: Report) -> None:
+    if len(encoded := limits.storable("detail", record.detail).encode()) > limits.DETAIL.size:
+        record.detail = encoded[: limits.DETAIL.size - len(_CUT)].decode(errors="ignore") + _CUT
+        report.leave_out(record.place, f"The end of the detail of {record.label}, which is over {limits.DETAIL}.")
 
 
 def _fit_name(record: Record, field: str, text: str, report: Report) -> str:
@@ -51,8 +59,7 @@ def _fit_notes(record: Record, report: Report) -> None:
     kept_ids = set(map(id, kept))
     record.add_detail(section("More notes", "\n\n".join(_signed(note) for note in notes if id(note) not in kept_ids)))
     record.notes = [
-        replace(note, text=inputs.clean_note(note.text), author=limits.NAME.check("author", one_line(note.author)))
-        for note in kept
+        replace(note, text=inputs.clean_note(note.text), author=shorten(note.author, limits.NAME.size)) for note in kept
     ]
 
 

@@ -6,7 +6,16 @@ from itertools import chain
 from pathlib import Path
 
 from tasks_app.transfer import files
-from tasks_app.transfer.readers import backlog_md, beads, checklist, front_matter, own, table, task_master
+from tasks_app.transfer.readers import (
+    backlog_layout,
+    backlog_md,
+    beads,
+    checklist,
+    front_matter,
+    own,
+    table,
+    task_master,
+)
 from tasks_app.transfer.readers.json_values import json_values
 from tasks_app.transfer.records import BadFile, Board, Report
 from tasks_app.transfer.settle import settle
@@ -20,13 +29,15 @@ _FILES_IN_A_FOLDER = (
     "tasks/tasks.json",
     "tasks.json",
 )
-_BACKLOG_FOLDERS = ("backlog", ".backlog")
+_OLDER_BEADS = ".beads/beads.jsonl"
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*\{)')
 _BACKLOG_ID = re.compile(r"^id: *['\"]?[a-z]+-\d", re.IGNORECASE | re.MULTILINE)
 
 
 def read_board(path: Path, report: Report) -> Board:
-    """Everything at `path`, checked and ready to store. Raises `Refused` for what is broken or ambiguous."""
+    """Everything at `path`, checked and ready to store. Raises `Refused` for a file that is broken as a whole."""
+    if path.name in (backlog_layout.ROOT_SETTINGS, *backlog_layout.SETTINGS) and path.is_file():
+        path = path.parent
     try:
         board = _read_folder(path, report) if path.is_dir() else _read_file(path, report)
     except OSError as error:
@@ -39,7 +50,9 @@ def read_board(path: Path, report: Report) -> Board:
 
 def _read_folder(folder: Path, report: Report) -> Board:
     found = [folder / name for name in _FILES_IN_A_FOLDER if (folder / name).is_file()]
-    found += [folder / name for name in _BACKLOG_FOLDERS if backlog_md.recognises(folder / name)]
+    found += filter(backlog_md.recognises, backlog_layout.folders_in(folder))
+    if not found and (folder / _OLDER_BEADS).is_file():
+        found = [folder / _OLDER_BEADS]
     if not found and backlog_md.recognises(folder):
         found = [folder]
     if not found:
@@ -69,7 +82,7 @@ def _read_file(path: Path, report: Report) -> Board:
 
 
 def _read_json(file: str, text: str, report: Report) -> Board:
-    values = json_values(file, text)
+    values = json_values(file, text, report)
     place, first = next(values)
     if isinstance(first, Mapping) and {"id", "_type"}.intersection(name.strip().lower() for name in first):
         return beads.read(chain([(place, first)], values), report)

@@ -1,12 +1,15 @@
 """What every reader produces, whatever the format."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from maiterm.common.errors import Invalid
 from maiterm.common.text import match_key, shorten
 from tasks_app.inputs import draft_question
+from tasks_app.lanes import IN_FLIGHT, LABELS
 from tasks_app.models import Note, Question
 
 
@@ -15,6 +18,7 @@ class BadFile(Invalid):
 
     def __init__(self, place: str, cause: str) -> None:
         super().__init__("bad_file", f"{place}: {cause}")
+        self.place, self.cause = place, cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +62,7 @@ class Record:
     created_at: datetime | None = None
     updated_at: datetime | None = None
     moved_at: datetime | None = None
+    parent: str = ""  # a source id or a title
 
     @property
     def label(self) -> str:
@@ -65,6 +70,13 @@ class Record:
 
     def add_detail(self, *paragraphs: str) -> None:
         self.detail = "\n\n".join(filter(None, (self.detail, *paragraphs)))
+
+    def hold_back(self, lane: str, reason: str, report: "Report") -> None:
+        """For a task that its own tool does not offer as ready, whatever its status."""
+        if self.lane in IN_FLIGHT:
+            self.add_detail(f"Was {LABELS[self.lane]}. {reason}")
+            self.lane = lane
+            report.guess(self.place, f"{reason} It went to {LABELS[lane]}.")
 
     def mark_subtask(self, parent: str, report: "Report") -> None:
         self.add_detail(f"Subtask of: {parent}")
@@ -81,12 +93,24 @@ class Report:
     left_out: dict[str, list[str]] = field(default_factory=dict)
     moved: dict[str, list[str]] = field(default_factory=dict)
     stuck: dict[str, list[str]] = field(default_factory=dict)
+    skipped: dict[str, list[str]] = field(default_factory=dict)
 
     def guess(self, place: str, sentence: str) -> None:
         self.guessed.setdefault(sentence, []).append(place)
 
     def leave_out(self, place: str, sentence: str) -> None:
         self.left_out.setdefault(sentence, []).append(place)
+
+    def skip(self, place: str, sentence: str) -> None:
+        self.skipped.setdefault(sentence, []).append(place)
+
+    @contextmanager
+    def skipping(self) -> Iterator[None]:
+        """Around the reading of one entry, so that a bad one does not refuse the rest."""
+        try:
+            yield
+        except BadFile as bad:
+            self.skip(bad.place, bad.cause)
 
     def move(self, place: str, sentence: str) -> None:
         self.moved.setdefault(sentence, []).append(place)

@@ -1,34 +1,48 @@
 """What every board needs once it is read: unique keys, dependencies that resolve, no loops, and values that fit."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from maiterm.common.text import match_key
 from tasks_app.transfer import words
-from tasks_app.transfer.fit import fit
+from tasks_app.transfer.fit import fit, fit_detail
 from tasks_app.transfer.records import BadFile, Board, Record, Report, quoted
 
 _LOOP_NAMES_SHOWN = 8
+_MOST_NAMESAKES = 5
 
 
 def settle(board: Board, report: Report) -> None:
-    by_key = _without_repeats(board.records, report)
+    by_key = {}
+    for record in _without_repeats(board.records, report):
+        with report.skipping():
+            fit(record, report)
+            by_key[record.key] = record
     board.records = list(by_key.values())
+    if report.skipped and not board.records:
+        cause, places = next(iter(report.skipped.items()))
+        raise BadFile(places[0], cause)
     _resolve(board.records, report)
     _break_loops(by_key, report)
     for record in board.records:
-        fit(record, report)
+        fit_detail(record, report)
 
 
-def _without_repeats(records: list[Record], report: Report) -> dict[str, Record]:
+def _without_repeats(records: list[Record], report: Report) -> Iterable[Record]:
+    """Of two versions of a task, as a merge leaves them, the one that was updated last counts."""
     by_key: dict[str, Record] = {}
     for record in records:
         first = by_key.setdefault(record.key, record)
-        if first != record:
-            raise BadFile(record.place, f"{record.label} is also at {first.place}, and the two differ. Keep one.")
-        if first is not record:
+        if first is record:
+            continue
+        if first == record:
             report.leave_out(record.place, "An exact repeat of an earlier task.")
-    return by_key
+            continue
+        is_older = record.updated_at and first.updated_at and record.updated_at < first.updated_at
+        older, newer = (record, first) if is_older else (first, record)
+        by_key[record.key] = newer
+        report.leave_out(older.place, f"An earlier version of {newer.label}, which was taken from {newer.place}.")
+    return by_key.values()
 
 
 def _resolve(records: list[Record], report: Report) -> None:
@@ -45,12 +59,14 @@ def _resolve(records: list[Record], report: Report) -> None:
             )
     for record in records:
         keys = []
-        for name in record.waits_on:
-            if matches := by_id.get(_id_key(name)) or by_title.get(match_key(name)):
-                keys.append(_choose(record, name, matches, report).key)
+        for name in dict.fromkeys(record.waits_on):
+            matches = by_id.get(_id_key(name)) or by_title.get(match_key(name), [])
+            if 0 < len(matches) <= _MOST_NAMESAKES:
+                keys += [match.key for match in _choose(record, name, matches, report)]
             else:
-                report.leave_out(record.place, f"{record.label} waits on {quoted(name)}, which is not in the file.")
-                record.add_detail(f"Waited on a task that was not imported: {name}")
+                why = f"which could be any of {len(matches):,} tasks" if matches else "which is not in the file"
+                report.leave_out(record.place, f"{record.label} waits on {quoted(name)}, {why}.")
+                record.add_detail(f"Waited on a task that was not {'identified' if matches else 'imported'}: {name}")
         record.waits_on = list(dict.fromkeys(keys))
 
 
@@ -58,16 +74,16 @@ def _id_key(source_id: str) -> str:
     return words.plain_id(match_key(source_id).removeprefix("#"))
 
 
-def _choose(record: Record, name: str, matches: list[Record], report: Report) -> Record:
+def _choose(record: Record, name: str, matches: list[Record], report: Report) -> list[Record]:
     if len(matches) == 1:
-        return matches[0]
+        return matches
     # Backlog.md hands the id of an archived task out again.
-    live = [match for match in matches if match.lane != "dropped"]
-    if len(live) != 1:
-        places = " and ".join(match.place for match in (live or matches)[:2])
-        raise BadFile(record.place, f"{record.label} waits on {quoted(name)}, which is both {places}. Rename one.")
-    report.guess(record.place, f"{record.label} waits on the {quoted(name)} that was not dropped.")
-    return live[0]
+    live = [match for match in matches if match.lane != "dropped"] or matches
+    if len(live) == 1:
+        report.guess(record.place, f"{record.label} waits on the {quoted(name)} that was not dropped.")
+    else:
+        report.guess(record.place, f"{record.label} waits on all {len(live)} tasks that are called {quoted(name)}.")
+    return live
 
 
 def _break_loops(by_key: dict[str, Record], report: Report) -> None:

@@ -23,10 +23,13 @@ def summary(added: Added, report: Report, *, source: str, project: str, dry_run:
         ("Moved into the detail", report.moved),
         ("Left out", report.left_out),
         ("Blocked by an abandoned task, until you remove the dependency", report.stuck),
+        ("Skipped, because it could not be read", report.skipped),
     ):
         if findings:
             yield f"{heading}:"
-            yield from (f"  {one_line(_finding(sentence, places))}" for sentence, places in findings.items())
+            for sentence, places in findings.items():
+                most = len(places) if findings is report.skipped else _PLACES_SHOWN
+                yield f"  {one_line(_finding(sentence, places, most))}"
             yield ""
     total = sum(added.lanes.values())
     yield f"{'Would import' if dry_run else 'Imported'} {plural(total, 'task')} from {source} into “{project}”."
@@ -36,14 +39,16 @@ def summary(added: Added, report: Report, *, source: str, project: str, dry_run:
         yield f"  {plural(added.workstreams, 'new workstream')}, {edges}"
     if added.already_there:
         yield f"  {added.already_there:,} already there, and left unchanged"
+    if skipped := sum(map(len, report.skipped.values())):
+        yield f"  {skipped:,} skipped, as listed above"
     if dry_run:
         yield "This was a dry run: nothing was saved."
 
 
-def _finding(sentence: str, places: list[str]) -> str:
+def _finding(sentence: str, places: list[str], most: int) -> str:
     first, *others = list(dict.fromkeys(places))
     file = f"{first.partition(', ')[0]}, "
-    shown = [first, *(place.removeprefix(file) for place in others[: _PLACES_SHOWN - 1])]
+    shown = [first, *(place.removeprefix(file) for place in others[: most - 1])]
     if hidden := len(others) + 1 - len(shown):
         shown.append(f"and {hidden:,} more")
     return f"{sentence} ({'; '.join(shown)})"

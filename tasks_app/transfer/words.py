@@ -17,6 +17,15 @@ _LANES = {
     "done": "resolved, fixed, shipped",
     "dropped": "won't do, won't fix, abandoned, rejected, duplicate, not planned",
 }
+# These mean a lane only as a status. As a heading or a section, "Testing" is more likely a part of the work.
+_STATUSES = {
+    "backlog": "triage, idea, postponed",
+    "todo": "selected for development, ready for development, unstarted, to be done",
+    "active": "ongoing, working on it",
+    "review": "testing, in testing, in test, qa, in qa, ready for review, ready for qa, in code review",
+    "done": "implemented, released, merged",
+    "dropped": "declined, obsolete, superseded, invalid, cannot reproduce, not a bug, works as designed, not a problem",
+}
 _PRIORITIES = (
     "highest, critical, urgent, blocker",
     "high, major",
@@ -37,6 +46,7 @@ def fold(word: str) -> str:
 
 
 _LANE_OF = {fold(word): lane for lane, words in _LANES.items() for word in words.split(",")}
+_STATUS_OF = {fold(word): lane for lane, words in _STATUSES.items() for word in words.split(",")}
 _PRIORITY_OF = {fold(word): priority for priority, words in enumerate(_PRIORITIES) for word in words.split(",")}
 
 
@@ -45,6 +55,10 @@ def lane_named(word: str) -> str | None:
         return _LANE_OF.get(fold(word)) or lanes.lane_named(fold(word))
     except Invalid:
         return None
+
+
+def status_named(word: str) -> str | None:
+    return lane_named(word) or _STATUS_OF.get(fold(word))
 
 
 def priority_named(word: str) -> int | None:

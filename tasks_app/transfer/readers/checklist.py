@@ -49,8 +49,11 @@ def read(file: str, text: str, report: Report) -> Board:
     records: dict[int, Record] = {}
     seen: Counter[str] = Counter()
     for item in items:
-        record = records[item.line] = _record(at_line(file, item.line + 1), item, lines, report)
-        if item.parent:
+        with report.skipping():
+            records[item.line] = _record(at_line(file, item.line + 1), item, lines, report)
+        if not (record := records.get(item.line)):
+            continue
+        if item.parent and item.parent.line in records:
             record.mark_subtask(records[item.parent.line].label, report)
         # The lane is no part of the key, so ticking an item does not make it a new one.
         seen[record.key] += 1

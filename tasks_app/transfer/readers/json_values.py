@@ -6,41 +6,46 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tasks_app.transfer.files import at_line
-from tasks_app.transfer.records import BadFile, quoted
+from tasks_app.transfer.records import BadFile, Report, quoted
 
 _NOT_SPACE = re.compile(r"\S")
+_MAY_BE_UNSTORABLE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-class _RepeatedName(Exception):
-    pass
-
-
-def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        raise _RepeatedName(Counter(name for name, _ in pairs).most_common(1)[0][0])
-    return found
-
-
-# Numbers stay text: as floats, subtasks 2.1 and 2.10 would be one.
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_int=str, parse_float=str, parse_constant=str)
-
-
-def json_values(file: str, text: str) -> Iterator[tuple[str, object]]:
+def json_values(file: str, text: str, report: Report | None = None) -> Iterator[tuple[str, object]]:
     """Each value, with the place where it starts."""
-    line, counted, end = 1, 0, 0
+    line, counted, end, place, told = 1, 0, 0, file, report or Report()
+
+    def as_object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            for name in (name for name, count in Counter(name for name, _ in pairs).items() if count > 1):
+                told.leave_out(place, f"{quoted(name)} is given twice in one object. The last counts.")
+        return found
+
+    # Numbers stay text: as floats, subtasks 2.1 and 2.10 would be one.
+    decoder = json.JSONDecoder(object_pairs_hook=as_object, parse_int=str, parse_float=str, parse_constant=str)
     while found := _NOT_SPACE.search(text, end):
         line += text.count("\n", counted, found.start())
         counted = found.start()
         place = at_line(file, line)
         try:
-            value, end = _DECODER.raw_decode(text, found.start())
+            value, end = decoder.raw_decode(text, counted)
         except json.JSONDecodeError as error:
             raise _not_json(file, text, error) from None
-        except _RepeatedName as error:
-            cause = f"An object in the value that starts here has {quoted(str(error))} twice. Remove one."
-            raise BadFile(place, cause) from None
+        if _MAY_BE_UNSTORABLE.search(text, counted, end) and (mended := _storable(value)) != value:
+            value = mended
+            told.leave_out(place, "A NUL, or half of an emoji, which cannot be stored: � stands in its place.")
         yield place, value
+
+
+def _storable(value: object) -> object:
+    if isinstance(value, dict):
+        return {_storable(name): _storable(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_storable, value))
+    return _UNSTORABLE.sub("�", value) if isinstance(value, str) else value
 
 
 def _not_json(file: str, text: str, error: json.JSONDecodeError) -> BadFile:

@@ -29,7 +29,11 @@ def read(file: str, document: Mapping[str, object], report: Report) -> Board:
         workstreams = [clean_workstream(name) or "" for name in fields.texts("workstreams")]
     except Refused as refusal:
         raise BadFile(f"{file}, workstreams", refusal.message) from None
-    return Board("maiterm export", [_record(task, report) for task in fields.rows("tasks")], workstreams)
+    board = Board("maiterm export", [], workstreams)
+    for task in fields.rows("tasks"):
+        with report.skipping():
+            board.records.append(_record(task, report))
+    return board
 
 
 def _record(fields: Fields, report: Report) -> Record:

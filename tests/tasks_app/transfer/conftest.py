@@ -2,8 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from tasks_app.lanes import IN_FLIGHT
 from tasks_app.transfer.recognise import read_board
 from tasks_app.transfer.records import Report
+from tasks_app.transfer.summary import Added, summary
 
 
 class Reading:
@@ -17,6 +19,17 @@ class Reading:
     def __getitem__(self, title):
         [record] = [record for record in self.records if record.title == title]
         return record
+
+    @property
+    def told(self):
+        """The report, as it is printed."""
+        return "\n".join(summary(Added({}, 0, 0, 0), self.report, source="", project="", dry_run=True))
+
+    @property
+    def ready(self):
+        lanes = {record.key: record.lane for record in self.records}
+        free = (record for record in self.records if all(lanes[key] == "done" for key in record.waits_on))
+        return {record.title for record in free if record.lane in IN_FLIGHT}
 
     @property
     def outline(self):

@@ -109,8 +109,7 @@ def test_an_id_that_backlog_md_reused_means_the_task_that_is_not_archived(read, 
     save("backlog/tasks/b.md", "---\nid: task-2\ntitle: B\ndependencies: [task-1]\n---\n")
     assert read(tmp_path).outline["B"][3] == ["New"]
     save("backlog/tasks/c.md", "---\nid: task-1\ntitle: Merged in\n---\n")
-    with pytest.raises(Refused, match=r"b\.md: .* which is both .*a\.md and .*c\.md"):
-        read(tmp_path)
+    assert read(tmp_path).outline["B"][3] == ["New", "Merged in"]
 
 
 def test_task_master_keeps_tags_subtasks_and_edges(read, samples):

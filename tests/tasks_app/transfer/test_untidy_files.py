@@ -60,32 +60,21 @@ def test_how_a_sheet_is_laid_out_makes_no_difference(read, samples, layout):
     [
         ("a.csv", " \n", "a.csv: The file is empty"),
         ("a.csv", "Status,Owner\nDone,Task\n", "a.csv, line 1: The header row has no title column"),
-        ("a.csv", "Title,TITLE\nA,B\n", "a.csv, line 1: Two columns are called"),
-        ("a.csv", "Title,Status\nA,Done\n,Done\n", "a.csv, line 3: There is no title"),
         ("a.csv", "Title,Status\nOne, two,Done\n", "a.csv, line 2: This row has 3 cells"),
         ("a.csv", 'Title,Status\nA,Done\n"B,Done\nC,Done\n', "a.csv, line 3: A quoted cell"),
-        ("a.csv", "Title,Depends on\nA,\nA,\nB,A\n", "a.csv, line 4: “B” waits on “A”, which is both"),
         ("a.csv", "Title\ncafé\n".encode() + b"caf\xe9\n", "a.csv, line 3: Byte 0xE9 is not valid UTF-8"),
         ("a.csv", "Title\nA\x00\n", "a.csv, line 2: There is a NUL byte"),
-        ("a.csv", f"Title,Detail\nA,{'x' * 70_000}\n", "a.csv, line 2: The detail, with the fields"),
         ("a.xlsx", b"PK\x03\x04...", "a.xlsx: This is a workbook"),
         ("a.jsonl", '{"id": "1", "title": "A"}\n{"id": "2", "ti', "a.jsonl, line 2, column 13: The file ends"),
         ("a.jsonl", '{"id": "1", "title": "A"}\n{"id": "2",}\n', "a.jsonl, line 2, column "),
-        ("a.jsonl", '{"id": "1", "title": "A"}\n{"id": "1", "title": "B"}', "a.jsonl, line 2: “B” is also at"),
-        ("a.jsonl", '{"id": "1", "title": "A", "title": "B"}', "a.jsonl, line 1: An object"),
-        ("a.jsonl", '{"id": "1", "title": ["A"]}', "a.jsonl, line 1: “title” must be one value"),
-        ("a.jsonl", '{"id": "1", "title": "\\ud800"}', "a.jsonl, line 1: title holds half of a surrogate"),
-        ("a.jsonl", '{"id": "1", "title": "A"}\n7', "a.jsonl, line 2: Expected named fields"),
         ("a.jsonl", "{}\n<<<<<<< HEAD\n{}\n=======\n{}\n>>>>>>> b\n", "a.jsonl, line 2: A merge conflict"),
         ("a.json", "[" * 100_000, "a.json: Its values are nested too deeply"),
         ("a.json", '{"name": "a package"}', "a.json, line 1: This is not a format that maiterm imports"),
         ("a.json", '{"format": "maiterm-tasks", "version": 2}', "a.json: This export is of version “2”"),
         ("a.json", '{"tasks": [{"id": 1}]}', "a.json, tasks entry 1: There is no title"),
+        ("a.md", "---\nid: task-1\ntitle: A\n b: [\n---\n", "a.md, line 4: This is not valid YAML"),
+        ("a.md", "---\nid: task-1\na: &a [x]\nb: [*a, *a, *a, *a, *a]\n---\n", "a.md, line 4: Too many YAML aliases"),
         ("a.md", "# Notes\n\nNo boxes here.\n", "a.md: This is not a format that maiterm imports"),
-        ("a.md", "- [ ] A\n- [ ]\n", "a.md, line 2: This item has no text"),
-        ("a.md", "---\nid: task-1\ntitle: a: b\n---\n", "a.md, line 3: This is not valid YAML"),
-        ("a.md", "---\nid: task-1\na: &a [x]\nb: [*a, *a]\n---\n", "a.md, line 4: YAML aliases"),
-        ("a.md", "---\nid: task-1\ntitle: A\n---\n<!-- AC:BEGIN -->\n", "a.md: AC:BEGIN is never closed"),
     ],
     ids=lambda value: repr(value)[:40],
 )
@@ -94,6 +83,36 @@ def test_a_broken_or_ambiguous_file_is_refused_by_place_and_cause(read, name, co
         read(name, content)
     assert message in refusal.value.message
     assert "\n" not in refusal.value.message
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "titles", "line"),
+    [
+        ("a.csv", "Title,TITLE\nA,B\n", ["A"], "Columns that were not understood: “Title”."),
+        ("a.csv", "Title,Status\nA,Done\n,Done\n", ["A"], "There is no title"),
+        ("a.csv", "Title,Status\nOne, two,Done\nA,\n", ["A"], "This row has 3 cells"),
+        ("a.csv", "Title,Depends on\nA,\nA,\nB,A\n", ["A", "A", "B"], "“B” waits on all 2 tasks"),
+        ("a.csv", "Title,Depends on\n" + "A,\n" * 6 + "B,A\n", [*"AAAAAAB"], "could be any of 6 tasks"),
+        ("a.csv", f"Title,Detail\nA,{'é' * 40_000}\n", ["A"], "The end of the detail of “A”"),
+        ("a.csv", 'Title,Status\n"Save, then" quit,Done\n', ['"Save, then" quit'], "A quote that"),
+        ("a.tsv", 'Title\tNote\n"Save" button\t"One\n""two"""\nB\t\n', ['"Save" button', "B"], "A quote that"),
+        ("a.tsv", 'Title\tNote\n"Open quote\tx\nB\t5" pipe\n', ['"Open quote', "B"], "A quote that"),
+        ("a.jsonl", '{"id": "1", "title": "A"}\n{"id": "1", "title": "B"}', ["B"], "An earlier version of “B”"),
+        ("a.jsonl", '{"id": "1", "title": "A", "title": "B"}', ["B"], "“title” is given twice"),
+        ("a.jsonl", '{"id": "1", "title": "A", "due_at": 1, "dueAt": 2}', ["A"], "in two spellings"),
+        ("a.jsonl", '{"id": "1", "title": "A \\ud83d"}', ["A �"], "half of an emoji"),
+        ("a.jsonl", '{"id": "1", "title": "A"}\n7\n{"id": "2"}', ["A"], "Expected named fields"),
+        ("a.md", "- [ ]\n  - [ ] A\n", ["A"], "This item has no text"),
+        ("a.md", "---\nid: task-1\ntitle: Fix: it\n---\n", ["Fix: it"], "YAML wants in quotes"),
+        ("a.md", "---\nid: task-1\ntitle: A\n---\n<!-- AC:BEGIN -->\n", ["A"], "AC:BEGIN is never closed"),
+    ],
+    ids=lambda value: repr(value)[:40],
+)
+def test_an_untidy_entry_costs_a_line_of_the_report_and_not_the_board(read, name, content, titles, line):
+    reading = read(name, content)
+    assert [record.title for record in reading.records] == titles
+    assert line in reading.told
+    assert all(len(record.detail.encode()) <= limits.DETAIL.size for record in reading.records)
 
 
 def test_a_file_over_the_limit_is_refused(read, tmp_path):
