@@ -94,7 +94,7 @@ def understand(place: str, header: list[str], report: Report) -> Columns:
 
 
 def _meanings(keys: list[str]) -> dict[int, str]:
-    meanings = {}
+    meanings: dict[int, str] = {}
     for meaning, aliases in LISTS.items():
         wanted = set(map(folded, aliases))
         meanings |= {index: meaning for index, key in enumerate(keys) if key in wanted}

@@ -81,7 +81,7 @@ def build(board):
 def contents(project, detail=str):
     """Read from the tables, so that a field which the export forgets is missed."""
     tasks = list(project.tasks.order_by("pk"))
-    not_carried = {"id", "project", "workstream", "detail", "imported", "source_key"}
+    not_carried = {"id", "project", "workstream", "detail", "imported", "source_key", "folded"}
     return [
         (
             {field.name: getattr(task, field.name) for field in Task._meta.fields if field.name not in not_carried},
