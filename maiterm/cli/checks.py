@@ -13,7 +13,9 @@ from maiterm.common.client import Client
 from maiterm.common.errors import Refused
 from maiterm.common.home import Home
 from maiterm.common.protocol import Hold
+from maiterm.common.ssh import tunnels
 from maiterm.common.text import shorten
+from maiterm.common.zones import local_zone
 from maiterm.host.runtimes.registry import find_runtime, runtime_names
 from maiterm.host.terminal_preferences import TerminalPreferences
 from maiterm.host.tmux import check_tmux, find_tmux
@@ -33,10 +35,13 @@ def run(home: Home) -> Iterator[Check]:
     with ThreadPoolExecutor() as threads:  # each agent CLI takes a second or more to name its version
         yield from threads.map(partial(_runtime, home), [name for name in runtime_names(home) if name != "demo"])
     yield _autostart(home)
+    yield from _data_folder(home)
+    yield from _time_zone()
     try:
         client = replace(Client.connect(home), timeout=_ANSWER_SECONDS)
         yield from _server(client)
         yield _host(home)
+        yield from _agents(home)
         yield from _other_hosts(client)
         yield from _messages(home, client)
     except Refused as refusal:
@@ -66,6 +71,38 @@ def _autostart(home: Home) -> Check:
     if (manager := autostart.manager(home)).installed:
         return Check("ok", "autostart", str(manager.file))
     return Check("note", "autostart", "Not set up, so after a reboot nothing comes due. Run: maiterm autostart")
+
+
+def _data_folder(home: Home) -> Iterator[Check]:
+    for read in (_check_secret, tunnels, _check_database):
+        try:
+            read(home)
+        except Refused as refusal:
+            yield Check("problem", "data", refusal.message)
+            return
+
+
+def _check_secret(home: Home) -> None:
+    if "MAITERM_SECRET_KEY" not in home.settings() and home.secret_file.exists():
+        home.secret()
+
+
+def _check_database(home: Home) -> None:
+    # A server that runs watches its own, and may have a setting that this shell lacks.
+    if not (home.has_joined() or home.server_lock.holder() or home.settings().get("MAITERM_DATABASE_URL")):
+        home.check_database()
+
+
+def _time_zone() -> Iterator[Check]:
+    if not local_zone():
+        advice = "Set it to a name such as Europe/Paris, then run: maiterm restart"
+        yield Check("problem", "time zone", f"TZ matches no known zone, so a time with no offset is refused. {advice}")
+
+
+def _agents(home: Home) -> Iterator[Check]:
+    for pid in machine.strays(home):
+        cause = f"An agent (process {pid}) has no launch record, so nothing is typed into it."
+        yield Check("problem", "agent", f"{cause} End that process, then run: maiterm resume --all")
 
 
 def _server(client: Client) -> Iterator[Check]:

@@ -19,17 +19,27 @@ from maiterm.host.tabs import Tab, Tabs
 from maiterm.host.tmux import Tmux, TmuxFailed
 
 HOST_SECONDS = 60
+_SOCKET_SECONDS = 5
 _LOOK_SECONDS = 0.1
 _NAME_SECONDS = 2
 
 
 def tabs(home: Home) -> list[Tab]:
     """Every tab that has a launch record here."""
-    if not (home.path / "host").is_dir():
-        return []
+    return sorted(_found(home) or [], key=lambda tab: tab.id)
+
+
+def strays(home: Home) -> list[int]:
+    """The process of each agent that runs with no launch record."""
+    return [pane.pid for pane in found.strays.values()] if (found := _found(home)) else []
+
+
+def _found(home: Home) -> Tabs | None:
+    if not ((home.path / "host").is_dir() or home.host_lock.path.exists()):
+        return None
     recorded = Tabs(home)
     asyncio.run(recorded.find_panes(Tmux(home)))
-    return sorted(recorded, key=lambda tab: tab.id)
+    return recorded
 
 
 def agent_runs(tab: Tab) -> bool:
@@ -72,7 +82,14 @@ async def _stop_service(keeper: int) -> None:
 
 def host_state(home: Home) -> local_wire.State:
     """The running host's `version`, and whether it is `online`."""
-    return asyncio.run(ask_host(home, local_wire.state()))
+    deadline = time.monotonic() + _SOCKET_SECONDS
+    while True:
+        try:
+            return asyncio.run(ask_host(home, local_wire.state()))
+        except HostDown:  # one that runs is about to make its socket, or to make it again
+            if time.monotonic() > deadline or not home.host_lock.holder():
+                raise
+        time.sleep(_LOOK_SECONDS)
 
 
 def wait_for_host(home: Home) -> None:

@@ -1,4 +1,5 @@
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -40,6 +41,8 @@ def maiterm() -> None:
 
 def main() -> None:
     """Any failure is one line on standard error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for what the locale's character set lacks
     try:
         status = maiterm.main(prog_name="maiterm", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -18,7 +18,7 @@ from maiterm.common.declarations import LocalCall, spelled_out
 from maiterm.common.environment import scrubbed
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
-from maiterm.host import panes, processes
+from maiterm.host import panes, processes, repository
 from maiterm.host.local import HostDown, ask_host
 from maiterm.host.tmux import SUSPEND_STATUS, Tmux, TmuxFailed
 
@@ -61,9 +61,11 @@ def ask_running_host(home: Home, request: str | LocalCall[Any], /, **args: Any) 
 
 def current_folder() -> str:
     try:
-        return str(Path.cwd())
+        folder = Path.cwd()
     except OSError:
         raise Refused("folder_gone", "The current folder no longer exists. Change to one that does.") from None
+    repository.check_name(folder)
+    return str(folder)
 
 
 def size(advice: str) -> list[int]:

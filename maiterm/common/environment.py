@@ -29,7 +29,9 @@ def inside_agent() -> bool:
 
 def python_module(module: str, *arguments: str) -> list[str]:
     """The command that runs one of our modules, blind to the current folder and to PYTHONPATH."""
-    return [sys.executable, "-I", "-m", module, *arguments]
+    # The host reads paths and environments alike, whatever the locale of the shell that happened to start it.
+    encoding = ["-X", "utf8"] * module.startswith("maiterm.host")
+    return [sys.executable, *encoding, "-I", "-m", module, *arguments]
 
 
 def use_own_settings() -> None:

@@ -4,14 +4,20 @@ import contextlib
 import fcntl
 import json
 import os
+import re
 import secrets
 import struct
 import sys
 import tempfile
+import threading
+import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from maiterm.common.errors import Refused
+
+_SECRET = re.compile(rb"[!-~]{16,}")
+_RELOCK_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -117,14 +123,37 @@ class Home:
             with contextlib.suppress(FileExistsError):  # another process got there first, and its key stands
                 os.link(scratch, self.secret_file)
             scratch.unlink()
-        return self.secret_file.read_text().strip()
+        if not _SECRET.fullmatch(stored := self.secret_file.read_bytes().strip()):
+            advice = "Delete it, and a new one is made; browsers then sign in again."
+            raise Refused("damaged_file", f"{self.secret_file} is empty or damaged. {advice}")
+        return stored.decode()
+
+    def has_tabs(self) -> bool:
+        return any(self.path.glob("host/tabs/*/"))
+
+    def was_used(self) -> bool:
+        return self.has_tabs() or (self.connection_file.exists() and (self.path / "host").is_dir())
+
+    def check_database(self) -> None:
+        """For a server on SQLite."""
+        if self.was_used() and not (self.database.is_file() and self.database.stat().st_size):
+            raise self.data_lost(f"{self.database} is missing or empty, though this data folder has been in use.")
+
+    def data_lost(self, cause: str) -> Refused:
+        return Refused(
+            "data_lost",
+            f"{cause} Nothing was changed. Put it back, or run `maiterm restore FILE`. If the data is elsewhere, "
+            "set MAITERM_DATABASE_URL, or join its server with `maiterm host`. "
+            f"To start afresh, run `maiterm down --all` and remove {self.path}.",
+        )
 
     def connection(self) -> Connection | None:
         try:
             stored = json.loads(self.connection_file.read_text())
-            return Connection(
-                stored["url"], stored["operator_token"], stored["host_token"], stored.get("joined", False)
-            )
+            texts = [stored[name] for name in ("url", "operator_token", "host_token")]
+            if not all(isinstance(text, str) for text in texts):
+                return None
+            return Connection(texts[0], texts[1], texts[2], stored.get("joined", False))
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
@@ -145,25 +174,57 @@ class ProcessLock:
 
     def acquire(self) -> bool:
         """Hold the lock until this process ends. False if another process holds it."""
-        descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
-        try:
-            # A record lock, unlike flock, is not inherited by children and can be asked about without taking it.
-            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError:
-            os.close(descriptor)
-            return False
+        held: dict[Path, int] = {}
+        for path in self._files:
+            if (descriptor := _lock(path)) is None:
+                for taken in held.values():
+                    os.close(taken)
+                return False
+            held[path] = descriptor
+        threading.Thread(target=_keep_locked, args=[held], name="lock", daemon=True).start()
         return True
 
     def holder(self) -> int | None:
         """The id of the process that holds the lock. Never ask from that process: closing the file would free it."""
-        try:
-            descriptor = os.open(self.path, os.O_RDWR)
-        except OSError:
-            return None
-        try:
-            return _lock_holder(descriptor)
-        finally:
-            os.close(descriptor)
+        return next(filter(None, map(_holder_of, self._files)), None)
+
+    @property
+    def _files(self) -> tuple[Path, Path]:
+        """People and cleaners remove lock files. The twin shows the holder until it has made the other again."""
+        return self.path, self.path.with_name(f".{self.path.stem}.held")
+
+
+def _lock(path: Path) -> int | None:
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        # A record lock, unlike flock, is not inherited by children and can be asked about without taking it.
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        os.close(descriptor)
+        return None
+    return descriptor
+
+
+def _keep_locked(held: dict[Path, int]) -> None:
+    while True:
+        time.sleep(_RELOCK_SECONDS)
+        for path, descriptor in held.items():
+            with contextlib.suppress(OSError):
+                in_place = path.exists() and os.path.samestat(path.stat(), os.fstat(descriptor))
+                if not in_place and (fresh := _lock(path)) is not None:
+                    held[path] = fresh
+                    os.close(descriptor)
+
+
+def _holder_of(path: Path) -> int | None:
+    try:
+        descriptor = os.open(path, os.O_RDWR)
+    except OSError:
+        return None
+    try:
+        return _lock_holder(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _lock_holder(descriptor: int) -> int | None:

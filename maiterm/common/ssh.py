@@ -4,7 +4,7 @@ import json
 import shlex
 from contextlib import suppress
 
-from maiterm.common.errors import Invalid
+from maiterm.common.errors import Invalid, Refused
 from maiterm.common.home import Home, write_private
 
 
@@ -21,10 +21,12 @@ def ssh_command(home: Home, destination: str, *options: str) -> list[str]:
 def tunnels(home: Home) -> dict[str, list[str]]:
     """The forwarding option to keep open to each destination."""
     try:
-        kept: dict[str, list[str]] = json.loads(home.tunnels_file.read_text())
+        return {destination: [*forward] for destination, forward in json.loads(home.tunnels_file.read_text()).items()}
     except FileNotFoundError:
         return {}
-    return kept
+    except (ValueError, TypeError, AttributeError):
+        advice = "Delete it, and open each tunnel again with --ssh."
+        raise Refused("damaged_file", f"{home.tunnels_file} is empty or damaged. {advice}") from None
 
 
 def keep_tunnel(home: Home, destination: str, direction: str, *, listen: int, to: int) -> None:

@@ -14,6 +14,7 @@ from maiterm.core.actors import Actor
 from maiterm.core.models import Host, Launch, Tab
 from maiterm.core.prepared import prepared
 from maiterm.core.queries.tabs import tab_on, unclosed_tabs
+from maiterm.core.queries.tokens import digest
 from maiterm.delivery import link
 from maiterm.mcp.briefing import briefing
 
@@ -91,6 +92,14 @@ def tab_token(host: Host, tab: int) -> wire.Token:
     if (found := unclosed_tabs().filter(host=host, pk=tab).first()) is None:
         raise NotFound(f"There is no open tab {tab}.")
     return {"token": tokens.issue_tab_token(tab=found)}
+
+
+@link.handles(wire.tab_identify)
+def identify(host: Host, token: str) -> wire.TabRow:
+    owners = Tab.objects.filter(tokens__digest=digest(token)).values_list("pk", flat=True)
+    if row := next((row for row in tab_rows(host) if row["id"] in owners), None):
+        return row
+    raise NotFound("No open tab of this host has that token.")
 
 
 @link.handles(wire.tab_session)

@@ -6,6 +6,7 @@ import os
 import socket
 import sys
 import threading
+from contextlib import suppress
 from typing import NoReturn
 from urllib.parse import urlsplit
 
@@ -22,9 +23,13 @@ from maiterm.common.protocol import DEFAULT_PORT
 from maiterm.core.actions.operators import first_operator
 from maiterm.core.web.addresses import sign_in_link
 from maiterm.embedded.local_host import LocalHost, save_connection
+from maiterm.embedded.lost_data import refuse_if_lost
 from maiterm.embedded.schema import bring_up_to_date
+from maiterm.embedded.upkeep import Upkeep
 from maiterm.embedded.workers import start_celery
 from maiterm.mcp.endpoint import load_sdk
+
+_PORT_FILE = "port"  # for when connection.json is lost
 
 
 def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> NoReturn:
@@ -32,6 +37,7 @@ def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> 
     if not home.server_lock.acquire():
         raise Refused("already_running", f"A server already runs on {home.path}. Stop it with: maiterm down")
     os.chdir(home.path)
+    refuse_if_lost(home)
     listener = _listen(port, any_port=any_port, home=home)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     bring_up_to_date()
@@ -42,7 +48,8 @@ def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> 
     connection.close()
     get_resolver().url_patterns  # noqa: B018  (imports the views now, before two threads race to do it)
 
-    host = LocalHost(home)
+    upkeep, host = Upkeep(home), LocalHost(home)
+    upkeep.start()
     host.start()
     threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
     asyncio.set_event_loop(twisted_loop)
@@ -51,6 +58,7 @@ def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> 
     Server(application, endpoints=[f"fd:fileno={listener.detach()}"], websocket_timeout=-1).run()
 
     host.stop()
+    upkeep.finish()
     sys.stdout.flush()
     # Each job is one transaction, and a sweep redoes any that is cut short, so Celery's threads need no waiting for.
     os._exit(0)
@@ -58,8 +66,7 @@ def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> 
 
 def _listen(port: int | None, *, any_port: bool, home: Home) -> socket.socket:
     """Running agents hold the server's address, so it keeps the port that it had."""
-    last = home.connection()
-    chosen = port or (last and urlsplit(last.url).port)
+    chosen = port or _last_port(home)
     listener = socket.socket()
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
@@ -69,7 +76,16 @@ def _listen(port: int | None, *, any_port: bool, home: Home) -> socket.socket:
             problem = f"Cannot listen on port {chosen or DEFAULT_PORT}: {error.strerror}."
             raise Refused("port_taken", f"{problem} Choose another with: maiterm up --port N") from error
         listener.bind(("127.0.0.1", 0))
+    with suppress(OSError):
+        (home.path / _PORT_FILE).write_text(str(listener.getsockname()[1]))
     return listener
+
+
+def _last_port(home: Home) -> int | None:
+    with suppress(OSError, ValueError):
+        last = home.connection()
+        return urlsplit(last.url if last else f"//:{(home.path / _PORT_FILE).read_text()}").port
+    return None
 
 
 def _greet(url: str, link: str, *, browser: bool) -> None:

@@ -29,7 +29,10 @@ def prepare_for_command() -> None:
     if settings.HOME.connection() and not settings.DATABASE_URL and not settings.HOME.database.exists():
         # This machine joined a server elsewhere, or its data moved. A new database here is one that nobody reads.
         advice = "Run this on the server's machine, with its MAITERM_DATABASE_URL if it has one."
+        advice += " If the data is lost, use `maiterm restore FILE`."
         raise Refused("no_data", f"The server's data is not in {settings.HOME.path}. {advice}")
+    if not settings.DATABASE_URL:
+        settings.HOME.check_database()
     schema = current_schema()
     if schema.is_behind and not schema.is_empty and settings.HOME.server_lock.holder():
         with _one_at_a_time():  # a server that is starting is about to do it

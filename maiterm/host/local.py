@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -17,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 SOCKET_NAME = "host.sock"
 LONGEST_LINE = 2**26
+LOOK_SECONDS = 0.5
+_FROM_THE_SYSTEM = ("folder", "repository", "title", "arguments", "environment")
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -42,12 +45,15 @@ class LocalSocket:
         self._handlers[name_of(name)] = handler
 
     async def run(self) -> None:
-        path = socket_path(self._home, SOCKET_NAME)
-        server = await asyncio.start_unix_server(self._serve, path, limit=LONGEST_LINE)
-        try:
-            await asyncio.Future()
-        finally:
-            server.close()
+        """Listen until cancelled, and again whenever a cleaner has taken the socket."""
+        while True:
+            (path := socket_path(self._home, SOCKET_NAME)).unlink(missing_ok=True)
+            server = await asyncio.start_unix_server(self._serve, path, limit=LONGEST_LINE)
+            try:
+                while path.is_socket():
+                    await asyncio.sleep(LOOK_SECONDS)
+            finally:
+                server.close()
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
@@ -82,6 +88,7 @@ async def ask_host(home: Home, name: str, /, **args: Any) -> dict[str, Any]: ...
 async def ask_host(home: Home, name: str | LocalCall[Any], /, **args: Any) -> Any:
     """`HostDown` means that the request was not sent."""
     name, args = spelled_out(name, args)
+    args = {key: _as_the_host_reads(value) if key in _FROM_THE_SYSTEM else value for key, value in args.items()}
     try:
         reader, writer = await asyncio.open_unix_connection(socket_path(home, SOCKET_NAME), limit=LONGEST_LINE)
     except OSError as error:
@@ -96,6 +103,15 @@ async def ask_host(home: Home, name: str | LocalCall[Any], /, **args: Any) -> An
     if refusal := frame.get("error"):
         raise Refused(refusal["code"], refusal["message"])
     return dict(frame["result"])
+
+
+def _as_the_host_reads(value: Any) -> Any:
+    """The same bytes, which this process has decoded by its locale, and the host will encode as UTF-8."""
+    if isinstance(value, dict):
+        return {_as_the_host_reads(key): _as_the_host_reads(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_the_host_reads(inner) for inner in value]
+    return os.fsencode(value).decode(errors="surrogateescape")
 
 
 def _line(frame: dict[str, Any]) -> bytes:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ class Spool:
         self._last_number += 1
         report = Report(self._last_number, name, args)
         try:
+            self._folder.mkdir(mode=0o700, exist_ok=True)
             self._path(report).write_text(json.dumps([name, args]))
         except OSError as error:
             logger.warning("Keeping a %s report in memory only: %s", name, error.strerror)
@@ -53,10 +55,10 @@ class Spool:
 
 
 def _read(path: Path) -> Report | None:
-    try:
-        name, args = json.loads(path.read_text())
-        return Report(int(path.stem), name, args)
-    except ValueError:
-        logger.warning("Dropping %s, which was cut short by a crash or a full disk.", path.name)
-        path.unlink()
-        return None
+    with suppress(ValueError):
+        match json.loads(path.read_text()):
+            case [str(name), dict(args)]:
+                return Report(int(path.stem), name, args)
+    logger.warning("Dropping %s, which is damaged, as by a crash or a full disk.", path.name)
+    path.unlink()
+    return None

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from maiterm.common.home import Home
 from maiterm.common.protocol import AgentState
+from maiterm.host import processes
 from maiterm.host.latest import Latest
 from maiterm.host.records import Record
 from maiterm.host.runtimes.base import Runtime
 from maiterm.host.runtimes.registry import find_runtime
-from maiterm.host.tmux import Tmux, TmuxFailed, TmuxSilent
+from maiterm.host.tmux import Tmux, TmuxFailed, TmuxLost, TmuxSilent
 from maiterm.host.turns import Turn
 
 logger = logging.getLogger(__name__)
@@ -97,11 +98,17 @@ class Tabs:
             for files in home.folder("host", "tabs").iterdir()
             if (record := Record.load(files))
         }
+        self._strays: dict[str, Pane] = {}
         self._latest: Latest[list[Tab]] = Latest()
         self.changed()
 
     def __iter__(self) -> Iterator[Tab]:
         return iter(list(self._tabs.values()))
+
+    @property
+    def strays(self) -> dict[str, Pane]:
+        """By key, the agents that run with no launch record, and so may be any tab's."""
+        return {key: pane for key, pane in self._strays.items() if processes.is_alive(pane.pid)}
 
     def get(self, tab_id: int) -> Tab | None:
         return next((tab for tab in self if tab.id == tab_id), None)
@@ -123,6 +130,15 @@ class Tabs:
         self.changed()
         return tab
 
+    def adopt(self, key: str, record: Record) -> Tab:
+        tab = Tab(self._home, key, record, self._strays[key])
+        tab.turn = Turn.load(tab.files)
+        tab.save()
+        self._tabs[key] = tab
+        del self._strays[key]
+        self.changed()
+        return tab
+
     def forget(self, tab: Tab) -> None:
         self._tabs.pop(tab.key, None)
         shutil.rmtree(tab.files, ignore_errors=True)
@@ -134,6 +150,8 @@ class Tabs:
             pane, pid, dead, key = line.split(" ")
             if tab := self.by_key(key):
                 tab.pane = Pane(pane, int(pid), dead == "1")
+            elif key and dead != "1":
+                self._strays[key] = Pane(pane, int(pid))
         self.changed()
 
 
@@ -144,5 +162,7 @@ async def _list_panes(tmux: Tmux) -> list[str]:
             return (await tmux.run("list-panes", "-a", "-F", columns)).splitlines()
         except TmuxSilent:
             await asyncio.sleep(1)  # taking a slow tmux for a missing one would start its agents a second time
+        except TmuxLost:
+            raise
         except TmuxFailed:
             return []

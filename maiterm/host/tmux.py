@@ -11,6 +11,7 @@ from pathlib import Path
 from maiterm.common.environment import scrubbed
 from maiterm.common.errors import Unavailable
 from maiterm.common.home import Home
+from maiterm.host import tmux_socket
 from maiterm.host.sockets import socket_path
 
 CONFIGURATION = Path(__file__).with_name("tmux.conf")
@@ -28,6 +29,10 @@ class TmuxFailed(Unavailable):
 
 class TmuxSilent(TmuxFailed):
     """tmux did not say whether it acted, so keys may have been typed."""
+
+
+class TmuxLost(TmuxFailed):
+    """tmux and its agents run, out of reach."""
 
 
 def find_tmux() -> str:
@@ -53,6 +58,9 @@ class Tmux:
         return socket_path(self._home, "tmux.sock")
 
     def command_line(self, *commands: Sequence[str]) -> list[str]:
+        if unreachable := tmux_socket.restore(self.socket):
+            advice = f"End process {unreachable[0]}, which stops its agents, then run: maiterm resume --all"
+            raise TmuxLost(f"{self.socket} was removed, and tmux did not make it again. {advice}")
         line = [find_tmux(), "-u", "-S", str(self.socket), "-f", str(CONFIGURATION)]
         for command in commands:
             # tmux takes a final semicolon in any argument for the end of the command.

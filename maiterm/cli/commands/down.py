@@ -7,6 +7,9 @@ from maiterm.cli.output import Row
 from maiterm.common.client import refuse_inside_agent
 from maiterm.common.errors import Refused
 from maiterm.common.home import Home
+from maiterm.host import processes
+
+_STRAY = "an agent whose launch record is lost"
 
 
 @click.command("down")
@@ -20,6 +23,7 @@ def command(everything: bool, as_json: bool) -> None:
     names = machine.names(home, list(map(_path, _running(home))))
     was_running, process = server.stop(home), machine.own_process(home)
     found = [row | {"name": names.get(_path(row), "")} for row in _running(home)]
+    found += [{"kind": "process", "id": pid, "name": "", "what": _STRAY} for pid in machine.strays(home)]
     lines = [f"Stopped the {process}." if was_running else f"The {process} was not running."]
     if everything:
         _stop_all(home)
@@ -50,6 +54,8 @@ def _path(row: Row) -> str:
 
 
 def _stop_all(home: Home) -> None:
+    for pid in machine.strays(home):
+        asyncio.run(processes.end_group(pid))
     agents = list(filter(machine.agent_runs, machine.tabs(home)))
     asyncio.run(machine.stop_everything(home, agents, list(machine.services(home).values())))
     if keepers := machine.services(home).values():

@@ -18,6 +18,7 @@ from maiterm.core.models import Host
 from maiterm.core.names import clean_name
 from maiterm.core.queries.tabs import project_ids_with_tabs
 from maiterm.core.queries.tokens import digest
+from maiterm.host.records import Record
 
 
 def add_host(*, owner: User, name: str) -> tuple[Host, str]:
@@ -52,10 +53,17 @@ def own_host() -> Host:
     saved = settings.HOME.connection()
     # A token that was revoked still says whose it was, and a laptop's name changes with its network.
     issued = Host.objects.filter(tokens__digest=digest(saved.host_token)).first() if saved else None
+    issued = issued or _host_of_recorded_tabs()
     operator, name = first_operator(), socket.gethostname()
     with changing(None, SYSTEM):
         named = operator.hosts.filter(name=name).order_by("pk").first()
         return issued or named or Host.objects.create(owner=operator, name=name)
+
+
+def _host_of_recorded_tabs() -> Host | None:
+    """A new host would find none of them listed, and stop their agents."""
+    records = filter(None, map(Record.load, settings.HOME.path.glob("host/tabs/*/")))
+    return Host.objects.filter(tabs__tokens__digest__in=[digest(record.token) for record in records]).first()
 
 
 def host_connected(*, host: Host, connection: str, version: str, time_zone: str) -> None:

@@ -40,7 +40,11 @@ async def run(host: Host) -> None:
     async with asyncio.TaskGroup() as tasks:
         while True:
             changed.clear()
-            wanted = {(destination, *forward) for destination, forward in tunnels(host.home).items()}
+            try:
+                wanted = {(destination, *forward) for destination, forward in tunnels(host.home).items()}
+            except Refused as refusal:
+                logger.warning("%s", refusal.message)
+                wanted = set(kept)
             for tunnel in kept.keys() - wanted:
                 kept.pop(tunnel).cancel()
             for tunnel in wanted - kept.keys():

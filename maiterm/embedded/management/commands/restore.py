@@ -1,11 +1,14 @@
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from maiterm.common.text import plural
+from maiterm.core.actions.operators import first_operator
 from maiterm.embedded import restoring
 from maiterm.embedded.hindsight import LEAP
+from maiterm.embedded.local_host import save_connection
 
 
 class Command(BaseCommand):
@@ -18,6 +21,8 @@ class Command(BaseCommand):
     def handle(self, *, file: Path, **_: Any) -> None:
         restoring.claim_installation()
         restored = restoring.restore(file)
+        if last := settings.HOME.connection():  # or the next start would take this for another folder's database
+            save_connection(settings.HOME, url=last.url, operator=first_operator())
         self.stdout.write(f"Restored {file}.")
         if restored.kept:
             self.stdout.write(f"What it replaced is kept in {restored.kept}.")

@@ -1,0 +1,54 @@
+"""Watches the running server's files, which a cleaner or a slip of the hand may take away."""
+
+import logging
+import os
+import signal
+import sqlite3
+import threading
+import time
+from contextlib import suppress
+
+from django.conf import settings
+
+from maiterm.common.home import Connection, Home
+
+logger = logging.getLogger(__name__)
+
+LOOK_SECONDS = 1
+
+
+class Upkeep:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._connection = home.connection()
+        self._file = None if settings.DATABASE_URL else home.database.stat()
+        # Opened now, so that it leads to the file wherever that is moved to.
+        self._database = sqlite3.connect(home.database if self._file else ":memory:", timeout=1)
+        self._database.execute("PRAGMA schema_version")
+
+    def start(self) -> None:
+        threading.Thread(target=self._watch, name="upkeep", daemon=True).start()
+
+    def finish(self) -> None:
+        """Leave all the data in the one file, for someone who copies or moves only that."""
+        with suppress(sqlite3.Error):
+            self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _watch(self) -> None:
+        while self._database_is_in_place():
+            self._connection = self._home.connection() or self._restored_connection()
+            time.sleep(LOOK_SECONDS)
+        logger.error("%s was moved or deleted. The server stops, so that no write is lost.", self._home.database)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    def _database_is_in_place(self) -> bool:
+        try:
+            return self._file is None or os.path.samestat(self._file, self._home.database.stat())
+        except OSError as error:
+            return not isinstance(error, FileNotFoundError)
+
+    def _restored_connection(self) -> Connection | None:
+        if self._connection:
+            with suppress(OSError):
+                self._home.save_connection(self._connection)
+        return self._connection
