@@ -17,7 +17,7 @@ from pathlib import Path
 from maiterm.common.errors import Refused
 
 _SECRET = re.compile(rb"[!-~]{16,}")
-_RELOCK_SECONDS = 1
+RELOCK_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -207,7 +207,7 @@ def _lock(path: Path) -> int | None:
 
 def _keep_locked(held: dict[Path, int]) -> None:
     while True:
-        time.sleep(_RELOCK_SECONDS)
+        time.sleep(RELOCK_SECONDS)
         for path, descriptor in held.items():
             with contextlib.suppress(OSError):
                 in_place = path.exists() and os.path.samestat(path.stat(), os.fstat(descriptor))

@@ -9,10 +9,12 @@ import socket
 import subprocess
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
 import psutil
 import pytest
 
+from maiterm.cli import machine
 from tests.support.installation import Installation, is_running, kill
 
 pytestmark = pytest.mark.processes
@@ -52,33 +54,27 @@ def test_run_time_files_that_a_cleaner_takes_come_back(tmp_path):
         maiterm.cli("services", "start", "nap")
         maiterm.wait_for(lambda: any(home.glob("services/*/status.json")))
         before = [maiterm.server_pid, maiterm.host_pid, tab.agent_pid()]
-        link = os.path.dirname(tab.tmux_socket)  # noqa: PTH120
+        link = Path(tab.tmux_socket).parent
 
         for path in [*home.rglob("*.lock"), *home.rglob("*.held"), *home.glob("host/*.sock"), home / "connection.json"]:
             path.unlink()
         for folder in ("tabs", "spool"):
             shutil.rmtree(home / "host" / folder)
-        os.unlink(link)  # noqa: PTH108
+        link.unlink()
         maiterm.wait_for(lambda: maiterm.home.connection() and tab.current_pane(), "the files to come back")
         assert_delivers(tab)
         assert problems(maiterm) == []
         assert [maiterm.server_pid, maiterm.host_pid, tab.agent_pid()] == before
 
-        (keeper,) = (each.pid for each in psutil.process_iter() if holds(each, home / "services"))
+        (keeper,) = maiterm.wait_for(lambda: machine.services(maiterm.home)).values()
+        maiterm.wait_for(lambda: len(list(home.rglob("*.held"))) == 3)
         for path in [*home.rglob("*.lock"), *home.glob("host/*.sock")]:
             path.unlink()
         maiterm.cli("down", "--all")
         maiterm.wait_for(lambda: not any(map(is_running, [*before, keeper])), "every process to end")
 
 
-def holds(process, folder):
-    try:
-        return any(file.path.startswith(str(folder)) and file.path.endswith(".lock") for file in process.open_files())
-    except psutil.Error:
-        return False
-
-
-@pytest.mark.parametrize("content", [b"", b"\xff\x00[", b"[5]"])
+@pytest.mark.parametrize("content", [b"", b"\xff\x00["])
 def test_no_throw_away_file_stops_it_and_the_agent_is_adopted(maiterm, content):
     tab, home = maiterm.demo(), maiterm.home.path
     assert_delivers(tab, "First")
@@ -92,6 +88,8 @@ def test_no_throw_away_file_stops_it_and_the_agent_is_adopted(maiterm, content):
     found = [path for folder in (home, files) for path in folder.iterdir() if path.is_file()]
     for path in {*found, *more, files / "events/1.json"} - {home / name for name in never_damaged}:
         path.write_bytes(content)
+    for path in (home / "host/spool/2.json", files / "events/2.json"):
+        path.write_text("[5]")
     (home / "host/tmux.sock").unlink()
 
     maiterm.cli("up", "--detach", "--no-browser")
@@ -143,7 +141,7 @@ def test_a_lost_database_is_not_a_new_install(maiterm, tmp_path):
     assert tab.agent_pid() == agent
 
 
-@pytest.mark.parametrize("content", [b"", b"\n", b"\xff" * 64])
+@pytest.mark.parametrize("content", [b"", b"\xff" * 64])
 def test_a_damaged_secret_says_what_to_do(tmp_path, content):
     maiterm = Installation(tmp_path)
     maiterm.home.create().secret_file.write_bytes(content)

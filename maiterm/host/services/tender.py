@@ -13,6 +13,7 @@ from pathlib import Path
 from maiterm.common import wire
 from maiterm.common.declarations import ReportCall
 from maiterm.common.environment import python_module
+from maiterm.common.home import RELOCK_SECONDS
 from maiterm.host.family import kill_marked
 from maiterm.host.link import Link
 from maiterm.host.login import login_environment
@@ -73,6 +74,8 @@ class Tender:
             await self._stop()
         elif row["state"] == "starting" and self._files.status(row["run"]) is None:
             problem = await self._start(row)
+        if self._files.status(row["run"]) and not self._files.lock.path.exists():
+            await asyncio.sleep(3 * RELOCK_SECONDS)  # a keeper that lives makes a removed lock again
         # In this order: a keeper writes its last status before it lets go of the lock.
         kept = self._files.lock.holder() is not None
         status = self._files.status(row["run"]) or Status(row["run"])
