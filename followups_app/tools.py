@@ -18,6 +18,7 @@ from maiterm.mcp.briefing import Part
 from maiterm.mcp.tools import Tool
 
 _LAPSED_SHOWN = 20
+_IN_THE_OUTBOX = ("due", "sending", "unconfirmed")
 _LISTED_WIDTH, _BRIEFED_WIDTH = 300, 100
 
 
@@ -33,11 +34,12 @@ def create(tab: Tab, **arguments: Any) -> str:
     return "\n".join(lines)
 
 
-def list_own(tab: Tab, *, width: int = _LISTED_WIDTH) -> str:
+def list_own(tab: Tab, *, width: int = _LISTED_WIDTH, unasked: bool = False) -> str:
+    """An agent that has not asked gets no prompt that is on its way or was typed: it must come once, in its frame."""
     found, now = in_order(_listed(tab)), timezone.now()
     lapsed = sorted((each for each in found if each.state in follow_ups.LAPSED), key=lambda each: -each.pk)
     shown = [each for each in found if each.state in follow_ups.PENDING] + lapsed[:_LAPSED_SHOWN]
-    lines = [_line(each, now, width=width) for each in shown]
+    lines = [_line(each, now, width=0 if unasked and each.state in _IN_THE_OUTBOX else width) for each in shown]
     if hidden := len(found) - len(shown):
         lines.append(f"{hidden} older ones also lapsed. Cancel those above to see them.")
     return "\n".join(lines) or "No follow-ups."
@@ -87,7 +89,7 @@ def _instruction(tab: Tab) -> str:
 def _state(tab: Tab) -> str:
     if not _on(tab) or not _listed(tab):
         return ""
-    return f"This tab's follow-ups:\n{list_own(tab, width=_BRIEFED_WIDTH)}"
+    return f"This tab's follow-ups:\n{list_own(tab, width=_BRIEFED_WIDTH, unasked=True)}"
 
 
 BRIEFING = Part(20, _instruction, _state)

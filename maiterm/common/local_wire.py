@@ -6,7 +6,7 @@ hook.py, launcher.py and press.py import nothing of maiterm, so they spell their
 # mypy: disable-error-code="empty-body"
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -47,6 +47,7 @@ class HookCall(TypedDict):
     at: float
     interlock: bool
     payload: dict[str, Any]
+    log_size: NotRequired[int]
 
 
 class HookOutput(TypedDict, total=False):

@@ -42,6 +42,8 @@ class Hold(StrEnum):
     BUSY = "busy"
     DIALOG = "dialog"
     DRAFT = "draft"
+    LEFT_OVER = "left_over"
+    NO_SUBMIT_KEY = "no_submit_key"
     TYPING = "typing"
     COPY_MODE = "copy_mode"
     UNRECOGNISED = "unrecognised"

@@ -32,6 +32,11 @@ def _may_go_again(actor: Actor, message: Message) -> None:
         check(message=message)
 
 
+def _left_in_the_box(actor: Actor, message: Message) -> None:
+    if not message.in_box:
+        raise Moot("not_in_box", "That message is not in the agent's input box. Send it again instead.")
+
+
 def untyped(actor: Actor, message: Message) -> None:
     if message.state in (State.SENDING, State.DELIVERED):
         raise Moot("already_sent", "Too late to cancel: it has already been typed.")
@@ -45,7 +50,8 @@ def _alerting(actor: Actor, message: Message) -> None:
 
 
 def risk_of_resending(message: Message) -> str:
-    return "If the agent did get it the first time, it will have it twice." * (message.state == State.UNCONFIRMED)
+    may_have_it = message.state == State.UNCONFIRMED and not message.in_box
+    return "If the agent did get it the first time, it will have it twice." * may_have_it
 
 
 RESEND = Control[Message](
@@ -55,6 +61,15 @@ RESEND = Control[Message](
     [_owns, _may_go_again],
     confirm=risk_of_resending,
     done="It is due again.",
+)
+SUBMIT = Control[Message](
+    "submit",
+    "Submit it",
+    "POST messages/{id}/submit/",
+    [_owns, _left_in_the_box, _may_go_again],
+    done="It is submitted as soon as the agent can take it.",
+    hint="Its text is still in the agent's input box. This presses the key that sends it.",
+    style="primary",
 )
 CANCEL = Control[Message](
     "cancel",
@@ -71,7 +86,7 @@ DISMISS = Control[Message](
 
 RETRY = Control[Snag]("retry", "Try again now", "POST snags/{id}/retry/", [operates], done="It will be tried again.")
 
-MESSAGE_CONTROLS = [RESEND, CANCEL, DISMISS]
+MESSAGE_CONTROLS = [SUBMIT, RESEND, CANCEL, DISMISS]
 
 
 def message_offer(actor: Actor, message: Message) -> Offer:

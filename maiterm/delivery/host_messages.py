@@ -38,6 +38,11 @@ def unconfirmed(host: Host, id: int, attempt: int, detail: str) -> None:
     attempts.unconfirm(actor=Actor.host(host), message=message_on(host, id), attempt=attempt, detail=detail)
 
 
+@link.handles(wire.message_left)
+def left(host: Host, id: int, in_box: bool) -> None:
+    attempts.left(actor=Actor.host(host), message=message_on(host, id), in_box=in_box)
+
+
 @link.handles(wire.message_received)
 def received(host: Host, tab: int, references: list[str]) -> None:
     attempts.received(actor=Actor.host(host), tab=tab_on(host, tab), references=references)

@@ -116,6 +116,7 @@ def report(
     version: str | None = None,
     detail: str | None = None,
     can_fork: bool | None = None,
+    folder: str | None = None,
 ) -> None:
     values = {
         "agent": agent and AgentState(agent),
@@ -123,6 +124,7 @@ def report(
         "branch": branch,
         "runtime_version": version and shorten(version, 100),
         "can_fork": can_fork,
+        "folder": folder,
     }
     agents.report_agent(tab=tab_on(host, tab), **{name: value for name, value in values.items() if value is not None})
 

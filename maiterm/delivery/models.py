@@ -45,6 +45,9 @@ class Message(models.Model):
     attempt = models.PositiveIntegerField(default=1)
     hold = models.CharField(max_length=20, blank=True, help_text="The host's last reason for not typing it.")
     hold_detail = models.TextField(blank=True)
+    in_box = models.BooleanField(
+        default=False, db_default=False, help_text="Its text, and nothing else, is in the agent's input box."
+    )
     outcome = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(default=timezone.now)

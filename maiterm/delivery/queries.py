@@ -25,6 +25,8 @@ _HOLD_WORDS: dict[str, str] = {
     Hold.BUSY: "the agent is busy with a turn",
     Hold.DIALOG: "a dialog is open in the tab",
     Hold.DRAFT: "there is a draft in the input box",
+    Hold.LEFT_OVER: "an earlier message is still in the input box, for you to submit from Decisions or to clear",
+    Hold.NO_SUBMIT_KEY: "the agent's key bindings leave no way to submit it",
     Hold.TYPING: "someone is typing in the tab",
     Hold.COPY_MODE: "the tab is scrolled back, in copy mode",
     Hold.UNRECOGNISED: "the screen is not one that maiterm recognises",
@@ -107,7 +109,8 @@ def progress(message: Message) -> str:
     """One sentence on whether the agent has it."""
     if reason := held_by(message):
         return f"Not delivered yet: {reason}."
-    return f"{_STATE_WORDS[message.state]}. {message.outcome}".strip()
+    left = "Its text is in the input box." * (message.in_box and message.state == Message.State.UNCONFIRMED)
+    return " ".join(filter(None, [f"{_STATE_WORDS[message.state]}.", message.outcome, left]))
 
 
 def message_controls(user: User, message: Message) -> list[str]:
@@ -117,7 +120,7 @@ def message_controls(user: User, message: Message) -> list[str]:
 def offers_for(host: Host) -> list[wire.MessageRow]:
     """The next message of each tab, and its next urgent one, which a waiting one must never hold up."""
     offers: dict[tuple[int, bool], wire.MessageRow] = {}
-    for message in _due_on(host.pk):
+    for message in sorted(_due_on(host.pk), key=lambda each: not each.in_box):  # no other can pass that one
         try:
             lane = (message.tab_id, kind_of(message).urgent)
             on_offer = lane not in offers and not withheld(message)

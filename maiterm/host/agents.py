@@ -13,10 +13,23 @@ from maiterm.common import local_wire, wire
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.home import Home
 from maiterm.common.protocol import MCP_PATH, AgentState
-from maiterm.host import environments, gate, hook, launcher, panes, processes, screens
+from maiterm.host import (
+    environments,
+    gate,
+    hook,
+    launcher,
+    leftovers,
+    panes,
+    places,
+    processes,
+    proxies,
+    receipts,
+    screens,
+)
 from maiterm.host.link import Link
 from maiterm.host.local import SOCKET_NAME
-from maiterm.host.runtimes.base import Box, Launch
+from maiterm.host.runtimes import keys
+from maiterm.host.runtimes.base import Box, EntryKind, Launch
 from maiterm.host.sockets import socket_path
 from maiterm.host.tabs import Tab, Tabs
 from maiterm.host.tmux import Tmux, TmuxFailed
@@ -41,8 +54,9 @@ def mcp_url(home: Home) -> str:
     return connection.url.rstrip("/") + MCP_PATH
 
 
-def _script(path: str) -> list[str]:
-    return [sys.executable, "-I", "-S", path]
+def _script(path: str, *options: str) -> list[str]:
+    """A change to the hook's command makes Codex ask every user to trust it again."""
+    return [sys.executable, "-I", "-S", *options, path]
 
 
 class Agents:
@@ -68,13 +82,18 @@ class Agents:
         tab.record.launch = ticket = secrets.token_hex(8)
         try:
             taken = asyncio.Event()
-            self._plans[ticket] = self._plan(tab, environment, arguments, resume, fork), taken
-            tab.environment, tab.turn, tab.record.briefing_owed = environment, Turn(), False
+            launch = self._launch(tab, environment, arguments, resume, fork)
+            turn = Turn(
+                submit_keys=tab.runtime.submit_keys(launch), ready_at=None if tab.runtime.announces_start else 0
+            )
+            self._plans[ticket] = self._plan(tab, launch), taken
+            tab.environment, tab.turn, tab.record.briefing_owed = environment, turn, False
             tab.save()
             tab.turn.save(tab.files)
             self.set_state(tab, AgentState.STARTING)
-            argv = [*_script(launcher.__file__), str(socket_path(self._home, SOCKET_NAME)), ticket]
+            argv = [*_script(launcher.__file__, "-X", "utf8"), str(socket_path(self._home, SOCKET_NAME)), ticket]
             tab.pane = await panes.spawn(self._tmux, tab, argv, size)
+            await panes.pass_shift_enter(self._tmux, tab.pane, turn.submit_keys == keys.SHIFT_ENTER)
             async with asyncio.timeout(PLAN_SECONDS):
                 await taken.wait()
         except Exception as error:
@@ -89,26 +108,39 @@ class Agents:
         self.endings.pop(tab.key, None)
         self._tabs.changed()
 
-    def _plan(
-        self, tab: Tab, environment: dict[str, str], arguments: Sequence[str], resume: str, fork: bool
-    ) -> local_wire.Plan:
-        environment = environment | environments.identity(tab)
-        launch = Launch(
+    def check_settings(self, tab: Tab, environment: dict[str, str]) -> None:
+        """Raises what a start would, for settings of the user's that maiterm cannot work with."""
+        launch = self._launch(tab, environment, tab.record.flags)
+        tab.runtime.submit_keys(launch)
+        proxies.exemption(tab.runtime, launch)
+
+    def follow_keys(self, tab: Tab) -> None:
+        """Raises `Refused` if the running agent has lost its key for submitting."""
+        if tab.runtime.reloads_keys:
+            tab.turn.submit_keys = tab.runtime.submit_keys(self._launch(tab, tab.record.variables, tab.record.flags))
+
+    def _launch(
+        self, tab: Tab, environment: dict[str, str], arguments: Sequence[str], resume: str = "", fork: bool = False
+    ) -> Launch:
+        return Launch(
             executable=tab.record.executable,
             arguments=arguments,
-            folder=Path(tab.record.folder),
-            environment=environment,
+            folder=Path(tab.record.working_folder),
+            environment=environment | environments.identity(tab),
             mcp_url=mcp_url(self._home),
             hook_command=_script(hook.__file__),
             files=tab.files,
             resume=resume,
             fork=fork,
+            first_folder=Path(tab.record.folder) if tab.record.session_folder else None,
         )
+
+    def _plan(self, tab: Tab, launch: Launch) -> local_wire.Plan:
         command = tab.runtime.command(launch)
         return {
             "argv": command.argv,
-            "environment": environment | command.environment,
-            "folder": tab.record.folder,
+            "environment": {**launch.environment, **proxies.exemption(tab.runtime, launch), **command.environment},
+            "folder": str(launch.folder),
             "umask": tab.record.umask,
         }
 
@@ -133,9 +165,11 @@ class Agents:
 
     def note_exit(self, tab: Tab) -> None:
         self.hear_spooled_hooks(tab)  # its last words may hold a receipt, or a new session id
-        for message, attempt in tab.turn.awaited.values():
-            detail = "The agent exited before it confirmed the message."
-            self._link.report(wire.message_unconfirmed(id=message, attempt=attempt, detail=detail))
+        receipts.conclude(self._link, tab, receipts.verdicts(tab))
+        for reference in list(tab.turn.awaited):
+            receipts.give_up(self._link, tab, reference, "The agent exited before it confirmed the message.")
+        leftovers.forget(self._link, tab)
+        places.catch_up(self._link, tab)
         self.set_trouble(tab, "")
         tab.record.launch, tab.turn = "", Turn()
         tab.states.set(AgentState.EXITED)  # the caller tells the server, in its own way
@@ -175,16 +209,24 @@ class Agents:
         turn, began = tab.turn, time.monotonic()
         look = await screens.look(self._tmux, tab)
         if tab.running and tab.turn is turn and not look.dead:
+            if not turn.up and look.reading.box in (Box.EMPTY, Box.DRAFT):
+                turn.up, turn.up_at = True, began
             state = gate.agent_state(look, turn, now=time.monotonic())
-            turn.up |= look.reading.box in (Box.EMPTY, Box.DRAFT)
+            if turn.awaited and look.reading.box is Box.EMPTY:
+                turn.refusal = look.reading.refusal or turn.refusal
             if state is AgentState.DIALOG:
                 turn.no_dialog_at = max(turn.no_dialog_at, began)  # it has come, so from here on the screen tells
             elif state is AgentState.IDLE:
-                turn.state = state  # no hook tells of Esc or a denial
+                turn.state, turn.in_turn = state, False  # no hook tells of Esc or a denial
                 if not turn.awaited:  # until then, what shows is the end of the turn before
-                    turn.failure = look.reading.failure or turn.failure
+                    turn.failure = turn.failure or self._failure(tab, look)
             self.set_state(tab, state)
         return look
+
+    def _failure(self, tab: Tab, look: screens.Look) -> str:
+        """The log has all of an error whose beginning has left a small screen. It is read only when that matters."""
+        entries = receipts.entries_since(tab, tab.turn.prompt) if tab.turn.woken_by and tab.turn.prompt else ()
+        return next((entry.text for entry in entries if entry.kind is EntryKind.ENDED), "") or look.reading.failure
 
     def set_state(self, tab: Tab, state: AgentState) -> None:
         if state is not tab.agent:

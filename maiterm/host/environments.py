@@ -60,5 +60,5 @@ def identity(tab: Tab) -> dict[str, str]:
         hook.FILES_VARIABLE: str(tab.files),
         hook.LAUNCH_VARIABLE: tab.record.launch,
         "MAITERM_HOME": str(tab.home.path),
-        "PWD": tab.record.folder,
+        "PWD": tab.record.working_folder,
     }

@@ -8,6 +8,8 @@ from maiterm.host.turns import Turn
 QUIET_SECONDS = 2
 # A screen that is not recognised this long after a launch is no longer put down to a slow start.
 START_SECONDS = 30
+# Where a hook announces the start: how long after the box it may come, and how long the screen may take to follow it.
+ANNOUNCEMENT_SECONDS, SETTLE_SECONDS = 20, 1
 # How far a screen or a status file may lag behind a hook that says that a turn is running.
 LAG_SECONDS = 1.5
 # How long a dialog may take to appear after a hook that only may lead to one, and after one that announces it.
@@ -22,16 +24,24 @@ def agent_state(look: Look, turn: Turn, *, now: float) -> AgentState:
     if box is Box.DIALOG or look.status is AgentState.DIALOG:
         return AgentState.DIALOG
     unready = box is Box.STARTING or (box is Box.UNKNOWN and not turn.up)
-    if unready and now - turn.launched_at < START_SECONDS:
+    if (unready and now - turn.launched_at < START_SECONDS) or _drawn_but_not_ready(turn, now):
         return AgentState.STARTING
     return AgentState.BUSY if _busy(look, turn, now) else AgentState.IDLE
+
+
+def _drawn_but_not_ready(turn: Turn, now: float) -> bool:
+    if turn.ready_at is None:
+        return turn.up and now - turn.up_at < ANNOUNCEMENT_SECONDS
+    return bool(turn.ready_at) and now - turn.ready_at < SETTLE_SECONDS
 
 
 def _busy(look: Look, turn: Turn, now: float) -> bool:
     by_hooks = turn.state is not AgentState.IDLE
     if by_hooks and now - turn.state_at < LAG_SECONDS:
         return True
-    if look.status is not None:
+    if look.status is AgentState.BUSY and turn.background:  # that status does not tell a turn from background work
+        by_hooks = turn.in_turn
+    elif look.status is not None:
         return look.status is not AgentState.IDLE
     return by_hooks if look.reading.busy is None else look.reading.busy
 
@@ -65,7 +75,10 @@ def someone_types(look: Look) -> bool:
 def hold(look: Look, turn: Turn, *, mid_turn: bool, marked_at: float, now: float) -> Hold | None:
     """None opens the gate. `mid_turn` is for an urgent message to a runtime that has the interlock."""
     if found := obstacle(look, turn, now=now) or _BOX_HOLDS.get(look.reading.box):
-        return Hold.UNRECOGNISED if found is Hold.STARTING and now - turn.launched_at >= START_SECONDS else found
+        overdue = now - turn.launched_at >= START_SECONDS and not _drawn_but_not_ready(turn, now)
+        return Hold.UNRECOGNISED if found is Hold.STARTING and overdue else found
+    # The human has submitted one that was given up on. If they have asked for it again too, it is among those due.
+    mid_turn = mid_turn and turn.heard.keys() <= turn.awaited.keys()
     # A message with no receipt yet is a turn that is about to begin.
     if not mid_turn and (turn.awaited or _busy(look, turn, now)):
         return Hold.BUSY

@@ -5,7 +5,7 @@ error and exits 0: an agent takes anything else for an instruction. The host imp
 """
 
 # pathlib takes longer to import than all the rest takes to run.
-# ruff: noqa: PTH103, PTH104, PTH118, PTH119, PTH123, PTH208
+# ruff: noqa: PTH103, PTH104, PTH116, PTH118, PTH119, PTH123, PTH208
 
 import fcntl
 import json
@@ -42,7 +42,7 @@ def main() -> None:
     if len(text) > LARGEST_VALUE:  # a tool's whole output; a prompt is kept, as it may hold a receipt
         payload = {k: v for k, v in payload.items() if k == "prompt" or len(json.dumps(v)) < LARGEST_VALUE}
     launch = os.environ.get(LAUNCH_VARIABLE, "")
-    call = {"launch": launch, "at": at, "interlock": interlock, "payload": payload}
+    call = {"launch": launch, "at": at, "interlock": interlock, "payload": payload, "log_size": log_size(payload)}
     request = {"request": "hook", "args": {"key": os.path.basename(files), "call": call, "reply": reply}}
     try:
         output = ask(request, REPLY_SECONDS if reply else RECEIPT_SECONDS)
@@ -55,6 +55,14 @@ def main() -> None:
                 output = json.load(replies).get(payload.get("hook_event_name"), "")
         sys.stdout.buffer.write(output.encode())
         sys.stdout.buffer.flush()
+
+
+def log_size(payload: dict[str, str]) -> int:
+    """The agent waits for this hook, so what it then does with a prompt is logged from here on."""
+    try:
+        return os.stat(payload["transcript_path"]).st_size
+    except (OSError, KeyError, TypeError, ValueError):
+        return 0
 
 
 def pass_interlock() -> float:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from maiterm.host.runtimes.keys import ENTER
 from maiterm.host.tabs import AGENT_OPTION, Pane, Tab
 from maiterm.host.tmux import Tmux, TmuxFailed
 
@@ -150,7 +151,15 @@ async def paste(tmux: Tmux, tab: Tab, text: str, permit: Permit) -> bool:
 
 
 async def press_enter(tmux: Tmux, tab: Tab, permit: Permit) -> bool:
-    return await _if_it_takes_keys(tmux, tab, "send-keys", permit, keys="Enter")
+    """Or the key that the user has put in its place."""
+    keys = "Enter" if tab.turn.submit_keys == ENTER else f"-H {tab.turn.submit_keys.encode().hex(' ')}"
+    return await _if_it_takes_keys(tmux, tab, "send-keys", permit, keys=keys)
+
+
+async def pass_shift_enter(tmux: Tmux, pane: Pane, as_it_is: bool) -> None:
+    """tmux.conf turns it into a line feed, which would leave a user who submits with it no way to."""
+    with suppress(TmuxFailed):
+        await tmux.run("set-option", "-p", "-t", pane.id, "@maiterm_shift_enter", str(int(as_it_is)))
 
 
 async def _if_it_takes_keys(

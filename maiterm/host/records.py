@@ -27,6 +27,12 @@ class Record:
     prompted: bool = False  # if not, the agent may never have saved the session
     launch: str = ""  # names the running agent's start; empty once its exit has been dealt with
     briefing_owed: bool = False
+    session_folder: str = ""  # where the session was last seen: a worktree, say. Empty until it has been
+    worktree_flags: list[str] = field(default_factory=list)
+
+    @property
+    def working_folder(self) -> str:
+        return self.session_folder or self.folder
 
     def save(self, files: Path) -> None:
         write_private(files / FILE_NAME, json.dumps(asdict(self), indent=1))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from maiterm.common import wire
 from maiterm.common.errors import Refused
-from maiterm.host import environments, panes, processes
+from maiterm.host import environments, panes, places, processes
 from maiterm.host.daemon import Host
 from maiterm.host.login import login_environment
 from maiterm.host.records import Record
@@ -35,12 +35,16 @@ async def prepare(
     fork, runtime = source is not tab, tab.runtime
     if fork and not runtime.can_fork:
         raise Refused("cannot_fork", f"{runtime.label} cannot fork a session. Start another with `maiterm run`.")
-    if not Path(tab.record.folder).is_dir():
-        raise Held("folder_gone", f"The folder {tab.record.folder} is gone. Put it back, or close the tab.")
+    if source.running:
+        places.catch_up(host.link, source)
+    if fork:
+        places.note_folder(host.link, tab, source.record.session_folder)
+    _check_folder(host, tab, unattended=unattended)
     try:
         environment = environment or await environments.for_restart(source)
         if not os.access(tab.record.executable, os.X_OK):  # an upgrade has moved it
             tab.record.executable = runtime.find(environment)
+        host.agents.check_settings(tab, environment)
     except Refused as refusal:
         raise Held(refusal.code, refusal.message) from refusal
     session = source.record.session_id
@@ -55,6 +59,19 @@ async def prepare(
     return Restart(environment, "", False, f"{runtime.label} no longer has the session, so a new one was started.")
 
 
+def _check_folder(host: Host, tab: Tab, *, unattended: bool) -> None:
+    """An agent that worked in a worktree is not let loose in the main checkout without the human's word."""
+    record = tab.record
+    if Path(record.working_folder).is_dir():
+        return
+    if not Path(record.folder).is_dir():
+        raise Held("folder_gone", f"The folder {record.working_folder} is gone. Put it back, or close the tab.")
+    if unattended:
+        advice = f"Put it back, or run `maiterm attach {tab.id}` to go on in {record.folder}."
+        raise Held("folder_gone", f"The agent last worked in {record.working_folder}, which is gone. {advice}")
+    places.note_folder(host.link, tab, record.folder)
+
+
 async def carry_out(host: Host, tab: Tab, restart: Restart, size: Sequence[int] = panes.DEFAULT_SIZE) -> None:
     await host.agents.stop(tab)
     tab.new = False
@@ -62,7 +79,10 @@ async def carry_out(host: Host, tab: Tab, restart: Restart, size: Sequence[int] 
     await host.agents.start(
         tab,
         environment=restart.environment,
-        arguments=tab.record.flags,
+        arguments=[
+            *tab.record.flags,
+            *([] if restart.resume or tab.record.session_folder else tab.record.worktree_flags),
+        ],
         resume=restart.resume,
         fork=restart.fork,
         size=size,
@@ -71,6 +91,9 @@ async def carry_out(host: Host, tab: Tab, restart: Restart, size: Sequence[int] 
 
 async def rebuild(host: Host, row: wire.TabRow) -> Tab:
     """A tab whose launch record is lost can still be started from what the server knows, without its flags."""
+    for pane in host.tabs.strays.values():
+        cause = f"An agent that may be this tab's runs with no launch record (process {pane.pid})."
+        raise Held("record_lost", f"{cause} If this lasts, end that process.")
     runtime, login = find_runtime(host.home, row["runtime"]), await login_environment()
     record = Record(row["id"], "", runtime.name, runtime.find(login), row["folder"], session_id=row["session_id"])
     record.prompted = bool(record.session_id)
@@ -92,7 +115,7 @@ async def _adopt(host: Host, record: Record) -> Tab:
 def _resumable(tab: Tab) -> bool:
     record = tab.record
     return tab.runtime.valid_session(record.session_id) and tab.runtime.has_session(
-        record.session_id, folder=Path(record.folder), environment=record.variables
+        record.session_id, folder=Path(record.working_folder), environment=record.variables
     )
 
 

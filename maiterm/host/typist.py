@@ -2,17 +2,18 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from maiterm.common import wire
 from maiterm.common.protocol import AgentState, Hold
 from maiterm.common.text import printable
-from maiterm.host import gate, interlock, panes
+from maiterm.host import gate, interlock, leftovers, panes
 from maiterm.host.daemon import Host
 from maiterm.host.runtimes.base import Box
 from maiterm.host.screens import Look
 from maiterm.host.tabs import Tab
 from maiterm.host.tmux import TmuxFailed, TmuxSilent
+from maiterm.host.turns import Pasted
 
 STEP_SECONDS = 0.05
 # How long an agent may take to show a paste. A loaded machine or a garbage collection can stall one for seconds.
@@ -41,9 +42,16 @@ class Interrupted(Exception):
     """Something unexpected came between the first key and Enter."""
 
 
-def hold_for(tab: Tab, look: Look, *, urgent: bool) -> Hold | None:
-    mid_turn = urgent and tab.runtime.interlock
-    return gate.hold(look, tab.turn, mid_turn=mid_turn, marked_at=interlock.marked_at(tab.files), now=time.monotonic())
+def hold_for(tab: Tab, look: Look, *, urgent: bool, message: int = 0) -> Hold | None:
+    """A `message` is not held by its own text."""
+    pasted, mid_turn = tab.turn.pasted, urgent and tab.runtime.interlock
+    ours = leftovers.in_box(pasted, look)
+    if pasted and ours and pasted.message == message:
+        look = replace(look, reading=replace(look.reading, box=Box.EMPTY))
+    hold = gate.hold(look, tab.turn, mid_turn=mid_turn, marked_at=interlock.marked_at(tab.files), now=time.monotonic())
+    if pasted and ours and hold is Hold.DRAFT:
+        return Hold.BUSY if pasted.reference in tab.turn.awaited else Hold.LEFT_OVER
+    return hold
 
 
 class Typist:
@@ -73,14 +81,19 @@ class Typist:
 
     async def _paste_and_enter(self) -> None:
         tab = self._tab
-        if hold_for(tab, await self._look(), urgent=self._claim.urgent):
+        look = await self._look()
+        if hold_for(tab, look, urgent=self._claim.urgent, message=self._claim.message):
             raise Interrupted
         wakes = tab.agent is AgentState.IDLE
-        await self._paste()
+        if look.reading.box is Box.EMPTY:
+            await self._paste()
+        else:  # it is there from the last attempt, and the human has asked for it
+            self._touched = True
         for _ in range(STALE_LOOKS):
             await self._wait_until_safe()
             # Before Enter, since the receipt can come back sooner than tmux's own answer.
             tab.turn.awaited[self._claim.reference] = [self._claim.message, self._claim.attempt]
+            tab.turn.refusal = ""
             if wakes:
                 self._host.agents.set_trouble(tab, "")
                 tab.turn.woken_by, tab.turn.failure = self._claim.message, ""
@@ -110,6 +123,10 @@ class Typist:
             raise
         if not self._touched:
             raise Interrupted
+        leftovers.forget(self._host.link, self._tab)
+        text = "".join([first, *rest])
+        self._tab.turn.pasted = Pasted(self._claim.message, self._claim.reference, text, self._permit.last_key_at)
+        self._tab.turn.save(self._tab.files)
         for piece in rest:
             await asyncio.sleep(STEP_SECONDS)
             if self._dialog_may_follow() or time.time() > self._permit.until - 2:
@@ -123,7 +140,11 @@ class Typist:
         while time.monotonic() < deadline:
             await asyncio.sleep(self._tab.runtime.enter_delay if drawn else STEP_SECONDS)
             look = await self._look()
-            if found := gate.obstacle(look, self._tab.turn, now=time.monotonic()):
+            found = gate.obstacle(look, self._tab.turn, now=time.monotonic())
+            if look.reading.box is Box.STARTING and found in (None, Hold.STARTING):  # a last step of its start
+                drawn = False
+                continue
+            if found:
                 raise _left_in_box(_IN_THE_WAY[found])
             if gate.someone_types(look):
                 raise _left_in_box("someone began to type")

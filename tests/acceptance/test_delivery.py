@@ -167,3 +167,28 @@ def test_one_that_came_due_while_all_was_stopped_says_how_late_and_a_cancelled_o
     shared.start()
     assert re.search(r"2 h 5[56] min late", arrives_once(tab, late, "Look at CI"))
     assert len(tab.transcript.entries("paste")) == 1
+
+
+def test_a_message_that_is_left_in_the_box_is_known_as_ours_and_goes_in_with_one_click(shared, tab):
+    def card():
+        return next((each for each in shared.rows("decisions/") if "Left behind." in str(each["parts"])), None)
+
+    def buttons():
+        return {action["name"]: action["path"] for action in card()["actions"]}
+
+    arrives_once(tab, tab.follow_up("do:ignore-enter"), "ignore-enter")
+    left = tab.follow_up("Left behind.")
+    behind = tab.follow_up("Next in line.")
+    tab.wait_for_follow_up(behind, "due", held_by="an earlier message is still in the input box")
+    tab.wait_for(lambda: card() and "submit" in buttons(), "the button")
+
+    tab.type("x")
+    tab.wait_for_follow_up(behind, "due", held_by="draft")
+    assert "submit" not in buttons()
+    tab.keys("BSpace")
+    tab.wait_for(lambda: "submit" in buttons(), "the button again")
+
+    shared.post(buttons()["submit"])
+    assert arrives_once(tab, left, "Left behind.").count("Left behind.") == 1
+    arrives_once(tab, behind, "Next in line.")
+    assert card() is None

@@ -106,3 +106,19 @@ def test_an_announced_dialog_is_waited_for_longer():
 
 def test_a_mark_from_before_a_reboot_holds_nothing():
     assert hold(look(), marked_ago=-5000) is None
+
+
+def test_a_box_that_is_drawn_before_the_start_is_announced_takes_nothing_yet():
+    assert hold(look(), turn(ready_at=None, up_at=NOW - 5)) is Hold.STARTING
+    assert hold(look(), turn((EventKind.SESSION, 0.1), ready_at=None)) is Hold.STARTING
+    assert hold(look(), turn((EventKind.SESSION, 2), ready_at=None)) is None
+    assert hold(look(), turn(ready_at=None, up_at=NOW - 60)) is None, "its hooks may be switched off"
+
+
+def test_work_in_the_background_is_not_a_turn():
+    seen, heard = look(busy=None, status=AgentState.BUSY), turn((EventKind.PROMPT, 9))
+    heard.hear(Event(EventKind.TURN_ENDED, background=True), at=NOW - 8, interlock=False)
+    heard.hear(Event(EventKind.TOOL, subagent=True), at=NOW - 0.1, interlock=False)
+    assert hold(seen, heard) is None
+    heard.hear(Event(EventKind.PROMPT), at=NOW, interlock=False)
+    assert gate.hold(seen, heard, mid_turn=False, marked_at=0, now=NOW + 60) is Hold.BUSY

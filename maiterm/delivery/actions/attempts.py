@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from maiterm.common.errors import Refused
+from maiterm.common.protocol import Hold
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.models import Host, Tab
 from maiterm.delivery import queries
@@ -49,6 +50,9 @@ def hold(*, actor: Actor, message: Message, reason: str, detail: str) -> None:
         for each in queries.due_messages().filter(tab_id=message.tab_id):
             if message.state == State.DUE and kind_of(each).urgent == kind_of(message).urgent:
                 save_message(each, actor, "held", hold=reason, hold_detail=detail)
+        if reason == Hold.LEFT_OVER:  # its card has the way out, so one that was dismissed comes back
+            for each in queries.all_messages().filter(tab_id=message.tab_id, in_box=True, state=State.UNCONFIRMED):
+                save_message(each, actor, "alert", alert_at=each.alert_at or timezone.now())
 
 
 def typed(*, actor: Actor, message: Message, attempt: int) -> None:
@@ -77,6 +81,11 @@ def unconfirm(*, actor: Actor, message: Message, attempt: int, detail: str) -> N
                 raise_alert(message=message, alert=Message.Alert.UNCONFIRMED, detail=detail)
 
 
+def left(*, actor: Actor, message: Message, in_box: bool) -> None:
+    with locked(message, actor) as message:
+        save_message(message, actor, "left", in_box=in_box and message.state != State.DELIVERED)
+
+
 def unconfirm_forgotten(*, host: Host, in_flight: Collection[int], receipts: Collection[str] = ()) -> None:
     """A host that has just connected will never report on an attempt that it does not remember."""
     sending = queries.all_messages().filter(tab__host=host, state=State.SENDING)
@@ -85,7 +94,7 @@ def unconfirm_forgotten(*, host: Host, in_flight: Collection[int], receipts: Col
 
 
 def received(*, actor: Actor, tab: Tab, references: Collection[str]) -> None:
-    """The agent's prompt hook saw these frames. That is proof, whatever was concluded in the meantime."""
+    """The agent has taken these frames. That is proof, whatever was concluded in the meantime."""
     for found in queries.all_messages().filter(tab=tab, reference__in=references):
         with locked(found, actor) as message:
             mark_delivered(message, actor)
@@ -93,7 +102,7 @@ def received(*, actor: Actor, tab: Tab, references: Collection[str]) -> None:
 
 def mark_delivered(message: Message, actor: Actor, outcome: str = "") -> None:
     if message.state != State.DELIVERED:
-        cleared = {"hold": "", "alert_at": None, "outcome": outcome}
+        cleared = {"hold": "", "in_box": False, "alert_at": None, "outcome": outcome}
         save_message(message, actor, "delivered", state=State.DELIVERED, delivered_at=timezone.now(), **cleared)
 
 

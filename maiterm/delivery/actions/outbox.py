@@ -76,6 +76,13 @@ def resend_message(*, actor: Actor, message: Message) -> Message:
     return message
 
 
+def submit_message(*, actor: Actor, message: Message) -> None:
+    """The host pastes nothing for a message whose text it finds in the box, so this is a new attempt like any other."""
+    with locked(message, actor) as message:
+        controls.SUBMIT.check(actor, message)
+        resend_message(actor=actor, message=message)
+
+
 def hurry_message(*, actor: Actor, message: Message) -> None:
     """Bring forward a message that is due in a moment."""
     with locked(message, actor) as message:

@@ -13,6 +13,7 @@ from maiterm.delivery.models import Message
 
 VERBS: dict[str, Callable[..., object]] = {
     "resend": outbox.resend_message,
+    "submit": outbox.submit_message,
     "cancel": outbox.withdraw_message,
     "dismiss": outbox.dismiss_card,
 }
@@ -49,7 +50,7 @@ class MessageVerb(ApiView):
 
     @extend_schema(request=None, responses=MessageSerializer)
     def post(self, request: Request, id: int) -> Response:
-        """Type an unconfirmed or expired message again, cancel one, or dismiss its alert from Decisions."""
+        """Type a lapsed message again, submit one that is left in the box, cancel one, or dismiss its alert."""
         message = queries.message_for(self.user, id)
         VERBS[self.verb](actor=self.actor, message=message)
         return Response(MessageSerializer(queries.current(message), context={"user": self.user}).data)

@@ -9,7 +9,7 @@ from functools import partial
 from maiterm.common import local_wire, wire
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.protocol import AgentState, Hold
-from maiterm.host import panes
+from maiterm.host import leftovers, panes, receipts
 from maiterm.host.crew import Crew
 from maiterm.host.daemon import Host
 from maiterm.host.screens import Look
@@ -43,7 +43,7 @@ class Delivery:
         self._host.link.in_flight = self._in_flight
         self._host.local.handle(local_wire.paste, self._paste_for_human)
         async with Crew() as crew:
-            for tab_id in (each.id for each in self._host.tabs if each.turn.awaited):
+            for tab_id in (each.id for each in self._host.tabs if _watched(each)):
                 crew.ensure(tab_id, partial(self._attend, tab_id))
             async for rows in self._host.link.section(wire.MESSAGES):
                 listed = set(map(_attempt, rows))
@@ -63,11 +63,11 @@ class Delivery:
         return sorted(mine, key=lambda row: not row["urgent"])
 
     async def _attend(self, tab_id: int) -> None:
-        """Watch one tab for as long as a message waits to be typed there, or to be confirmed."""
+        """Watch one tab for as long as a message waits to be typed there or confirmed, or is left in its box."""
         began = time.monotonic()
         while True:
             tab = self._host.tabs.get(tab_id)
-            if not self._waiting(tab_id) and not (tab and tab.turn.awaited):
+            if not self._waiting(tab_id) and not (tab and _watched(tab)):
                 return
             stirred = tab.stirred if tab else asyncio.Event()
             stirred.clear()
@@ -83,15 +83,16 @@ class Delivery:
         if tab is None or not tab.running:
             self._say_held(due, Hold.EXITED)
             return
-        if not (tab.turn.awaited or (due and self._host.link.online.is_set())):
+        if not (_watched(tab) or (due and self._host.link.online.is_set())):
             return
         async with tab.lock:
             try:
                 look = await self._host.agents.observe(tab)
-                self._expect_receipts(tab)
+                self._expect_receipts(tab, look)
+                leftovers.review(self._host.link, tab, look)
                 await self._offer(tab, look, due)
             except TmuxFailed as failure:
-                self._expect_receipts(tab, blind=True)
+                self._expect_receipts(tab, None)
                 self._say_held(due, Hold.TMUX_FAILED if tab.running else Hold.EXITED, failure.message)
 
     async def _offer(self, tab: Tab, look: Look, due: list[wire.MessageRow]) -> None:
@@ -100,8 +101,13 @@ class Delivery:
         if (refused := self._refused.get(tab.id)) and time.monotonic() - refused[0] < RETRY_SECONDS:
             self._say_held(due, Hold.TMUX_FAILED, refused[1])
             return
+        try:
+            self._host.agents.follow_keys(tab)
+        except Refused as refusal:
+            self._say_held(due, Hold.NO_SUBMIT_KEY, refusal.message)
+            return
         for row in due:
-            if hold := hold_for(tab, look, urgent=row["urgent"]):
+            if hold := hold_for(tab, look, urgent=row["urgent"], message=row["id"]):
                 release = f"{tab.runtime.label} {tab.version}".strip()  # a new one is the likely cause
                 self._say_held([row], hold, release if hold is Hold.UNRECOGNISED else "")
                 continue
@@ -149,19 +155,18 @@ class Delivery:
         self._spent.add(_attempt(row))
         return Claim(row["id"], row["attempt"], row["urgent"], claimed["text"], claimed["reference"])
 
-    def _expect_receipts(self, tab: Tab, *, blind: bool = False) -> None:
+    def _expect_receipts(self, tab: Tab, look: Look | None) -> None:
         """An agent may queue a message for as long as its turn runs, so only idle time counts against a receipt."""
         now = time.monotonic()
         awaited = {reference for each in self._host.tabs for reference in each.turn.awaited}
         self._idle_since = {reference: since for reference, since in self._idle_since.items() if reference in awaited}
-        for reference, (message, attempt) in list(tab.turn.awaited.items()):
-            if tab.agent is not AgentState.IDLE and not blind:
+        for reference in list(tab.turn.awaited):
+            if tab.agent is not AgentState.IDLE and look:
                 self._idle_since.pop(reference, None)
             elif now - self._idle_since.setdefault(reference, now) >= RECEIPT_SECONDS:
-                detail = f"Typed, but the agent sat idle for {RECEIPT_SECONDS} s without taking it."
-                self._host.link.report(wire.message_unconfirmed(id=message, attempt=attempt, detail=detail))
-                del tab.turn.awaited[reference]
-                tab.turn.save(tab.files)
+                in_box = look is not None and leftovers.in_box(tab.turn.pasted, look)
+                detail = receipts.why_silent(tab, reference, RECEIPT_SECONDS, in_box=in_box)
+                receipts.give_up(self._host.link, tab, reference, detail)
 
     async def _paste_for_human(self, *, message: int) -> None:
         """The way out when a new release of an agent draws a screen that its runtime does not know."""
@@ -172,6 +177,10 @@ class Delivery:
             if hold_for(tab, await self._host.agents.observe(tab), urgent=True) is not Hold.UNRECOGNISED:
                 raise Refused("recognised", "The agent's screen is recognised, so the message goes in by itself.")
             await self._type(tab, row, submit=False)
+
+
+def _watched(tab: Tab) -> bool:
+    return bool(tab.turn.awaited or tab.turn.pasted)
 
 
 def _attempt(row: wire.MessageRow) -> tuple[int, int]:

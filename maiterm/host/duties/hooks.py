@@ -3,15 +3,18 @@
 import asyncio
 import json
 import logging
+import time
 from collections import deque
 from contextlib import suppress
+from typing import cast
 
 from maiterm.common import local_wire, wire
 from maiterm.common.errors import Refused
 from maiterm.common.home import write_private
-from maiterm.common.protocol import REFERENCE, AgentState
-from maiterm.host import hook
+from maiterm.common.protocol import AgentState
+from maiterm.host import hook, places, receipts
 from maiterm.host.daemon import Host
+from maiterm.host.runtimes import files
 from maiterm.host.runtimes.base import Event, EventKind, Payload
 from maiterm.host.tabs import Tab
 from maiterm.host.tmux import TmuxFailed
@@ -21,6 +24,10 @@ logger = logging.getLogger(__name__)
 # Well inside the time that the hook itself waits.
 SERVER_SECONDS = hook.REPLY_SECONDS * 0.75
 SWEEP_SECONDS = 5
+# The looks at the log for a prompt's fate. A verdict has to stand for two of them.
+FIRST_LOOK_SECONDS, LONGEST_LOOK_SECONDS = 0.1, 2.0
+UNDECIDED_SECONDS = 600
+REASON_LOOKS, REASON_SECONDS = 10, 0.3
 
 Call = local_wire.HookCall
 
@@ -33,6 +40,7 @@ async def run(host: Host) -> None:
         # Again and again, since a hook also spools when a running host is slow to answer.
         for tab in host.tabs:
             hooks.drain(tab)
+            hooks.follow_prompts(tab)
         await asyncio.sleep(SWEEP_SECONDS)
 
 
@@ -42,6 +50,7 @@ class Hooks:
         self._heard: deque[tuple[str, float]] = deque(maxlen=1000)
         self._strangers: deque[str] = deque(maxlen=100)
         self._announcing: dict[Tab, asyncio.Task[None]] = {}
+        self._following: dict[Tab, asyncio.Task[None]] = {}
 
     async def answer(self, *, key: str, call: Call, reply: bool) -> local_wire.HookOutput:
         """With no `output` in the answer, the hook prints what it was given last time."""
@@ -58,11 +67,12 @@ class Hooks:
         return {}
 
     def drain(self, tab: Tab) -> None:
-        for path in sorted((tab.files / hook.SPOOL_FOLDER).glob("*.json")):
-            with suppress(OSError, ValueError, KeyError):
-                call = json.loads(path.read_text())
-                if event := _translate(tab, call["payload"]):
-                    self._hear(tab, call, event)
+        spooled = {path: files.read_object(path) for path in (tab.files / hook.SPOOL_FOLDER).glob("*.json")}
+        # By the monotonic clock: the files are named by one that can be set back.
+        for path in sorted(spooled, key=lambda path: at if isinstance(at := spooled[path].get("at"), float) else 0):
+            with suppress(KeyError, TypeError):
+                if event := _translate(tab, spooled[path]["payload"]):
+                    self._hear(tab, cast(Call, spooled[path]), event)
             path.unlink(missing_ok=True)
 
     async def _spot_a_stranger(self, tab: Tab, event: Event) -> None:
@@ -80,9 +90,13 @@ class Hooks:
         if (tab.key, call["at"]) in self._heard:  # a hook that tired of waiting has also spooled its call
             return False
         self._heard.append((tab.key, call["at"]))
-        self._pass_on_receipts(tab, event)
-        if event.session_id in self._strangers and event.session_id != tab.record.session_id:
+        stranger = event.session_id in self._strangers and event.session_id != tab.record.session_id
+        hear = receipts.hear_late if stranger or call["launch"] != tab.record.launch else receipts.hear
+        if not (stranger and event.kind is not EventKind.PROMPT):
+            hear(self._host.link, tab, event, log_size=call.get("log_size", 0))
+        if stranger:
             return False
+        self.follow_prompts(tab)
         if todos := event.todos:
             session = event.session_id or tab.record.session_id
             self._host.link.report(wire.tab_todos(tab=tab.id, session_id=session, items=todos.items, whole=todos.whole))
@@ -90,6 +104,8 @@ class Hooks:
             return False
         self._note_session(tab, event)
         tab.turn.hear(event, at=call["at"], interlock=call["interlock"])
+        if event.session_id:
+            tab.turn.named_at = time.time() - (time.monotonic() - call["at"])
         if tab.turn.state_at == call["at"]:
             self._host.agents.set_state(tab, tab.turn.state)
         tab.turn.save(tab.files)
@@ -104,6 +120,10 @@ class Hooks:
         if named and event.session_id != record.session_id:
             record.session_id, record.prompted = event.session_id, False
             self._announcing[tab] = asyncio.create_task(self._announce_session(tab))
+        if named and event.session_id not in tab.turn.sessions:
+            tab.turn.sessions.append(event.session_id)
+        if event.session_id or event.kind in (EventKind.TURN_ENDED, EventKind.SESSION_ENDED):
+            places.note_folder(self._host.link, tab, event.folder)
         record.prompted |= event.kind is EventKind.PROMPT
         record.briefing_owed |= event.needs_briefing
         if (record.session_id, record.prompted, record.briefing_owed) != before:
@@ -116,11 +136,37 @@ class Hooks:
         if answer.get("tab", tab.id) != tab.id:
             await self._host.agents.take_over(tab, answer["tab"])
 
-    def _pass_on_receipts(self, tab: Tab, event: Event) -> None:
-        if references := sorted(set(REFERENCE.findall(event.prompt))):
-            self._host.link.report(wire.message_received(tab=tab.id, references=references))
-            for reference in references:
-                tab.turn.awaited.pop(reference, None)
+    def follow_prompts(self, tab: Tab) -> None:
+        if tab.turn.heard and tab not in self._following:
+            self._following[tab] = asyncio.create_task(self._await_verdicts(tab))
+
+    async def _await_verdicts(self, tab: Tab) -> None:
+        began = time.monotonic()
+        before: dict[str, receipts.Verdict] = {}
+        try:
+            while tab.turn.heard and self._host.tabs.by_key(tab.key):
+                waited = time.monotonic() - began
+                await asyncio.sleep(
+                    FIRST_LOOK_SECONDS if before else min(FIRST_LOOK_SECONDS + waited / 10, LONGEST_LOOK_SECONDS)
+                )
+                if not all(verdict.taken or verdict.reason for verdict in before.values()):
+                    await self._look_for_a_reason(tab)
+                found = receipts.verdicts(tab)
+                receipts.conclude(self._host.link, tab, dict(found.items() & before.items()))
+                before = {reference: verdict for reference, verdict in found.items() if reference in tab.turn.heard}
+                if waited > UNDECIDED_SECONDS and tab.agent is AgentState.IDLE and not tab.turn.awaited:
+                    tab.turn.heard.clear()
+        finally:
+            del self._following[tab]
+
+    async def _look_for_a_reason(self, tab: Tab) -> None:
+        """Some agents give it on the screen alone."""
+        for _ in range(REASON_LOOKS):
+            with suppress(TmuxFailed):
+                await self._host.agents.observe(tab)
+            if tab.turn.refusal:
+                return
+            await asyncio.sleep(REASON_SECONDS)
 
     async def _brief(self, tab: Tab, event: Event, payload: Payload) -> str:
         if announcing := self._announcing.get(tab):
@@ -128,6 +174,8 @@ class Hooks:
         text = (await self._host.link.request(wire.tab_briefing(tab=tab.id)))["text"]
         output = tab.runtime.briefing_output(payload, text) if text else ""
         tab.record.briefing_owed = False
+        if event.kind is EventKind.PROMPT and tab.turn.prompt:
+            tab.turn.prompt.briefed = True
         tab.save_if_possible()
         if event.needs_briefing:
             with suppress(OSError):

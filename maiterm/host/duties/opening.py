@@ -47,7 +47,7 @@ async def _open_tab(
     session = split.session_id if agent.valid_session(split.session_id) else ""
     opened = await _ask_for_tab(host, folder, name=name, project=project, runtime=runtime, session_id=session)
     record = Record(opened["tab"], opened["token"], runtime, executable, folder, list(split.flags), umask=umask)
-    record.session_id, record.prompted = session, bool(session)
+    record.session_id, record.prompted, record.worktree_flags = session, bool(session), list(split.worktree)
     environments.note_in(record, environment, agent)
     older = host.tabs.get(record.tab)
     try:
@@ -78,7 +78,7 @@ async def _open_tab_without_terminal(host: Host, *, name: str, project: str, fol
 async def _ask_for_tab(
     host: Host, folder: str, *, name: str, project: str, runtime: str, session_id: str
 ) -> local_wire.Connected:
-    place = await asyncio.to_thread(repository.describe, Path(folder))
+    place = await asyncio.to_thread(repository.locate, Path(folder))
     with suppress(TimeoutError):
         async with asyncio.timeout(ONLINE_SECONDS):
             await host.link.online.wait()

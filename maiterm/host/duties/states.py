@@ -1,6 +1,6 @@
 """Keeps each agent's state true where hooks say nothing: while it starts, and after Esc, a denial or an API error.
 
-An idle agent costs nothing here. It can only leave that state through a prompt, and every runtime reports those.
+An idle agent's screen is not read here. It can only leave that state through a prompt, and every runtime reports those.
 """
 
 import asyncio
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from maiterm.common import wire
 from maiterm.common.protocol import AgentState
-from maiterm.host import repository, screens
+from maiterm.host import places, repository, screens
 from maiterm.host.crew import Crew
 from maiterm.host.daemon import Host
 from maiterm.host.tabs import Tab
@@ -39,6 +39,7 @@ async def run(host: Host) -> None:
 async def _attend(host: Host, tab: Tab, launch: str, versions: Versions) -> None:
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(_tell_version(host, tab, versions))
+        tasks.create_task(places.follow(host.link, tab, launch))
         await _follow(host, tab, launch)
 
 
@@ -57,7 +58,7 @@ async def _follow(host: Host, tab: Tab, launch: str) -> None:
         if tab.record.launch != launch:
             return
         _review_trouble(host, tab)
-        if (current := await asyncio.to_thread(repository.branch, Path(tab.record.folder))) != branch:
+        if (current := await asyncio.to_thread(repository.branch, Path(tab.record.working_folder))) != branch:
             branch = current
             host.link.report(wire.tab_report(tab=tab.id, branch=branch))
 
@@ -65,7 +66,7 @@ async def _follow(host: Host, tab: Tab, launch: str) -> None:
 async def _check(host: Host, tab: Tab) -> None:
     if tab.agent is AgentState.BUSY:
         just_heard = time.monotonic() - tab.turn.state_at < WORKING_SECONDS / 2
-        if just_heard or screens.status(tab) is AgentState.BUSY:
+        if just_heard or (screens.status(tab) is AgentState.BUSY and not tab.turn.background):
             return
     with suppress(TmuxFailed):
         await host.agents.observe(tab)

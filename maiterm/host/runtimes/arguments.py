@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from os.path import lexists
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,22 @@ class Syntax:
 def flags(arguments: Iterable[Argument], *, without: Collection[str] = ()) -> tuple[str, ...]:
     """The options as they were written, with no bare words."""
     return tuple(word for each in arguments if each.name and each.name not in without for word in each.words)
+
+
+def only(arguments: Iterable[Argument], *names: str) -> tuple[str, ...]:
+    return flags(each for each in arguments if each.name in names)
+
+
+def anchored(arguments: Iterable[Argument], names: str, folder: Path | None) -> list[str]:
+    """The words, with the paths that these options name made to hold in another folder than `folder`."""
+    words: list[str] = []
+    for each in arguments:
+        if folder and each.name in names.split():
+            values = [str(folder / value) if value and lexists(folder / value) else value for value in each.values]
+            words += [f"{each.name}={values[0]}"] if len(values) == 1 else [each.name, *values]
+        else:
+            words += each.words
+    return words
 
 
 def last_value(arguments: Iterable[Argument], *names: str) -> str:

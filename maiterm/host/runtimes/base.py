@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -29,6 +29,7 @@ class Arguments:
 
     flags: tuple[str, ...] = ()
     session_id: str = ""  # the session that they resume, if they name one and do not fork it
+    worktree: tuple[str, ...] = ()  # those that make a worktree, used again only while its place is unknown
 
 
 def hook_options(*, interlock: bool, reply: bool) -> list[str]:
@@ -52,6 +53,8 @@ class Launch:
     files: Path  # a private folder of the tab, for configuration that has to be in a file
     resume: str = ""  # the session to continue
     fork: bool = False  # continue a copy of that session
+    # Set when `folder` is where the session was last seen. Paths among the arguments start from here.
+    first_folder: Path | None = None
 
     def hook(self, *, interlock: bool = False, reply: bool = False) -> list[str]:
         return [*self.hook_command, *hook_options(interlock=interlock, reply=reply)]
@@ -102,6 +105,54 @@ class Event:
     needs_briefing: bool = False  # the model's context is new, so a briefing is owed from here on
     takes_briefing: bool = False  # what this hook prints reaches the model, so an owed briefing goes here
     todos: Todos | None = None
+    folder: str = ""  # the session's own, and not one that its shell has wandered into
+    log: str = ""  # with a prompt: what `Runtime.entries` reads, to learn whether the CLI went on to take it
+    interrupted: bool = False  # the human ended the turn
+    subagent: bool = False  # it comes from a subagent, which may work between the turns of the main one
+    background: bool | None = None  # whether such work goes on, if the event says
+
+
+class EntryKind(StrEnum):
+    PROMPT = "prompt"  # it is in the conversation
+    REPLY = "reply"  # the model has answered
+    REFUSED = "refused"  # a hook of the user's turned the newest prompt down; the text is its reason
+    ENDED = "ended"  # a turn is over; the text is its API error, if it had one
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of the CLI's own log of a conversation."""
+
+    kind: EntryKind
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Place:
+    session_id: str  # empty for a conversation that has not begun
+    folder: str = ""  # empty if unknown
+
+
+@dataclass(frozen=True)
+class Trail:
+    """What is known of one run of an agent, from which to tell where it has got to."""
+
+    place: Place  # by its hooks
+    sessions: Sequence[str]  # all that they have named
+    pid: int  # the pane's, which may have just ended; or 0
+    began: float  # as from `time.time()`
+    heard: float  # the last hook; or `began`
+    files: Path
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One that the CLI takes from a file of the user's."""
+
+    name: str
+    value: str
+    source: Path
+    overrules: bool = False  # the CLI goes by this, whatever its environment says
 
 
 class Box(StrEnum):
@@ -119,6 +170,8 @@ class Reading:
     box: Box
     busy: bool | None = None  # None if the screen gives no sign either way
     failure: str = ""  # the API error that ended the last turn, where no hook tells of one
+    draft: str = ""  # as much of it as shows
+    refusal: str = ""  # why a hook of the user's turned the last prompt down
 
 
 class Runtime(ABC):
@@ -134,6 +187,9 @@ class Runtime(ABC):
     can_fork = False
     interlock = False  # a hook with `interlock` precedes every mid-turn dialog; without that, only idle is safe
     enter_delay = 0.3  # seconds from the paste to the last look and Enter
+    announces_start = False  # its box is drawn before it is ready, and a SESSION event says when it is
+    reloads_keys = False  # it follows a change of its key bindings while it runs
+    no_proxy_takes_ports = False  # it understands `host:port` in NO_PROXY
 
     def find(self, environment: Environment) -> str:
         if found := shutil.which(self.program, path=environment.get("PATH", "")):
@@ -181,6 +237,26 @@ class Runtime(ABC):
     def session_process(self, session_id: str, *, environment: Environment) -> int | None:
         """The id of a live process that has this session open, where the CLI keeps a record of that."""
         return None
+
+    def place(self, trail: Trail, *, environment: Environment) -> Place | None:
+        """Where the agent went with no hook to tell of it, as by a /resume that no prompt followed."""
+        return None
+
+    def place_marker(self, environment: Environment) -> Path | None:
+        """A file or folder that changes when a session does, if `place` can tell more while the agent is alive."""
+        return None
+
+    def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
+        """What an event's `log` has gained. `offset` is the size that the payload's `transcript_path` had then."""
+        return ()
+
+    def submit_keys(self, launch: Launch) -> str:
+        """What a terminal sends for the user's key that submits a prompt. Raise `Refused` if there is none."""
+        return "\r"
+
+    def own_variables(self, launch: Launch) -> Iterable[Variable]:
+        """Those that the CLI reads from files; the one that counts comes last. Only NO_PROXY's spellings matter."""
+        return ()
 
     @abstractmethod
     def event(self, payload: Payload, *, environment: Environment) -> Event | None:

@@ -8,6 +8,10 @@ from maiterm.host.runtimes.screen import Screen
 RULE = re.compile("───.*───")  # which may carry a label
 
 
+def ruled_text(screen: Screen, *, marker: str) -> str:
+    return "\n".join(screen.lines[y][len(marker) :] for y in screen.rows_around_cursor(RULE))
+
+
 def ruled_box(screen: Screen, *, marker: str) -> Box:
     """EMPTY or DRAFT if the cursor is in a box that starts with `marker`; else UNKNOWN."""
     rows = screen.rows_around_cursor(RULE)

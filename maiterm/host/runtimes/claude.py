@@ -1,30 +1,32 @@
 """Claude Code. Our hooks come as a plugin of one launch, which leaves `--settings` to the user."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import psutil
 
 from maiterm.common.protocol import TAB_TOKEN_VARIABLE, AgentState
-from maiterm.host.runtimes import claude_todos, files
-from maiterm.host.runtimes.arguments import Syntax, flags, last_value
+from maiterm.host.runtimes import claude_state, claude_todos, files
+from maiterm.host.runtimes.arguments import Syntax, anchored, flags, last_value, only
 from maiterm.host.runtimes.base import (
     MCP_SERVER_NAME,
     Arguments,
     Box,
     Command,
+    Entry,
     Environment,
     Event,
     EventKind,
     Launch,
     Payload,
+    Place,
     Reading,
     Runtime,
+    Trail,
+    Variable,
 )
-from maiterm.host.runtimes.boxes import RULE, ruled_box
-from maiterm.host.runtimes.screen import Screen
+from maiterm.host.runtimes.boxes import RULE, ruled_box, ruled_text
+from maiterm.host.runtimes.screen import Screen, squeezed
 
 _SYNTAX = Syntax(
     switches="""--allow-dangerously-skip-permissions --ax-screen-reader --bare --brief --chrome -c --continue
@@ -41,6 +43,8 @@ _FIRST_LAUNCH_ONLY = (
     *("-r", "--resume", "-c", "--continue", "--fork-session", "--session-id", "--from-pr", "--teleport"),
     *("-w", "--worktree", "--tmux", "--file"),
 )
+_PATH_OPTIONS = """--add-dir --append-system-prompt-file --debug-file --mcp-config --plugin-dir --settings
+    --system-prompt-file"""
 _KINDS = {
     "SessionStart": EventKind.SESSION,
     "UserPromptSubmit": EventKind.PROMPT,
@@ -59,7 +63,10 @@ _MARKER = "❯\xa0"  # the agents view has a look-alike box with an ordinary spa
 _PIECE = re.compile(r"[^\n]{1,350}\n?|\n")  # it counts in UTF-16, where a character may be two
 _IN_IMAGE_NAME = re.compile(r"(?<=\.)(?=png|jpe?g|gif|webp)", re.IGNORECASE)
 _SCROLLED = re.compile(r"─+ [↑↓] \d+ more ─")
-_DIALOG_KEYS = re.compile(r"esc to (cancel|close|exit|go back)|enter to (confirm|select|continue)", re.IGNORECASE)
+_DIALOG_KEYS = re.compile(r"escto(cancel|close|exit|goback)|enterto(confirm|select|continue)", re.IGNORECASE)
+_HIDDEN_DIALOG = squeezed("Send or clear your message")
+_LAST_ENTRY = re.compile(r"^(?:\S|  ⎿)(?!.*^(?:\S|  ⎿)).*", re.MULTILINE | re.DOTALL)
+_TURN_OVER = re.compile(r"[⎿∷]Interrupted·|✻Waitingfor\d+background")
 
 
 class Claude(Runtime):
@@ -71,11 +78,14 @@ class Claude(Runtime):
     config_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_TASK_LIST_ID")
     can_fork = True
     interlock = True
+    reloads_keys = True
+    no_proxy_takes_ports = True
 
     def split_arguments(self, arguments: Sequence[str]) -> Arguments:
         parsed = _SYNTAX.parse(arguments)
         resumed = "" if "--fork-session" in arguments else last_value(parsed, "-r", "--resume")
-        return Arguments(flags(parsed, without=_FIRST_LAUNCH_ONLY), resumed if self.valid_session(resumed) else "")
+        session_id = resumed if self.valid_session(resumed) else ""
+        return Arguments(flags(parsed, without=_FIRST_LAUNCH_ONLY), session_id, only(parsed, "-w", "--worktree"))
 
     def command(self, launch: Launch) -> Command:
         server = {
@@ -91,7 +101,7 @@ class Claude(Runtime):
             f"--allowedTools=mcp__{MCP_SERVER_NAME}",
             f"--plugin-dir={_write_plugin(launch)}",
             *(["--resume", launch.resume, *["--fork-session"] * launch.fork] if launch.resume else []),
-            *launch.arguments,
+            *anchored(_SYNTAX.parse(launch.arguments), _PATH_OPTIONS, launch.first_folder),
         ]
         # The agents view moves the session into a daemon that outlives the tab and lends its identity to others.
         return Command(argv, {"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1"})
@@ -100,10 +110,22 @@ class Claude(Runtime):
         return ["--resume", session_id]
 
     def has_session(self, session_id: str, *, folder: Path, environment: Environment) -> bool:
-        return any(_config_folder(environment).glob(f"projects/*/{session_id}.jsonl"))
+        return claude_state.has_conversation(session_id, environment)
 
     def session_process(self, session_id: str, *, environment: Environment) -> int | None:
-        return _live_record(session_id, environment).get("pid")
+        return claude_state.live_record(session_id, environment).get("pid")
+
+    def place(self, trail: Trail, *, environment: Environment) -> Place | None:
+        return claude_state.place(trail, environment)
+
+    def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
+        return claude_state.entries(Path(log), offset)
+
+    def submit_keys(self, launch: Launch) -> str:
+        return claude_state.submit_keys(launch.environment)
+
+    def own_variables(self, launch: Launch) -> Iterable[Variable]:
+        return claude_state.variables(launch, last_value(_SYNTAX.parse(launch.arguments), "--settings"))
 
     def event(self, payload: Payload, *, environment: Environment) -> Event | None:
         hook = payload.get("hook_event_name", "")
@@ -111,6 +133,8 @@ class Claude(Runtime):
             return None
         session_id = payload.get("session_id", "")
         task_list = environment.get("CLAUDE_CODE_TASK_LIST_ID") or session_id
+        store = claude_state.config_folder(environment) / "tasks" / Path(task_list).name
+        running = payload.get("background_tasks")
         return Event(
             _KINDS[hook],
             session_id=session_id if hook in _BRIEFED else "",
@@ -118,22 +142,29 @@ class Claude(Runtime):
             detail=payload.get("last_assistant_message", "") if hook == "StopFailure" else "",
             needs_briefing=hook == "SessionStart",
             takes_briefing=hook in _BRIEFED,
-            todos=claude_todos.changes(payload, store=_config_folder(environment) / "tasks" / Path(task_list).name),
+            todos=claude_todos.changes(payload, store=store),
+            folder="" if payload.get("agent_id") else claude_state.session_folder(payload),
+            log=payload.get("transcript_path") or "",
+            subagent=bool(payload.get("agent_id")),
+            background=None if running is None else bool(running),
         )
 
     def read(self, screen: Screen) -> Reading:
+        if not screen.rows_around_cursor(RULE):  # in a low pane, a draft pushes the box's lower rule off the screen
+            screen = replace(screen, capture=f"{screen.capture}──────")
         box = ruled_box(screen, marker=_MARKER)
         rows = screen.rows_around_cursor(RULE)
         if rows and _SCROLLED.match(screen.lines[rows[0] - 1]):  # a tall draft, whose marker is out of sight
             box = Box.DRAFT
         if box is Box.UNKNOWN:
-            if _DIALOG_KEYS.search("\n".join(screen.lines[screen.cursor_y :])):
+            if _DIALOG_KEYS.search(squeezed("".join(screen.lines[screen.cursor_y :]))):
                 return Reading(Box.DIALOG)
             return Reading(Box.UNKNOWN if screen.title else Box.STARTING)
-        if "Send or clear your message to answer" in "\n".join(screen.lines[: rows[0]][-4:]):
+        above = screen.lines[: rows[0] - 1]
+        if _HIDDEN_DIALOG in squeezed("".join(above[-6:])):
             return Reading(Box.DIALOG)
-        # The hint's absence proves nothing: a draft or a custom status line hides it.
-        return Reading(box, busy=any("esc to interrupt" in line for line in screen.lines[rows[-1] + 1 :]) or None)
+        draft = ruled_text(screen, marker=_MARKER) if box is Box.DRAFT else ""
+        return Reading(box, busy=_busy("\n".join(above), "".join(screen.lines[rows[-1] + 1 :])), draft=draft)
 
     def pastes(self, text: str) -> list[str]:
         """One paste of four lines or 800 characters reaches the model wrapped as content not to take orders from.
@@ -144,14 +175,15 @@ class Claude(Runtime):
 
     def status(self, *, pid: int, session_id: str, environment: Environment) -> AgentState | None:
         """Right after Esc, a denial and an API error, of which no hook tells."""
-        own = _config_folder(environment) / "sessions" / f"{pid}.json"
-        # If a wrapper started it, it runs under another id than the pane's.
-        record = files.read_object(own) if _is_live(own) else _live_record(session_id, environment)
-        return _STATES.get(record.get("status", ""))
+        return _STATES.get(claude_state.live_record(session_id, environment, pid=pid).get("status", ""))
 
 
-def _config_folder(environment: Environment) -> Path:
-    return Path(environment.get("CLAUDE_CONFIG_DIR") or files.user_folder(environment) / ".claude")
+def _busy(conversation: str, footer: str) -> bool | None:
+    """The hint's absence proves nothing: a draft, a narrow pane or a custom status line hides it."""
+    if "tointerrupt" in squeezed(footer):
+        return True
+    last = _LAST_ENTRY.search(conversation)
+    return False if last and _TURN_OVER.match(squeezed(last[0])) else None
 
 
 def _write_plugin(launch: Launch) -> Path:
@@ -161,17 +193,3 @@ def _write_plugin(launch: Launch) -> Path:
     files.write(plugin / "hooks" / "hooks.json", {"hooks": hooks})
     files.write(plugin / ".claude-plugin" / "plugin.json", {"name": "maiterm", "description": "Reports to this tab."})
     return plugin
-
-
-def _live_record(session_id: str, environment: Environment) -> dict[str, Any]:
-    records = map(files.read_object, filter(_is_live, _config_folder(environment).glob("sessions/*.json")))
-    return next((record for record in records if record.get("sessionId") == session_id), {})
-
-
-def _is_live(record: Path) -> bool:
-    """A killed agent leaves its file behind, and after a reboot another process may have its id."""
-    try:
-        process = psutil.Process(int(record.stem))
-        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= record.stat().st_mtime + 2
-    except (psutil.Error, OSError, ValueError):
-        return False

@@ -2,29 +2,31 @@
 
 import json
 import re
-import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from maiterm.common.protocol import TAB_TOKEN_VARIABLE
-from maiterm.host.runtimes import files
-from maiterm.host.runtimes.arguments import Argument, Syntax, flags
+from maiterm.host.runtimes import codex_state
+from maiterm.host.runtimes.arguments import Argument, Syntax, anchored, flags, last_value, only
 from maiterm.host.runtimes.base import (
     MCP_SERVER_NAME,
     Arguments,
     Box,
     Command,
+    Entry,
     Environment,
     Event,
     EventKind,
     Launch,
     Payload,
+    Place,
     Reading,
     Runtime,
+    Trail,
+    Variable,
 )
-from maiterm.host.runtimes.boxes import RULE, ruled_box
-from maiterm.host.runtimes.screen import Screen
+from maiterm.host.runtimes.boxes import RULE, ruled_box, ruled_text
+from maiterm.host.runtimes.screen import Screen, squeezed
 
 _SYNTAX = Syntax(
     switches="""--all --approve-for-me --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust
@@ -49,6 +51,9 @@ _BRIEFED = ("SessionStart", "UserPromptSubmit")
 _SPINNER = re.compile("[\u2801-\u28ff]")
 _ASKING = re.compile(r"\[ . \] Action Required")
 _CHOICE = re.compile(r"^› \d+\. ", re.MULTILINE)
+# It does not indent the lines where an entry wraps, so only these marks begin one.
+_ENTRY = re.compile(r"^(?=[›•■⚠✔✗] |  Worked for )", re.MULTILINE)
+_REFUSAL = re.compile(r"• (?:Blocked by hook|Hook stopped)(?: └)?(.*)")
 
 
 class Codex(Runtime):
@@ -65,10 +70,15 @@ class Codex(Runtime):
         parsed = _SYNTAX.parse(arguments)
         verb, session_id, *_ = [*(each.value for each in parsed if not each.name), "", ""]
         resumed = verb == "resume" and self.valid_session(session_id)
-        return Arguments(flags(parsed, without=_FIRST_LAUNCH_ONLY), session_id if resumed else "")
+        return Arguments(
+            flags(parsed, without=_FIRST_LAUNCH_ONLY), session_id if resumed else "", only(parsed, "--worktree")
+        )
 
     def command(self, launch: Launch) -> Command:
         parsed = _SYNTAX.parse(launch.arguments)
+        if launch.first_folder:  # without -C it may ask which folder to go on in
+            kept = [each for each in parsed if each.name not in ("-C", "--cd")]
+            parsed = _SYNTAX.parse([*anchored(kept, "--add-dir", launch.first_folder), "-C", str(launch.folder)])
         words = [word for each in parsed if not each.name for word in each.words]
         if launch.resume:
             words = ["fork" if launch.fork else "resume", launch.resume, *words]
@@ -82,7 +92,23 @@ class Codex(Runtime):
         return ["resume", session_id]
 
     def has_session(self, session_id: str, *, folder: Path, environment: Environment) -> bool:
-        return any(_config_folder(environment).glob(f"sessions/*/*/*/rollout-*-{session_id}.jsonl*"))
+        return any(codex_state.config_folder(environment).glob(f"sessions/*/*/*/rollout-*-{session_id}.jsonl*"))
+
+    def place(self, trail: Trail, *, environment: Environment) -> Place | None:
+        return codex_state.place(trail, environment)
+
+    def place_marker(self, environment: Environment) -> Path | None:
+        return codex_state.config_folder(environment) / codex_state.LOCKS
+
+    def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
+        return codex_state.entries(Path(log), offset)
+
+    def submit_keys(self, launch: Launch) -> str:
+        parsed = _SYNTAX.parse(launch.arguments)
+        return codex_state.submit_keys(launch, last_value(parsed, "-p", "--profile"), _overrides(parsed))
+
+    def own_variables(self, launch: Launch) -> Iterable[Variable]:
+        return codex_state.variables(launch.environment)
 
     def event(self, payload: Payload, *, environment: Environment) -> Event | None:
         hook = payload.get("hook_event_name", "")
@@ -94,6 +120,10 @@ class Codex(Runtime):
             prompt=payload.get("prompt", ""),
             needs_briefing=hook == "SessionStart",
             takes_briefing=hook in _BRIEFED,
+            folder=payload.get("cwd", "") if hook in _BRIEFED else "",
+            log=payload.get("transcript_path") or "",
+            interrupted=hook == "Interrupt",
+            subagent=bool(payload.get("agent_id")),
         )
 
     def read(self, screen: Screen) -> Reading:
@@ -104,22 +134,27 @@ class Codex(Runtime):
         if box is Box.UNKNOWN:
             return Reading(box if screen.title else Box.STARTING)
         rows = screen.rows_around_cursor(RULE)
-        above, footer = screen.lines[: rows[0] - 1], "\n".join(screen.lines[rows[-1] + 2 :])
+        above, footer = screen.lines[: rows[0] - 1], squeezed("".join(screen.lines[rows[-1] + 2 :]))
         # An empty box is drawn before the dialogs of start-up. The title and the full footer come only after them.
-        if box is Box.EMPTY and not screen.title and "for agents" not in footer:
+        if box is Box.EMPTY and not screen.title and "foragents" not in footer:
             return Reading(Box.STARTING)
         # Either sign may be missing: the user can switch off the title's spinner, and a narrow footer drops its hint.
-        busy = bool(_SPINNER.search(screen.title)) or "to interrupt" in footer
-        return Reading(box, busy=busy, failure="" if busy else _failure(above))
+        busy = bool(_SPINNER.search(screen.title)) or "tointerrupt" in footer
+        last = "" if busy else _last_entry(above)
+        failed = last.startswith("■ ") and not last.startswith("■ Conversation interrupted")
+        refused = _REFUSAL.match(last)
+        return Reading(
+            box,
+            busy=busy,
+            failure=last.removeprefix("■ ") if failed else "",
+            draft=ruled_text(screen, marker="› ") if box is Box.DRAFT else "",
+            refusal=(refused[1].strip() or "It gave no reason.") if refused else "",
+        )
 
 
-def _failure(conversation: list[str]) -> str:
-    last = next((line for line in reversed(conversation) if line[:1].strip()), "")
-    return last.removeprefix("■ ") if last.startswith("■ ") and "interrupted" not in last else ""
-
-
-def _config_folder(environment: Environment) -> Path:
-    return Path(environment.get("CODEX_HOME") or files.user_folder(environment) / ".codex")
+def _last_entry(conversation: list[str]) -> str:
+    entries = [each for each in _ENTRY.split("\n".join(conversation)) if not each.startswith(("  Worked for ", "⚠"))]
+    return " ".join(entries[-1].split()) if entries else ""
 
 
 def _settings(launch: Launch, given: list[Argument]) -> dict[str, object]:
@@ -127,7 +162,7 @@ def _settings(launch: Launch, given: list[Argument]) -> dict[str, object]:
     settings: dict[str, object] = {
         f"mcp_servers.{MCP_SERVER_NAME}": server | {"default_tools_approval_mode": "approve"}
     }
-    theirs = _overrides(given, "hooks")
+    theirs = {hook: value for each in _overrides(given) for hook, value in codex_state.table(each, "hooks").items()}
     for hook in _KINDS:
         command = launch.shell_hook(interlock=hook in _INTERLOCKED, reply=hook in _BRIEFED)
         # Hooks in files add up, but of two `-c` for one event only the last counts.
@@ -135,21 +170,8 @@ def _settings(launch: Launch, given: list[Argument]) -> dict[str, object]:
     return settings
 
 
-def _overrides(given: list[Argument], table: str) -> dict[str, Any]:
-    """What the user's own `-c` options set in one table."""
-    found: dict[str, Any] = {}
-    for option in given:
-        if option.name in ("-c", "--config"):
-            found |= _table(option.value, table)
-    return found
-
-
-def _table(document: str, name: str) -> dict[str, Any]:
-    try:
-        table = tomllib.loads(document).get(name)
-    except tomllib.TOMLDecodeError:  # Codex takes such a value as a plain string
-        return {}
-    return table if isinstance(table, dict) else {}
+def _overrides(given: list[Argument]) -> list[str]:
+    return [option.value for option in given if option.name in ("-c", "--config")]
 
 
 def _toml(value: object) -> str:

@@ -2,27 +2,32 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from maiterm.common.protocol import TAB_TOKEN_VARIABLE
-from maiterm.host.runtimes import files
-from maiterm.host.runtimes.arguments import Syntax, flags, last_value
+from maiterm.host.runtimes import files, gemini_state
+from maiterm.host.runtimes.arguments import Syntax, anchored, flags, last_value, only
 from maiterm.host.runtimes.base import (
     MCP_SERVER_NAME,
     Arguments,
     Box,
     Command,
+    Entry,
     Environment,
     Event,
     EventKind,
     Launch,
     Payload,
+    Place,
     Reading,
     Runtime,
+    Trail,
+    Variable,
     hook_options,
 )
-from maiterm.host.runtimes.screen import Screen
+from maiterm.host.runtimes.screen import Screen, squeezed
 
 _SYNTAX = Syntax(
     switches="--accept-raw-output-risk -d --debug --raw-output -s --sandbox --screen-reader --skip-trust -y --yolo",
@@ -34,6 +39,7 @@ _FIRST_LAUNCH_ONLY = (
     *("-p", "--prompt", "-i", "--prompt-interactive", "-r", "--resume"),
     *("--session-id", "--session-file", "-w", "--worktree"),
 )
+_PATH_OPTIONS = "--admin-policy --include-directories --policy"
 _URL_VARIABLE = "MAITERM_TAB_GEMINI_URL"
 _HOOK_VARIABLE = "MAITERM_TAB_GEMINI_HOOK"
 _NESTED_VARIABLE = "GEMINI_CLI_IN_SHELL"  # set for the agent's own commands, one of which may be another Gemini
@@ -55,8 +61,11 @@ priority = 100
 """
 _MARKERS = (" >", " *")  # the second in YOLO mode; " !" is a shell
 _PLACEHOLDERS = ("Type your message or @path/to/file", "Press 'Esc' for NORMAL mode.", "Press 'i' for INSERT mode.")
-_ENTRY = re.compile(r"^(?: > |✦|✕|╭|ℹ Request cancelled).*(?:\n  .+)*", re.MULTILINE)
-_NEVER_BELOW_THE_BOX = re.compile(" ?[╭│╰✦✕!]")
+_ENTRY = re.compile(r"^(?: > |✦|✕|╭|ℹ Request\s+cancelled|[ℹ⚠]\S? +Agent\s+execution).*(?:\n  .+)*", re.MULTILINE)
+_NEVER_BELOW_THE_BOX = re.compile(" ?[╭│╰✦✕!ℹ]")
+_REFUSAL = re.compile(r"\S+ Agent execution (?:blocked|stopped): (.*)")
+_SESSION_PICKER = re.compile(r"ChatSessions\(\d+total")
+_CONTINUED = re.compile("   |$")
 _DIALOG_BOTTOM = re.compile(" *╰─")
 
 
@@ -68,6 +77,8 @@ class Gemini(Runtime):
     credential_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS")
     config_variables = ("GEMINI_CLI_HOME",)
     interlock = True
+    announces_start = True
+    no_proxy_takes_ports = True
 
     def version(self, executable: str, environment: Environment) -> str:
         """Asking the program takes as long as starting it, and would slow the start beside it."""
@@ -79,7 +90,8 @@ class Gemini(Runtime):
     def split_arguments(self, arguments: Sequence[str]) -> Arguments:
         parsed = _SYNTAX.parse(arguments)
         resumed = last_value(parsed, "-r", "--resume")
-        return Arguments(flags(parsed, without=_FIRST_LAUNCH_ONLY), resumed if self.valid_session(resumed) else "")
+        session_id = resumed if self.valid_session(resumed) else ""
+        return Arguments(flags(parsed, without=_FIRST_LAUNCH_ONLY), session_id, only(parsed, "-w", "--worktree"))
 
     def command(self, launch: Launch) -> Command:
         extension, policy = _our_files(launch.environment)
@@ -89,11 +101,12 @@ class Gemini(Runtime):
         # Each of these options leaves out whatever it does not name.
         ours = {"-e": "maiterm", "--extensions": "maiterm", "--allowed-mcp-server-names": MCP_SERVER_NAME}
         ours["--policy"] = str(policy)
-        given = {each.name for each in _SYNTAX.parse(launch.arguments)}
+        parsed = _SYNTAX.parse(launch.arguments)
+        given = {each.name for each in parsed}
         added = [word for name, value in ours.items() if name in given for word in (name, value)]
         resume = self.resume_arguments(launch.resume) if launch.resume else []
         return Command(
-            [launch.executable, *resume, *added, *launch.arguments],
+            [launch.executable, *resume, *added, *anchored(parsed, _PATH_OPTIONS, launch.first_folder)],
             {_URL_VARIABLE: launch.mcp_url, _HOOK_VARIABLE: str(hook), _NESTED_VARIABLE: ""},
         )
 
@@ -105,10 +118,19 @@ class Gemini(Runtime):
 
     def has_session(self, session_id: str, *, folder: Path, environment: Environment) -> bool:
         """Only from the folder in which it began."""
-        config = _config_folder(environment)
-        projects = files.read_object(config / "projects.json").get("projects", {})
-        project = projects.get(str(folder.resolve()))
-        return bool(project) and any((config / "tmp" / project / "chats").glob(f"session-*-{session_id[:8]}.json*"))
+        return gemini_state.has_conversation(session_id, folder, environment)
+
+    def place(self, trail: Trail, *, environment: Environment) -> Place | None:
+        return gemini_state.place(trail, environment)
+
+    def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
+        return gemini_state.entries(Path(log), offset)
+
+    def submit_keys(self, launch: Launch) -> str:
+        return gemini_state.submit_keys(launch.environment)
+
+    def own_variables(self, launch: Launch) -> Iterable[Variable]:
+        return gemini_state.variables(launch)
 
     def event(self, payload: Payload, *, environment: Environment) -> Event | None:
         hook = payload.get("hook_event_name", "")
@@ -121,22 +143,37 @@ class Gemini(Runtime):
             prompt=payload.get("prompt", "") if hook == "BeforeAgent" else "",
             needs_briefing=_KINDS[hook] is EventKind.SESSION,
             takes_briefing=hook == "BeforeAgent",  # what SessionStart prints is lost on a resume and after /clear
+            folder=payload.get("cwd", ""),
+            log=payload.get("transcript_path") or "",
         )
 
     def read(self, screen: Screen) -> Reading:
         # A command that the agent runs can be given the keyboard, while the box still looks empty.
-        if screen.title.startswith("✋") or "to unfocus)" in screen.text:
+        if screen.title.startswith("✋") or "tounfocus)" in squeezed(screen.text.replace("│", "")):
             return Reading(Box.DIALOG)
         top = _top_of_box(screen)
         if top is None:
             if any(map(_DIALOG_BOTTOM.match, screen.text.rstrip().splitlines()[-4:])):
                 return Reading(Box.DIALOG)
             return Reading(Box.UNKNOWN if screen.title else Box.STARTING)
+        if _SESSION_PICKER.search(squeezed("".join(screen.lines[top:]))):  # it stands under its own command
+            return Reading(Box.DIALOG)
+        if "Resumingsession..." in squeezed("".join(screen.lines[max(0, top - 8) :])):
+            return Reading(Box.STARTING)
+        rows = [screen.lines[top][2:], *takewhile(_CONTINUED.match, screen.lines[top + 1 :])]
+        written = "\n".join(rows)
         # The placeholder is coloured, not dim, so only its words tell it from a draft.
-        empty = screen.lines[top][2:].strip() in _PLACEHOLDERS
+        empty = any(squeezed("".join(rows[:n])) in map(squeezed, _PLACEHOLDERS) for n in range(1, 5))
         last = _last_entry(screen.lines[:top])
         failure = last.removeprefix("✕ ") if last.startswith("✕ [API Error") else ""
-        return Reading(Box.EMPTY if empty else Box.DRAFT, busy=_busy(screen, last), failure=failure)
+        refused = _REFUSAL.match(last)
+        return Reading(
+            Box.EMPTY if empty else Box.DRAFT,
+            busy=_busy(screen, last),
+            failure=failure,
+            draft="" if empty else written,
+            refusal=refused[1] if refused else "",
+        )
 
     def pastes(self, text: str) -> list[str]:
         """Unlike the others, it attaches a file for an @ inside a word too, as in `see@.env`."""
@@ -166,16 +203,12 @@ def _last_entry(conversation: list[str]) -> str:
 def _busy(screen: Screen, last_entry: str) -> bool | None:
     if screen.title.startswith(("◇", "✦", "⏲")):
         return not screen.title.startswith("◇")
-    # The user has switched the title off. The hooks then tell of all but Esc.
-    return False if last_entry.startswith("ℹ Request cancelled") else None
-
-
-def _config_folder(environment: Environment) -> Path:
-    return Path(environment.get("GEMINI_CLI_HOME") or files.user_folder(environment)) / ".gemini"
+    # The user has switched the title off. The hooks then tell of all but Esc and a refusal.
+    return False if last_entry.startswith("ℹ Request cancelled") or _REFUSAL.match(last_entry) else None
 
 
 def _our_files(environment: Environment) -> tuple[Path, Path]:
-    config = _config_folder(environment)
+    config = gemini_state.config_folder(environment)
     return config / "extensions" / "maiterm", config / "policies" / "maiterm.toml"
 
 

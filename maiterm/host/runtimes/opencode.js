@@ -17,7 +17,7 @@ function run([program, ...options], payload) {
   });
 }
 
-export const Maiterm = async ({ client }) => {
+export const Maiterm = async ({ client, directory }) => {
   if (!process.env[HOOKS_VARIABLE]) return {};
   const hooks = JSON.parse(process.env[HOOKS_VARIABLE]);
   let current = ""; // the session that the terminal shows
@@ -27,7 +27,7 @@ export const Maiterm = async ({ client }) => {
 
   // opencode does not wait for an event's handler, so without this queue a turn's end could overtake its start.
   const report = (command, name, fields) => {
-    const payload = { hook_event_name: name, session_id: current, ...fields };
+    const payload = { hook_event_name: name, session_id: current, cwd: directory, ...fields };
     last = last.then(async () => {
       briefing = (await run(command, payload)) || briefing;
     });

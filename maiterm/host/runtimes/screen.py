@@ -20,6 +20,11 @@ _EFFECTS = {
 }
 
 
+def squeezed(text: str) -> str:
+    """Without its white space, so that it is the same wherever a narrow pane has broken the lines."""
+    return "".join(text.split())
+
+
 class Cell(NamedTuple):
     character: str
     dim: bool = False

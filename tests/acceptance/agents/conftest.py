@@ -15,9 +15,12 @@ def maiterm(tmp_path):
 @pytest.fixture(params=list(CLIS))
 def real(request, maiterm):
     with MockModel() as model:
-        cli = CLIS[request.param](maiterm.user_home, maiterm.folder, model.url)
-        tab = maiterm.run(cli.name, *cli.arguments, name="picker", environment=cli.set_up())
-        agent = RealAgent(tab, cli, model)
-        agent.wait_for_first_start()
+        agent = RealAgent.set_up(maiterm, request.param, model).start()
         yield agent
         print(agent.tab.screen())  # pytest shows this only for a test that failed
+
+
+@pytest.fixture(params=list(CLIS))
+def setup(request, maiterm):
+    with MockModel() as model:
+        yield RealAgent.set_up(maiterm, request.param, model)

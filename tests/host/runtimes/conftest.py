@@ -20,14 +20,32 @@ def environment(tmp_path):
 
 
 @pytest.fixture
-def command(runtime, environment, tmp_path):
+def launch(environment, tmp_path):
     def build(name, *arguments, **options):
         (tmp_path / "tab").mkdir(exist_ok=True)
         url, hook = "http://127.0.0.1:1/mcp", ["/my python", "hook.py"]
-        launch = Launch(name, arguments, tmp_path, environment, url, hook, tmp_path / "tab", **options)
-        return runtime(name).command(launch)
+        return Launch(name, arguments, tmp_path, environment, url, hook, tmp_path / "tab", **options)
 
     return build
+
+
+@pytest.fixture
+def command(runtime, launch):
+    return lambda name, *arguments, **options: runtime(name).command(launch(name, *arguments, **options))
+
+
+@pytest.fixture
+def users_file(environment):
+    """Writes one under their home folder: text, JSON, or with `lines` a JSON Lines file."""
+
+    def write(name, content="", *, lines=()):
+        path = Path(environment["HOME"], name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = content if isinstance(content, str) else json.dumps(content)
+        path.write_text(text + "".join(json.dumps(line) + "\n" for line in lines))
+        return path
+
+    return write
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,13 @@ from tests.support.agents import offline
 def _write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def _update(path, **values):
+    _write(path, (json.loads(path.read_text()) if path.exists() else {}) | values)
+
+
+REFUSAL = "No secrets in prompts, please"
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,7 @@ class Cli:
     compacted = re.compile("(?i)compacted")
     interrupt = ("Escape",)
     quit = "/quit"
+    clear = "/clear"
 
     def set_up(self):
         """Write the user's configuration, with a hook of their own, and return their environment."""
@@ -40,6 +49,16 @@ class Cli:
     @property
     def own_hook(self):
         return [{"hooks": [{"type": "command", "command": f"touch {self.own_hook_mark}"}]}]
+
+    @property
+    def veto(self):
+        """While this file exists, the hook that `add_veto` installs refuses each prompt."""
+        return self.home / "veto"
+
+    @property
+    def veto_hook(self):
+        command = f"cat >/dev/null; if [ -e {self.veto} ]; then sleep 1; echo '{REFUSAL}' >&2; exit 2; fi"
+        return [{"hooks": [{"type": "command", "command": command}]}]
 
 
 class Claude(Cli):
@@ -65,6 +84,16 @@ class Claude(Cli):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
         }
+
+    def add_veto(self):
+        _update(self.home / ".claude/settings.json", hooks={"UserPromptSubmit": self.veto_hook})
+
+    def submit_with(self, key):
+        bindings = [{"context": "Chat", "bindings": {"enter": "chat:newline", key: "chat:submit"}}]
+        _write(self.home / ".claude/keybindings.json", {"bindings": bindings})
+
+    def use_worktree(self):
+        return "--worktree", "pears"
 
 
 class Codex(Cli):
@@ -94,6 +123,17 @@ class Codex(Cli):
         _write(self.home / ".codex" / "config.toml", "\n".join(config) + "\n")
         return {"OPENAI_API_KEY": "dummy-key"}
 
+    def add_veto(self):
+        _write(self.home / ".codex/hooks.json", {"hooks": {"UserPromptSubmit": self.veto_hook}})
+
+    def submit_with(self, key):
+        path = self.home / ".codex/config.toml"
+        keymap = f'[tui.keymap]\ncomposer.submit = "{key.replace("+", "-")}"\neditor.insert_newline = "enter"\n'
+        _write(path, path.read_text().partition("[tui.keymap]")[0] + keymap)
+
+    def use_worktree(self):
+        return ("--worktree",)
+
 
 class Gemini(Cli):
     name = "gemini"
@@ -113,12 +153,24 @@ class Gemini(Cli):
         _write(self.home / ".gemini" / "trustedFolders.json", {str(self.project): "TRUST_FOLDER"})
         return {"GEMINI_API_KEY": "dummy-key", "GOOGLE_GEMINI_BASE_URL": self.model_url}
 
+    def add_veto(self):
+        _update(self.home / ".gemini/settings.json", hooks={"BeforeAgent": self.veto_hook})
+
+    def submit_with(self, key):
+        changes = [("input.newline", "enter"), ("-input.newline", key), ("input.submit", key)]
+        _write(self.home / ".gemini/keybindings.json", [{"command": command, "key": each} for command, each in changes])
+
+    def use_worktree(self):
+        _update(self.home / ".gemini/settings.json", experimental={"worktrees": True})
+        return "-w", "pears"
+
 
 class Opencode(Cli):
     name = "opencode"
     interrupt = ("Escape", "Escape")
     compacted = re.compile("MOCK-ASIDE\\s+▣ +Compaction")
     quit = "/exit"
+    clear = "/new"
     needs_permission = 'do:tool bash {"command": "touch allowed.txt", "description": "a test"}'
 
     def configure(self):
@@ -140,9 +192,23 @@ class Opencode(Cli):
         _write(folder / "opencode.json", config)
         # Or it would try for over a minute to fetch this package before it loads any plugin.
         _write(folder / "package-lock.json", {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}})
-        (folder / "node_modules").mkdir()
+        (folder / "node_modules").mkdir(exist_ok=True)
         switched_off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS")
         return {f"OPENCODE_DISABLE_{feature}": "1" for feature in switched_off}
+
+    def add_veto(self):
+        refuse = f"if (await Bun.file({json.dumps(str(self.veto))}).exists()) throw new Error('{REFUSAL}');"
+        plugin = f"export const Veto = async () => ({{'chat.message': async () => {{ {refuse} }}}});"
+        _write(self.home / ".config/opencode/plugins/veto.js", plugin)
+
+    def submit_with(self, key):
+        keybinds = {"input_newline": "return", "input_submit": key.replace("enter", "return")}
+        _write(self.home / ".config/opencode/tui.json", {"keybinds": keybinds})
+
+    def use_worktree(self):
+        """It makes none itself, and takes a folder to begin in."""
+        subprocess.run(["git", "worktree", "add", "-q", "../pears"], cwd=self.project, check=True)
+        return ("../pears",)
 
 
 CLIS = {cli.name: cli for cli in (Claude, Codex, Gemini, Opencode)}

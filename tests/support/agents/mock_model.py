@@ -34,6 +34,7 @@ class MockModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
+        self.proxied = []  # it also stands in for a proxy, which is sent whole URLs
         self._released = threading.Event()
 
     def __enter__(self):
@@ -86,6 +87,17 @@ def _strings(value):
 class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
+
+    def parse_request(self):
+        if (parsed := super().parse_request()) and not self.path.startswith("/"):
+            self.server.proxied.append(self.path)
+        return parsed
+
+    def do_CONNECT(self):
+        """Whatever was asked for, the tunnel leads here."""
+        self.send_response(200)
+        self.end_headers()
+        self.close_connection = False
 
     def do_GET(self):
         self._send(404, {})

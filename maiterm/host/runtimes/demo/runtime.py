@@ -21,7 +21,7 @@ from maiterm.host.runtimes.base import (
     Reading,
     Runtime,
 )
-from maiterm.host.runtimes.boxes import ruled_box
+from maiterm.host.runtimes.boxes import ruled_box, ruled_text
 from maiterm.host.runtimes.demo import view
 from maiterm.host.runtimes.demo.link import SETTINGS_VARIABLE
 from maiterm.host.runtimes.demo.session import session_file
@@ -90,4 +90,5 @@ class Demo(Runtime):
             return Reading(Box.DIALOG)
         if screen.title not in (view.TITLE_READY, view.TITLE_WORKING):
             return Reading(Box.STARTING)
-        return Reading(box, busy=screen.title == view.TITLE_WORKING)
+        draft = ruled_text(screen, marker=view.MARKER) if box is Box.DRAFT else ""
+        return Reading(box, busy=screen.title == view.TITLE_WORKING, draft=draft)

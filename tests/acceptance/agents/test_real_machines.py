@@ -1,0 +1,77 @@
+"""Each CLI as a particular user has it: behind a proxy, with keys and hooks of their own, in a small pane."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.support.agents.clis import REFUSAL
+
+pytestmark = [pytest.mark.agents, pytest.mark.timeout(600)]
+
+BEHIND_THE_PROXY = "http://localhost:8099"  # nothing listens there
+PROXY_VARIABLES = ("HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
+
+
+def test_messages_and_tools_work_with_the_users_own_proxy_keys_and_hooks(setup, maiterm):
+    cli = setup.cli = replace(setup.cli, model_url=BEHIND_THE_PROXY)
+    setup.environment = cli.set_up()
+    cli.add_veto()
+    cli.submit_with("ctrl+enter")
+    real = setup.start(**dict.fromkeys(PROXY_VARIABLES, setup.model.url), no_proxy="intranet.example")
+
+    a_refused_message_is_unconfirmed_and_goes_in_with_one_click(real, maiterm)
+    only_the_users_own_traffic_goes_through_the_proxy(real, maiterm)
+    an_error_is_seen_in_a_small_pane(real, maiterm)
+
+
+def a_refused_message_is_unconfirmed_and_goes_in_with_one_click(real, maiterm):
+    real.cli.veto.touch()
+    follow_up = real.tab.follow_up("Count the crates.")
+    real.tab.wait_for_follow_up(follow_up, "unconfirmed")
+    [card] = maiterm.rows("decisions/")
+    assert ("Failed to send" if real.cli.name == "opencode" else REFUSAL) in card["text"]
+    assert not real.model.requests
+
+    real.cli.veto.unlink()
+    wanted = "submit" if real.cli.name == "claude" else "resend"  # it alone puts the text back in the box
+    real.tab.wait_for(lambda: maiterm.rows("decisions/")[0]["actions"][0]["name"] == wanted, f"a button to {wanted}")
+    maiterm.post(maiterm.rows("decisions/")[0]["actions"][0]["path"])
+    real.tab.wait_for_follow_up(follow_up)
+    request = real.finish_turn("Count the crates.")
+    assert request.text.count("Count the crates.") == 1
+    assert "you are tab “picker”" in request.text, "the briefing must not be lost with the refused prompt"
+
+
+def only_the_users_own_traffic_goes_through_the_proxy(real, maiterm):
+    real.wake('do:tool createTasks {"tasks": [{"title": "Weigh the crates"}]}')
+    assert [task["title"] for task in maiterm.rows(f"projects/{real.tab.project}/tasks/")] == ["Weigh the crates"]
+    assert any("localhost:8099" in url for url in real.model.proxied)
+    assert not any(f":{maiterm.port}" in url for url in real.model.proxied)
+
+
+def an_error_is_seen_in_a_small_pane(real, maiterm):
+    maiterm.tmux("resize-window", "-t", real.tab.current_pane(), "-x", 34, "-y", 16)
+    real.tab.wait_for_follow_up(real.tab.follow_up("do:fail"))
+    real.tab.wait_for(lambda: "mock failure" in str(maiterm.get("decisions/")), "the API error in Decisions")
+    real.tab.wait_for_follow_up(real.tab.follow_up("And again."))
+
+
+def test_a_cli_with_no_key_to_submit_with_is_refused_by_the_settings_name(setup, maiterm):
+    setup.cli.submit_with("ctrl+x ctrl+s")
+    done = maiterm.cli("run", setup.cli.name, "--detach", environment=setup.environment, check=False)
+    assert done.returncode
+    assert "submit in " + str(maiterm.user_home) in done.stderr
+    assert not [tab for tab in maiterm.rows("tabs/") if tab["state"] == "open"]
+
+
+@pytest.mark.parametrize("real", ["claude"], indirect=True)
+def test_a_subagent_in_the_background_holds_no_message_and_a_turn_beside_it_does(real):
+    real.submit('do:tool Agent {"description": "Sort", "prompt": "do:hold", "run_in_background": true}')
+    real.tab.wait_for_screen("Waiting for 1 background agent")
+    real.wake("Meanwhile, count the crates.")
+
+    real.begin_long_turn()
+    follow_up = real.tab.follow_up("After the turn.")
+    real.tab.wait_for_follow_up(follow_up, "due", held_by="busy")
+    real.press("Escape")
+    real.tab.wait_for_follow_up(follow_up)
