@@ -36,6 +36,7 @@ class ScriptCardSerializer(Offering):
     tabs = serializers.ListField(child=serializers.IntegerField(), help_text="Every tab that waits on it.")
     at = serializers.DateTimeField()
     controls = serializers.ListField(child=serializers.CharField(), help_text="Of allow and decline.")
+    parts = PartSerializer(many=True)
 
 
 class ScriptApprovalSerializer(OfferingModel):

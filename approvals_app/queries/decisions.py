@@ -94,19 +94,12 @@ def _questions(user: User, tab_id: int | None) -> list[Decision]:
 
 
 def _scripts(user: User, tab_id: int | None) -> list[Decision]:
-    shared = ("id", "at", "project", "project_name", "tab", "tab_name", "title", "digest", "controls")
+    shared = ("id", "at", "project", "project_name", "tab", "tab_name", "title", "parts", "digest", "controls")
     return [
         Decision(
             kind=SCRIPT.name,
             text=card.name,
             icon="script",
-            parts=[
-                *part("fine", card.schedule),
-                *part("code", card.script),
-                *part("fine", card.footer),
-                *part("fine", card.also),
-                *part("folded", card.prompt, "The message that will wake the agent"),
-            ],
             script=card,
             **{name: getattr(card, name) for name in (*shared, *Offer.__annotations__)},
         )

@@ -7,7 +7,7 @@ follow-up and with the preference that waives approval.
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -20,7 +20,7 @@ from maiterm.common.errors import NotFound
 from maiterm.common.text import plural
 from maiterm.core.access import owner_left, visible_projects
 from maiterm.core.actors import Actor
-from maiterm.core.controls import Action, Offer, Unavailable, allowed, offer
+from maiterm.core.controls import Action, Offer, Part, Unavailable, allowed, offer, part
 from maiterm.core.models import Tab
 
 State = ScriptApproval.State
@@ -66,6 +66,7 @@ class Card:
     tabs: list[int]
     at: datetime
     controls: list[str]
+    parts: list[Part] = field(default_factory=list)
     reference: str = ""
     actions: list[Action] = field(default_factory=list)
     unavailable: list[Unavailable] = field(default_factory=list)
@@ -143,7 +144,7 @@ def _card(user: User, waiting: list[Use]) -> Card:
     shown = Shown(approval, digest_of(first))
     lines, characters = len(approval.script.splitlines()), len(approval.script)
     also = "; ".join(f"tab {use.tab.name}, {schedule_words(use.every_seconds)}" for use in others)
-    return Card(
+    card = Card(
         id=approval.pk,
         digest=shown.digest,
         title="Allow this watch script?",
@@ -167,6 +168,16 @@ def _card(user: User, waiting: list[Use]) -> Card:
         at=first.since,
         controls=allowed(CARD_CONTROLS, actor, shown),
         **offer(CARD_CONTROLS, actor, shown, approval.pk, letter=SCRIPT_LETTER),
+    )
+    return replace(
+        card,
+        parts=[
+            *part("fine", card.schedule),
+            *part("code", card.script),
+            *part("fine", card.footer),
+            *part("fine", card.also),
+            *part("folded", card.prompt, "The message that will wake the agent"),
+        ],
     )
 
 

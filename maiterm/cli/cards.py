@@ -1,4 +1,4 @@
-"""A task, a question and a script card as plain lines, in the server's words."""
+"""A task, its history and a decision as plain lines, in the server's words."""
 
 from datetime import datetime
 from textwrap import indent
@@ -32,14 +32,31 @@ def task(row: Row) -> list[str]:
 
 
 def question(row: Row) -> list[str]:
-    lines = [f"{row['label']} (question {row['id']})", quoted(row["text"])]
-    lines += [quoted(f"$ {row['command']}")] if row["command"] else []
-    for index, option in enumerate(row["options"]):
-        lines.append(f"  {index + 1}. {one_line(option)}{' (recommended)' * (index == row['recommended'])}")
-    return lines
+    return card(row | {"title": f"{row['label']} (question {row['id']})"})
 
 
 def script(card: Row) -> list[str]:
-    heading = [card["title"], f"{card['name']} · {card['schedule']}"]
-    ending = [card["footer"], *[card["also"]] * bool(card["also"]), "When it passes, the agent is told:"]
-    return [*heading, quoted(card["script"]), *ending, quoted(card["prompt"])]
+    return [card["title"], quoted(card["name"]), *_parts(card)]
+
+
+def card(row: Row) -> list[str]:
+    """Any kind of decision."""
+    options = [each for each in row["actions"] + row["unavailable"] if each["style"] in ("option", "recommended")]
+    numbered = [
+        f"  {number}. {one_line(option['label'])}{' (recommended)' * (option['style'] == 'recommended')}"
+        for number, option in enumerate(options, 1)
+    ]
+    return [one_line(row["title"]), quoted(row["text"]), *_parts(row), *numbered]
+
+
+def _parts(row: Row) -> list[str]:
+    lines = []
+    for part in row["parts"]:
+        text = f"$ {part['text']}" if part["style"] == "command" else part["text"]
+        lines += [f"{one_line(part['label'])}:"] * bool(part["label"])
+        lines.append(one_line(text) if part["style"] == "fine" else quoted(text))
+    return lines
+
+
+def history(entries: list[Row]) -> list[str]:
+    return [one_line(f"{local_time(each['at'])} {each['by']}: {words}") for each in entries for words in each["words"]]

@@ -41,7 +41,8 @@ def run_there(home: Home, place: str, *arguments: str) -> NoReturn:
     ssh.keep_tunnel(home, destination, "-R", listen=lodged["port"], to=urlsplit(connection.url).port or 80)
     terminal.ask(home, local_wire.tunnels())
     enter = f"cd -- {shlex.quote(folder.removeprefix('~/'))} && " if folder not in ("", "~") else ""
-    script = f"{enter}MAITERM_HOME={shlex.quote(lodged['home'])} exec {shlex.join(['maiterm', *arguments])}"
+    variables = f"MAITERM_HOME={shlex.quote(lodged['home'])} {terminal.VIA_VARIABLE}={shlex.quote(destination)}"
+    script = f"{enter}{variables} exec {shlex.join(['maiterm', *arguments])}"
     attended = os.isatty(0) and "--detach" not in arguments
     command = [*ssh.ssh_command(home, destination, "-tq" if attended else "-T"), _at_login(script)]
     os.execvp(command[0], command)

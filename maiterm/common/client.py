@@ -49,6 +49,13 @@ class Client:
     def delete(self, path: str) -> Any:
         return self._call("DELETE", path)
 
+    def perform(self, action: dict[str, Any], text: str = "") -> Any:
+        """Send one of a row's `actions`, with what the human typed for it."""
+        typed = {action["asks"]: text} if action["asks"] and (text or not action["optional"]) else {}
+        return self._call(
+            action["method"], action["path"], None if action["method"] == "GET" else action["body"] | typed
+        )
+
     def health(self) -> dict[str, Any]:
         """What /healthz says, whether or not all is well."""
         report: dict[str, Any] = self._exchange("GET", "/healthz", None)[1]
@@ -65,7 +72,7 @@ class Client:
         if response.status < 300:
             return reply
         if isinstance(reply, dict) and {"code", "message"} <= reply.keys():
-            raise Refused(reply["code"], reply["message"])
+            raise Refused(**reply)
         raise self._no_reply(method, f" (HTTP {response.status})")  # a proxy's, or another program's
 
     def _no_reply(self, method: str, detail: str = "") -> Unavailable:

@@ -45,6 +45,7 @@ class Action(TypedDict):
 class Unavailable(TypedDict):
     name: str
     label: str
+    style: Style
     why: str
 
 
@@ -130,7 +131,8 @@ def offer(controls: Sequence[Control[Row]], actor: Actor, row: Row, row_id: int,
         if (refusal := control.why_not(actor, row)) is None:
             found["actions"].append(control.action(row, row_id))
         elif not (isinstance(refusal, Moot) or control.is_moot(actor, row)):
-            found["unavailable"].append(Unavailable(name=control.name, label=control.label, why=refusal.message))
+            missing = Unavailable(name=control.name, label=control.label, style=control.style, why=refusal.message)
+            found["unavailable"].append(missing)
     return found
 
 

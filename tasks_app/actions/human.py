@@ -1,6 +1,6 @@
 """What a human does to a task, from the console, the phone, the side panel or the command line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -37,6 +37,7 @@ def add_task(
     workstream: str | None = None,
     tab: int | None = None,
     priority: int | None = None,
+    block_on: Sequence[int] = (),
 ) -> Filed:
     if lane and lane not in lanes.STARTING:
         raise Invalid("invalid", f"A new task starts in {', '.join(lanes.STARTING)}; not in {shorten(lane, 20)}.")
@@ -50,6 +51,7 @@ def add_task(
         task = filing.restated_by(draft, filing.namesakes(batch, [draft.title_key]), caller_id=None)
         if task is None:
             batch.create([draft])
+            steps.block_on(batch, draft, block_on)
             return Filed(draft, is_new=True)
         if (filed := filing.restate(task, draft, lane_given=bool(lane))).kept:
             differs = " and ".join(filed.kept)
@@ -57,6 +59,7 @@ def add_task(
                 "already_listed", f"{batch.label(task.pk)} is already listed, with another {differs}. Edit it."
             )
         steps.assign(batch, task, draft.tab)
+        steps.block_on(batch, task, block_on)
     return filed
 
 

@@ -32,18 +32,20 @@ async function freshOrKept(event, path) {
 addEventListener("push", (event) => {
   const { title, body, tag, kind, id } = event.data.json();
   const looks = { icon: "{{ icon }}", badge: "{{ badge }}" };
-  // One more waiting script updates their notice without ringing again.
-  event.waitUntil(registration.showNotification(title, { body, tag, renotify: kind !== "script", data: { kind, id }, ...looks }));
+  // One more item under a shared notice updates it without ringing again.
+  const shared = Boolean(kind) && tag !== `${kind}-${id}`;
+  event.waitUntil(registration.showNotification(title, { body, tag, renotify: !shared, data: { kind, id, shared }, ...looks }));
 });
 
 addEventListener("notificationclick", (event) => {
+  const { kind, id } = event.notification.data ?? {};
   event.notification.close();
-  event.waitUntil(showDecisions());
+  event.waitUntil(show(kind ? `#/cards/${kind}-${id}` : "#/"));
 });
 
-async function showDecisions() {
+async function show(address) {
   const [page] = await clients.matchAll({ type: "window" });
-  if (!page) return clients.openWindow(registration.scope);
-  page.postMessage("decisions");
+  if (!page) return clients.openWindow(registration.scope + address);
+  page.postMessage(address);
   return page.focus();
 }

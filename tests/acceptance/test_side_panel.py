@@ -122,7 +122,7 @@ def test_a_script_is_shown_whole_and_runs_once_it_is_allowed(seat):
     seat.sees("Choose")
     seat.sees("Allow this watch script? Ripeness")
     assert "".join(f"1{script}".replace("\n", "2").split()) in seat.panel().replace(" ", "")
-    seat.click("What the agent is told")
+    seat.click("The message that will wake")
     seat.sees("Pick them")
 
     seat.click_until_gone("1 Allow")

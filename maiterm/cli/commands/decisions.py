@@ -4,13 +4,12 @@ from typing import Any
 
 import click
 
-from maiterm.cli import cards, lookup, outcomes, output
+from maiterm.cli import cards, lookup, output, verbs
 from maiterm.cli.output import Row, json_option
 from maiterm.common.client import Client
 from maiterm.common.errors import NotFound, Refused
+from maiterm.common.text import shorten
 
-# Each kind of decision counts its own ids, so a letter says which is meant.
-_LETTERS = {"question": "q", "script": "s", "hand_off": "h", "alert": "m"}
 _DIGEST_CHARACTERS = 12
 
 _reference_argument = click.argument("reference", metavar="ID")
@@ -18,7 +17,25 @@ _project_option = click.option("--project", default="", help="Only this project'
 _tab_option = click.option("--tab", default="", shell_complete=lookup.complete_tab, help="Only this tab's.")
 
 
-@click.group(invoke_without_command=True)
+def _find(client: Client, reference: str, verb: str) -> Row:
+    """Each kind counts its own ids, so a letter says which is meant. Without one, the verb must settle it."""
+    given = re.fullmatch(r"([a-z]*)#?([0-9]{1,19})", reference.lower())
+    fitting: list[Row] = [
+        row
+        for row in client.pages("decisions/")
+        if given and row["id"] == int(given[2]) and (row["reference"] == f"{given[1]}{row['id']}" or not given[1])
+        if given[1] or verb in [each["name"] for each in row["actions"] + row["unavailable"]]
+    ]
+    if len(fitting) > 1:
+        raise Refused("ambiguous", f"Say which one: {' or '.join(row['reference'] for row in fitting)}.")
+    if not fitting:
+        raise NotFound(
+            f"{reference} does not wait for that: it may have been answered or changed. See: maiterm decisions"
+        )
+    return fitting[0]
+
+
+@click.group(cls=verbs.Verbs, find=_find, invoke_without_command=True)
 @_project_option
 @_tab_option
 @json_option
@@ -26,8 +43,8 @@ _tab_option = click.option("--tab", default="", shell_complete=lookup.complete_t
 def command(context: click.Context, /, **options: Any) -> None:
     """See and answer all that waits for you.
 
-    With no command, list it, oldest first. ID is as the list shows it: q7 for a question, s2 for a script, h3 for a
-    hand-off, m9 for a message in trouble. The letter may be left out where only one fits.
+    With no command, list it, oldest first. Each card ends with the commands that it takes. ID is as the list shows
+    it, such as q7; the letter may be left out where only one fits.
     """
     output.list_by_default(context, list_decisions, options)
 
@@ -37,7 +54,7 @@ def command(context: click.Context, /, **options: Any) -> None:
 @_tab_option
 @json_option
 def list_decisions(project: str, tab: str, as_json: bool) -> None:
-    """Show each question, script, hand-off and stalled message whole."""
+    """Show each card whole."""
     client = lookup.connect()
     only = {
         "project": lookup.project_id(client, project) if project else None,
@@ -51,36 +68,10 @@ def list_decisions(project: str, tab: str, as_json: bool) -> None:
 
 
 def _card(row: Row) -> str:
-    name = f"{_LETTERS[row['kind']]}{row['id']}"
-    lines = [f"{name}  {' · '.join(filter(None, [row['project_name'], row['tab_name'], cards.local_time(row['at'])]))}"]
-    if row["kind"] == "question":
-        lines += [f"#{row['question']['task']} {row['question']['task_title']}", *cards.question(row["question"])]
-    elif row["kind"] == "script":
-        lines += [*cards.script(row["script"]), f"Digest: {row['script']['digest'][:_DIGEST_CHARACTERS]}"]
-    else:
-        lines += [row["title"], cards.quoted(row["text"])]
-    return "\n".join(lines + [f"→ maiterm decisions {'|'.join(row['controls'])} {name}"] * bool(row["controls"]))
-
-
-def _find(client: Client, reference: str, *kinds: str) -> Row:
-    given = re.fullmatch(r"([a-z]?)#?([0-9]{1,19})", reference.lower())
-    fitting: list[Row] = [
-        row
-        for row in client.pages("decisions/")
-        if given and row["kind"] in kinds and row["id"] == int(given[2]) and given[1] in ("", _LETTERS[row["kind"]])
-    ]
-    if len(fitting) > 1:
-        names = " or ".join(f"{_LETTERS[row['kind']]}{row['id']}" for row in fitting)
-        raise Refused("ambiguous", f"Say which one: {names}.")
-    if not fitting:
-        raise NotFound(
-            f"{reference} does not wait for that: it may have been answered or changed. See: maiterm decisions"
-        )
-    return fitting[0]
-
-
-def _post(client: Client, row: Row, verb: str, **body: object) -> Any:
-    return client.post(f"{output.DECISION_ROUTES[row['kind']]}/{row['id']}/{verb}/", **body)
+    place = " · ".join(filter(None, [row["project_name"], row["tab_name"], cards.local_time(row["at"])]))
+    lines = [f"{row['reference']}  {place}", *[f"#{row['task']} {row['task_title']}"] * bool(row["task"])]
+    lines += [*cards.card(row), *[f"Digest: {row['digest'][:_DIGEST_CHARACTERS]}"] * bool(row["digest"])]
+    return "\n".join([*lines, *verbs.hints(row, "decisions")])
 
 
 @command.command()
@@ -96,12 +87,14 @@ def answer(reference: str, text: tuple[str, ...], option: int | None, as_json: b
     if text and option:
         raise click.UsageError("Give TEXT or --option, not both.")
     client = lookup.connect()
-    row = _find(client, reference, "question")
-    if option and option > len(row["question"]["options"]):  # the server counts from 0, and would name another number
+    row = _find(client, reference, "answer")
+    action = verbs.action_named(row, "answer")
+    others = {each["name"]: each for each in row["actions"]}
+    if option and f"option_{option}" not in others:
         raise click.UsageError(f"That question has no option {option}.")
-    body: Row = {"option": option - 1} if option else {"text": " ".join(text)} if text else {}
-    told = outcomes.told(client, _post(client, row, "answer", **body))
-    output.report(told, f"Answered. {told['told']}", as_json=as_json)
+    if not text:
+        action = others.get(f"option_{option}" if option else "confirm", action | {"optional": True})
+    verbs.perform(client, action, " ".join(text), as_json=as_json)
 
 
 @command.command()
@@ -109,18 +102,18 @@ def answer(reference: str, text: tuple[str, ...], option: int | None, as_json: b
 @click.option("--digest", default="", help="The digest that the list showed. With it, nothing is asked.")
 @json_option
 def allow(reference: str, digest: str, as_json: bool) -> None:
-    """Show a watch script, and allow it to run."""
+    """Show what asks to be run, and allow it."""
     client = lookup.connect()
-    row = _find(client, reference, "script")
-    shown = row["script"]["digest"]
+    row = _find(client, reference, "allow")
+    action = verbs.action_named(row, "allow")
     if not digest:
         if not sys.stdin.isatty():
-            raise Refused("unconfirmed", "Read the script in `maiterm decisions`, and give its digest with --digest.")
-        output.say("\n".join(cards.script(row["script"])), err=True)
+            raise Refused("unconfirmed", "Read the card in `maiterm decisions`, and give its digest with --digest.")
+        output.say("\n".join(cards.card(row)), err=True)
         output.confirm("Allow it?")
-    elif digest not in (shown, shown[:_DIGEST_CHARACTERS]):
-        raise Refused("card_changed", "That is not this script's digest. Read it again: maiterm decisions")
-    output.report(_post(client, row, "allow", digest=shown), f"Allowed {row['script']['name']}.", as_json=as_json)
+    elif digest not in (row["digest"], row["digest"][:_DIGEST_CHARACTERS]):
+        raise Refused("card_changed", "That is not this card's digest. Read it again: maiterm decisions")
+    output.report(client.perform(action), f"Allowed {shorten(row['text'], 80)}.", as_json=as_json)
 
 
 @command.command()
@@ -129,22 +122,14 @@ def allow(reference: str, digest: str, as_json: bool) -> None:
 def decline(reference: str, as_json: bool) -> None:
     """Do not allow a watch script. Its agent is told."""
     client = lookup.connect()
-    row = _find(client, reference, "script")
-    reply = _post(client, row, "decline", digest=row["script"]["digest"])
-    output.report(reply, f"Declined {row['script']['name']}.", as_json=as_json)
+    row = _find(client, reference, "decline")
+    output.report(client.perform(verbs.action_named(row, "decline")), f"Declined {row['text']}.", as_json=as_json)
 
 
-def _plain_verb(verb: str, kinds: tuple[str, ...], summary: str, done: str) -> None:
-    @command.command(verb, help=summary)
-    @_reference_argument
-    @json_option
-    def act(reference: str, as_json: bool) -> None:
-        client = lookup.connect()
-        reply = _post(client, _find(client, reference, *kinds), verb)
-        output.report(reply, f"{done} {(reply or {}).get('told', '')}".strip(), as_json=as_json)
-
-
-_plain_verb("dismiss", ("question", "hand_off", "alert"), "Close one, and tell the agent nothing.", "Dismissed.")
-_plain_verb("start", ("hand_off",), "Tell the agent that was handed a task to do it.", "The task is active.")
-_plain_verb("resend", ("alert",), "Type an unconfirmed or expired message again.", "It is due again.")
-_plain_verb("cancel", ("alert",), "Give up on a message.", "Cancelled.")
+for _verb, _summary in {
+    "dismiss": "Close one, and tell the agent nothing.",
+    "start": "Tell the agent that was handed a task to do it.",
+    "resend": "Type an unconfirmed or expired message again.",
+    "cancel": "Give up on a message.",
+}.items():
+    command.add_command(verbs.verb_command(_verb, _find, _summary))

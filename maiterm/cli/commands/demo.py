@@ -22,7 +22,8 @@ PLAYS = Path(__file__).parent.parent / "plays"
 
 @click.command("demo")
 @click.option("--no-browser", is_flag=True, help="Print the sign-in link, but do not open it.")
-def command(no_browser: bool) -> None:
+@click.option("--port", type=click.IntRange(1, 65535), help="Serve on this port. Default: any that is free.")
+def command(no_browser: bool, port: int | None) -> None:
     """Watch scripted agents work a project, in an installation that is thrown away afterwards."""
     refuse_inside_agent()
     check_tmux()
@@ -33,7 +34,7 @@ def command(no_browser: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="maiterm-demo-", ignore_cleanup_errors=True) as scratch:
         home = Home(Path(scratch).resolve() / "data")
         try:
-            link = _stage(home)
+            link = _stage(home, port or free_port())  # the user's real server may want the usual one
             click.echo(f"Three scripted agents are at work. No model is involved.\nSign in (works once): {link}")
             click.echo(f"To sit in one's terminal: MAITERM_HOME={home.path} maiterm attach scripted-api")
             click.echo("Ctrl-C stops the demo and deletes all of it.")
@@ -47,10 +48,10 @@ def command(no_browser: bool) -> None:
                 asyncio.run(Tmux(home).run("kill-server"))
 
 
-def _stage(home: Home) -> str:
+def _stage(home: Home, port: int) -> str:
     folder = home.path.parent / "orchard"
     folder.mkdir()
-    server.start_detached(home, "--port", str(free_port()))  # the user's real server may want the usual one
+    server.start_detached(home, "--port", str(port))
     for play in sorted(PLAYS.glob("*.play")):
         terminal.ask(
             home,

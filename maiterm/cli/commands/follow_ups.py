@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from maiterm.cli import cards, lookup, outcomes, output
+from maiterm.cli import cards, lookup, outcomes, output, verbs
 from maiterm.cli.lookup import Id
 from maiterm.cli.output import Row, json_option
 
@@ -10,7 +10,7 @@ _id_argument = click.argument("follow_up", metavar="ID", type=Id())
 _tab_option = click.option("--tab", default="", shell_complete=lookup.complete_tab, help="A tab's name or id.")
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=verbs.Verbs, find=verbs.by_id("follow-ups"), invoke_without_command=True)
 @_tab_option
 @json_option
 @click.pass_context
@@ -49,7 +49,7 @@ def show(follow_up: int, as_json: bool) -> None:
     lines = [f"Follow-up {row['id']}, added by {row['added_by']}: {row['waits_for']}", cards.quoted(row["prompt"])]
     if script := row["script"]:
         lines += [f"Script {script['name']}, in {script['folder']}", cards.quoted(script["text"])]
-    output.report(row, "\n".join(filter(None, [*lines, _why(row)])), as_json=as_json)
+    output.report(row, "\n".join(filter(None, [*lines, _why(row), *verbs.hints(row, "follow-ups")])), as_json=as_json)
 
 
 @command.command()

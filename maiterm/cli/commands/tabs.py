@@ -2,14 +2,14 @@ from typing import Any
 
 import click
 
-from maiterm.cli import lookup, outcomes, output
+from maiterm.cli import lookup, outcomes, output, verbs
 from maiterm.cli.output import Row, json_option
 
 _tab_argument = click.argument("tab", shell_complete=lookup.complete_tab)
 _project_option = click.option("--project", default="", help="Only this project's tabs, by name or id.")
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=verbs.Verbs, find=lambda client, tab, verb: lookup.find_tab(client, tab), invoke_without_command=True)
 @_project_option
 @json_option
 @click.pass_context
@@ -87,7 +87,7 @@ def delete(tab: str, yes: bool, as_json: bool) -> None:
     client = lookup.connect()
     row = lookup.find_tab(client, tab)
     if "delete" in row["controls"] and not yes:  # otherwise the server says why not
-        output.confirm(f"Destroy tab {row['name']} with its tasks and follow-ups?")
+        output.confirm(f"{verbs.action_named(row, 'delete')['confirm']} Delete tab {row['name']}?")
     client.delete(f"tabs/{row['id']}/")
     output.report(row, f"Deleted tab {row['name']}.", as_json=as_json)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from maiterm.cli import cards, lookup, outcomes, output
+from maiterm.cli import cards, lookup, outcomes, output, verbs
 from maiterm.cli.lookup import Id, project_option
 from maiterm.cli.output import Row, json_option
 from maiterm.common.client import Client
@@ -14,12 +14,13 @@ _task_argument = click.argument("task", type=Id())
 _LANE = click.Choice(["backlog", "todo", "active", "blocked", "review", "done", "dropped"], case_sensitive=False)
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=verbs.Verbs, find=verbs.by_id("tasks"), invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context, /, **options: Any) -> None:
     """Read and edit a project's tasks.
 
-    With no command, list the unfinished ones. TASK is an id, such as 42.
+    With no command, list the unfinished ones. TASK is an id, such as 42. `show` ends with the further commands that
+    a task takes.
     """
     output.list_by_default(context, list_tasks, options)
 
@@ -29,6 +30,7 @@ def command(context: click.Context, /, **options: Any) -> None:
 @click.option("--workstream", help="Only this workstream.")
 @click.option("--tab", shell_complete=lookup.complete_tab, help="Only this tab's; `none` for the unclaimed.")
 @click.option("--search", help="Only those that contain this text.")
+@click.option("--ready", is_flag=True, help="Only those that an agent could start now.")
 @click.option("--all", "finished_too", is_flag=True, help="Done and dropped ones too.")
 @click.option("--limit", type=click.IntRange(1), help="At most this many.")
 @project_option
@@ -38,20 +40,32 @@ def list_tasks(
 ) -> None:
     """List tasks, the active ones first."""
     client = lookup.connect()
-    view = None if finished_too or only["lane"] else "unfinished"
+    view = "ready" if only.pop("ready") else None if finished_too or only["lane"] else "unfinished"
     found = client.pages("tasks/", view=view, **_place(client, project, tab), **only)
     tasks = list(islice(found, limit))
     rows = [
-        (f"#{row['id']}", row["lane_label"], row["title"], row["workstream"], row["tab_name"], _waits_for(row))
+        (
+            f"#{row['id']}",
+            row["lane_label"],
+            _priority(row),
+            row["title"],
+            row["workstream"],
+            row["tab_name"],
+            _waits_for(row),
+        )
         for row in tasks
     ]
-    header = ("ID", "LANE", "TITLE", "WORKSTREAM", "TAB", "WAITS FOR")
+    header = ("ID", "LANE", "PRIORITY", "TITLE", "WORKSTREAM", "TAB", "WAITS FOR")
     output.listing(tasks, header, rows, empty="No task fits. Add one with: maiterm tasks add TITLE", as_json=as_json)
     if next(found, None):
         output.say(f"There are more than these {limit}.", err=True)
 
 
 command.params += list_tasks.params
+
+
+def _priority(task: Row) -> str:
+    return "" if task["priority"] is None else f"P{task['priority']}"
 
 
 def _waits_for(task: Row) -> str:
@@ -73,7 +87,18 @@ def _place(client: Client, project: str, tab: str | None, *, create: bool = Fals
 def show(task: int, as_json: bool) -> None:
     """Show a task whole, with its question and notes."""
     row = lookup.connect().get(f"tasks/{task}/")
-    output.report(row, "\n".join(cards.task(row)), as_json=as_json)
+    output.report(
+        row, "\n".join([*cards.task(row), "", *verbs.hints(row, "tasks", leave_out=("edit",))]), as_json=as_json
+    )
+
+
+@command.command()
+@_task_argument
+@json_option
+def history(task: int, as_json: bool) -> None:
+    """Show who changed what in a task, newest first."""
+    entries = list(lookup.connect().pages(f"tasks/{task}/history/"))
+    output.report(entries, "\n".join(cards.history(entries)) or "It has not been changed.", as_json=as_json)
 
 
 @command.command()
@@ -83,6 +108,7 @@ def show(task: int, as_json: bool) -> None:
 @click.option("--workstream", help="Created if it is new.")
 @click.option("--tab", shell_complete=lookup.complete_tab, help="Assign it to this tab. Default: unclaimed.")
 @click.option("--priority", type=int, help="0 (first) to 4.")
+@click.option("--block-on", type=Id(), multiple=True, help="Make it wait for this task.")
 @project_option
 @json_option
 def add(title: tuple[str, ...], project: str, tab: str | None, as_json: bool, **values: Any) -> None:
@@ -159,7 +185,7 @@ def delete(task: int, yes: bool, as_json: bool) -> None:
     client = lookup.connect()
     row = client.get(f"tasks/{task}/")
     if not yes:
-        output.confirm(f"Delete #{task} {row['title']}?")
+        output.confirm(f"{verbs.action_named(row, 'delete')['confirm']} Delete #{task}?")
     client.delete(f"tasks/{task}/")
     output.report(row, f"Deleted #{task} {row['title']}", as_json=as_json)
 

@@ -25,8 +25,9 @@ def header(snapshot: Snapshot) -> RenderableType:
 def keys(snapshot: Snapshot, item: Item | None) -> RenderableType:
     controls = controls_of(item, snapshot.board["labels"]) if item else []
     of_row = [hint(control.key, control.label, control.name) for control in controls]
-    if item and (item.kind == "script" or item.row.get("question")):
+    if item and ("parts" in item.row or item.row.get("question")):
         of_row.insert(0, hint("Enter", "Open", "card"))
+    of_row += [hint("m", "More", "more")] * bool(item and item.kind in ("task", "follow_up"))
     add = hint("a", "Schedule one" if snapshot.view == FOLLOW_UPS else "Add", "add")
     leave = hint("Esc", "Agent" if snapshot.view in (TASKS, FOLLOW_UPS) else "Tasks", "leave")
     return Flow([*of_row, add, leave, hint("?", "Keys", "help")])

@@ -12,9 +12,10 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Static
 
+from maiterm.cli.output import Row
 from maiterm.cli.panel import bars
 from maiterm.cli.panel.cards import Card
-from maiterm.cli.panel.controls import KEYS, Controls
+from maiterm.cli.panel.controls import KEYS, Controls, actions_of
 from maiterm.cli.panel.dialogs import Dialog, Help
 from maiterm.cli.panel.items import Item, items_of
 from maiterm.cli.panel.pane import Pane
@@ -47,6 +48,10 @@ class Board(Screen[None]):
         Binding("greater_than_sign", "press('narrower')"),
         Binding("o", "press('unfold')"),
         Binding("z", "press('zoom')"),
+        Binding("m", "press('more')"),
+        Binding("h", "press('history')"),
+        Binding("U", "press('undo')"),
+        Binding("T", "press('this_tab')"),
         *(Binding(_KEY_NAMES.get(key, key), f"row_key('{key}')") for key in _ROW_KEYS),
         *(Binding(str(number + 1), f"count({number})") for number in range(4)),
         *(Binding(key.lower(), f"press('{bars.VIEW}{view}')") for view, key in VIEW_KEYS.items()),
@@ -106,7 +111,7 @@ class Board(Screen[None]):
             return
         self._show(snapshot)
         if wanted == WAITING:
-            oldest = snapshot.waiting("question", "script")[:1]
+            oldest = (snapshot.waiting("question", "script") or snapshot.decisions)[:1]
             self._view = TASKS if oldest else FOLLOW_UPS
             self._stale.set()
             self._open(self._controls.card(oldest[0]) if oldest else None)
@@ -145,8 +150,10 @@ class Board(Screen[None]):
 
     async def action_row_key(self, key: str) -> None:
         item = self._rows.chosen
+        if not self._rows.choice_is_settled:
+            return
         if item and (bound := [name for name, its_key in KEYS.get(item.kind, {}).items() if its_key == key]):
-            await self.action_press(next((name for name in bound if name in item.row["controls"]), bound[0]))
+            await self.action_press(next((name for name in bound if name in actions_of(item.row)), bound[0]))
 
     async def on_resize(self) -> None:
         with suppress(Refused, OSError):
@@ -166,6 +173,7 @@ class Board(Screen[None]):
             "zoom": self._pane.zoom,
             "leave": self._leave,
             "close": self.app.action_quit,
+            "undo": self._controls.undo,
         }
         try:
             if control in of_pane:
@@ -183,18 +191,24 @@ class Board(Screen[None]):
         if control in ("add", "add_anywhere"):
             workstream = item.row.get("workstream") if item and control == "add" else None
             self._open(self._controls.add_form(snapshot, workstream))
+        elif control == "this_tab":
+            self._open(self._controls.everything(snapshot.tab, f"Tab {snapshot.tab['name']}", snapshot.tab["status"]))
         elif item is None:
             return
+        elif control == "more" and "actions" in item.row:
+            self._open(self._controls.everything(item.row, item.row["reference"], _subject_of(item.row)))
+        elif control == "history" and item.kind == "task":
+            self._open(await self._controls.history(item.row))
         elif control == "card" and (card := self._controls.card(item.row)):
             self._open(card)
         elif control in ("card", "unfold"):
             self._unfolded ^= {item.key}
             self._show(snapshot)
-        elif control in item.row.get("controls", ()):
+        elif control in actions_of(item.row):
             self._open(await self._controls.apply(control, item))
             self._stale.set()
-        elif item.row.get("hold"):
-            self._say(item.row["hold"])
+        elif why := [each["why"] for each in item.row.get("unavailable", []) if each["name"] == control]:
+            self._say(why[0])
 
     async def _leave(self) -> None:
         if self._view in (TASKS, FOLLOW_UPS):
@@ -209,6 +223,10 @@ class Board(Screen[None]):
     def _open(self, dialog: Dialog | None) -> None:
         if dialog and self.is_active:
             self.app.push_screen(dialog, lambda _: self._stale.set())
+
+
+def _subject_of(row: Row) -> str:
+    return str(row.get("prompt") or row["title"])
 
 
 def _subjects(snapshot: Snapshot) -> set[tuple[str, int]]:

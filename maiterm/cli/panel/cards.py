@@ -16,12 +16,13 @@ from textual.widget import Widget
 from textual.widgets import Collapsible, Input, Static
 
 from maiterm.cli.output import Row
-from maiterm.cli.panel import look
+from maiterm.cli.panel import look, widgets
 from maiterm.cli.panel.dialogs import Dialog
 from maiterm.cli.panel.look import Flow, NumberedLines, beside, hint
 from maiterm.cli.panel.widgets import Bar, Pressed
+from maiterm.common.errors import Refused
 
-SETTLE_SECONDS = 0.7
+SETTLE_SECONDS = widgets.SETTLE_SECONDS
 
 Work = Callable[..., Awaitable[object]]
 
@@ -110,53 +111,85 @@ class Card(Dialog):
         self.dismiss()
 
 
-class QuestionCard(Card):
-    def __init__(self, question: Row, *, answer: Work, dismiss: Work) -> None:
-        colour = look.QUESTIONS.get(question["kind"], look.PINK)
-        super().__init__(Text(question["label"], colour), subject=("question", question["id"]))
-        self._question, self._answer, self._dismiss = question, answer, dismiss
+class ActionCard(Card):
+    """Any row that has a title, a text and actions. `perform` is given an action and the words typed for it."""
+
+    def __init__(self, row: Row, perform: Work, *, subject: tuple[str, int] | None = None) -> None:
+        super().__init__(Text(row["title"], look.tone(row.get("tone", ""))), subject=subject)
+        self._row, self._perform = row, perform
+        self._asking = [action for action in row["actions"] if action["asks"]]
+        # Enter in the field sends this one, so it is no numbered choice.
+        self._on_enter = next((action for action in self._asking if not action["optional"]), None)
+        self._warned: Row | None = None
 
     def body(self) -> Iterator[Widget]:
-        question = self._question
-        yield Static(Text(question["task_title"], look.DIM))
-        yield Static(Text(question["text"]), classes="paragraph")
-        if question["command"]:
-            yield Static(Text(question["command"]), classes="code")
-        choices: list[tuple[Text, Work]] = []
-        if "answer" in question["controls"]:
-            for index, option in enumerate(question["options"]):
-                words = Text.assemble(option, (" recommended" * (index == question["recommended"]), look.GREEN))
-                choices.append((words, partial(self._answer, option=index)))
-            choices += [(Text(question["confirm"] or ""), self._answer)] * bool(question["confirm"])
-        if "dismiss" in question["controls"]:
-            choices.append((Text.assemble("Dismiss", (" sends the agent nothing", look.DIM)), self._dismiss))
-        yield from (Choice(number, *choice) for number, choice in enumerate(choices, 1))
-        if "answer" in question["controls"]:
-            yield Input(placeholder="Or type your own answer", compact=True, select_on_focus=False, classes="own")
+        row = self._row
+        if row.get("task_title"):
+            yield Static(Text(row["task_title"], look.DIM))
+        yield Static(Text(row["text"]), classes="paragraph")
+        yield from map(_part, row.get("parts", []))
+        for why in dict.fromkeys(each["why"] for each in row["unavailable"]):
+            yield Static(Text(why, look.DIM), classes="paragraph")
+        for number, action in enumerate((each for each in row["actions"] if each is not self._on_enter), 1):
+            words = Text.assemble(action["label"], (" recommended" * (action["style"] == "recommended"), look.GREEN))
+            yield Choice(number, words, partial(self._choose, action))
+        if self._asking:
+            shown = self._on_enter or self._asking[-1]
+            yield Input(placeholder=shown["hint"] or shown["label"], compact=True, select_on_focus=False, classes="own")
 
     def on_mount(self) -> None:
-        if not (self._question["options"] or self._question["confirm"]):
+        if self._on_enter and self._on_enter is self._row["actions"][0]:
             self.query(Input).focus()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        if event.value.strip():
-            self.post_message(Chosen(partial(self._answer, text=event.value), by_click=False))
+        if self._on_enter and event.value.strip():
+            self.post_message(Chosen(partial(self._choose, self._on_enter), by_click=False))
+
+    async def _choose(self, action: Row) -> None:
+        if action["confirm"] and self._warned is not action:
+            self._warned, self._moved_at = action, time.monotonic()
+            raise Refused("unconfirmed", f"{action['confirm']} Choose it again to go on.")
+        await self._perform(action, self.query_one(Input).value if action["asks"] else "")
 
 
-class ScriptCard(Card):
+def _part(part: Row) -> Widget:
+    match part["style"]:
+        case "code":
+            return Static(NumberedLines(part["text"]), classes="code")
+        case "command":
+            return Static(Text(part["text"]), classes="code")
+        case "folded":
+            return Collapsible(Static(Text(part["text"])), title=part["label"])
+    return Static(Text(part["text"], look.DIM if part["style"] == "fine" else ""))
+
+
+def question_as_card(question: Row) -> Row:
+    return question | {"title": question["label"], "tone": question["kind"]}
+
+
+class QuestionCard(ActionCard):
+    def __init__(self, question: Row, *, answer: Work, dismiss: Work) -> None:
+        def perform(action: Row, text: str) -> Awaitable[object]:
+            return dismiss() if action["name"] == "dismiss" else answer(**action["body"], text=text)
+
+        super().__init__(question_as_card(question), perform, subject=("question", question["id"]))
+
+
+class ScriptCard(ActionCard):
+    """For a row of `script-approvals/` that may have only `controls`, and no `actions` or `parts`."""
+
     def __init__(self, card: Row, *, decide: Work) -> None:
-        super().__init__(Text(card["title"], look.YELLOW), subject=("script", card["id"]))
-        self._card, self._decide = card, decide
-
-    def body(self) -> Iterator[Widget]:
-        card = self._card
-        yield Static(Text.assemble((card["name"], "bold"), (f"\n{card['schedule']}", look.DIM)))
-        yield Static(NumberedLines(card["script"]), classes="code")
-        yield Static(Text("\n".join(filter(None, [card["footer"], card["also"]])), look.DIM))
-        yield Collapsible(Static(Text(card["prompt"])), title="What the agent is told")
-        words = {"allow": "Allow", "decline": "Don't allow"}
-        for number, verb in enumerate((verb for verb in words if verb in card["controls"]), 1):
-            yield Choice(number, Text(words[verb]), partial(self._decide, verb))
+        plain = {"asks": None, "confirm": None, "style": ""}
+        bare = {
+            "actions": [{"name": name, "label": name.capitalize(), **plain} for name in card["controls"]],
+            "parts": [
+                {"style": "code", "text": card["script"]},
+                {"style": "folded", "label": "Prompt", "text": card["prompt"]},
+            ],
+            "unavailable": [],
+        }
+        row = bare | card | {"text": card["name"]}
+        super().__init__(row, lambda action, text: decide(action["name"]), subject=("script", card["id"]))
 
 
 class Confirmation(Card):

@@ -1,18 +1,19 @@
-"""What each control does. Whether a row has it is for the server to say."""
+"""Carrying out a row's actions. Which it has, and all their words, are for the server to say."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from maiterm.cli.output import DECISION_ROUTES, Row
-from maiterm.cli.panel.cards import Confirmation, QuestionCard, ScriptCard
+from maiterm.cli import cards
+from maiterm.cli.output import Row
+from maiterm.cli.panel.cards import ActionCard, Confirmation, question_as_card
 from maiterm.cli.panel.dialogs import Dialog, Field, Form
 from maiterm.cli.panel.items import Item
 from maiterm.cli.panel.source import FOLLOW_UPS, Snapshot, Source
 from maiterm.common.errors import Invalid, Refused
 from maiterm.common.text import shorten
 
-# By kind of row: each control's key, in the order in which the bar lists them.
+# By kind of row: each control's key, in the order in which the bar lists them. A row's card has all its actions.
 KEYS = {
     "task": {
         "advance": "→",
@@ -31,8 +32,6 @@ KEYS = {
     "hand_off": {"start": "d", "dismiss": "x"},
     "alert": {"resend": "s", "cancel": "X", "dismiss": "x"},
 }
-_LEAVES_THE_LIST = {"park": "Parked", "drop": "Dropped", "unassign": "Unassigned"}
-_WORDS = {"send": "Send now", "resend": "Send again", "cancel": "Cancel it"}
 
 
 @dataclass(frozen=True)
@@ -42,11 +41,14 @@ class Control:
     label: str
 
 
+def actions_of(row: Row) -> dict[str, Row]:
+    return {action["name"]: action for action in row.get("actions", [])}
+
+
 def controls_of(item: Item, labels: dict[str, str]) -> list[Control]:
+    actions = actions_of(item.row)
     return [
-        Control(name, key, _WORDS.get(name) or labels.get(name, name.capitalize()))
-        for name, key in KEYS.get(item.kind, {}).items()
-        if name in item.row["controls"]
+        Control(name, key, actions[name]["label"]) for name, key in KEYS.get(item.kind, {}).items() if name in actions
     ]
 
 
@@ -57,53 +59,65 @@ class Controls:
         self._source = source
         self._say = say
         self._post = partial(source.call, "post")
+        self._undoing: Row | None = None
 
     async def apply(self, control: str, item: Item) -> Dialog | None:
         """Do it, or return the dialog that will."""
-        row = item.row
-        if item.kind == "task":
-            return await self._on_task(control, row)
-        if item.kind != "follow_up":
-            await self._post(f"{DECISION_ROUTES[item.kind]}/{row['id']}/{control}/")
-        elif control == "send":
-            await self._post(f"follow-ups/{row['id']}/send/")
-        else:
-            remove = partial(self._source.call, "delete", f"follow-ups/{row['id']}/")
-            return Confirmation("Remove this follow-up?", row["prompt"], verb="Remove", work=remove)
+        row, action = item.row, actions_of(item.row)[control]
+        perform = partial(self._perform, row, action)
+        if (item.kind, control) == ("task", "edit"):
+            fields = [Field("title", "Title", row["title"]), Field("detail", "Description", row["detail"], long=True)]
+            return Form(f"Edit {row['reference']}", fields, partial(self._save_edit, action["path"], row, dict(row)))
+        if action["asks"]:
+            return Form(row.get("title", action["label"]), [Field("text", action["label"])], perform, verb="Send")
+        if action["confirm"]:
+            return Confirmation(f"{action['label']}?", action["confirm"], verb=action["label"], work=perform)
+        await perform()
         return None
 
-    async def _on_task(self, control: str, task: Row) -> Dialog | None:
-        path = f"tasks/{task['id']}/"
-        edits: Row = {"claim": {"tab": self._source.tab}, "unassign": {"tab": None}, "drop": {"lane": "dropped"}}
-        if control == "edit":
-            fields = [Field("title", "Title", task["title"]), Field("detail", "Description", task["detail"], long=True)]
-            return Form(f"Edit #{task['id']}", fields, partial(self._save_edit, path, task, dict(task)))
-        if control == "note":
-            return Form(task["title"], [Field("text", "Note")], partial(self._post, f"{path}notes/"), verb="Add")
-        if control == "delete":
-            delete = partial(self._source.call, "delete", path)
-            return Confirmation("Delete this task for good?", task["title"], verb="Delete", work=delete)
-        if control == "start":
-            self._note_told(await self._post(f"{path}start/", tab=task["tab"] or self._source.tab))
-            return None
-        edit = edits.get(control)
-        after = await (self._source.call("patch", path, **edit) if edit else self._post(f"{path}{control}/"))
-        if done := _LEAVES_THE_LIST.get(control) or (after["lane"] == "done" and after["lane_label"]):
-            self._say(f"{done}: {shorten(after['title'], 60)}")
-        return None
+    async def _perform(self, row: Row, action: Row, text: str = "") -> None:
+        reply = await self._source.perform(action, text) or {}
+        said = action["done"] or ""
+        if "told" in reply and reply.get("task"):
+            self.told[reply["task"]["id"]] = "" if reply["message"] else reply["told"]
+        elif "told" in reply:
+            said = reply["told"]
+        elif "lane" in row and reply.get("lane", row["lane"]) != row["lane"] and not (row["question"] or row["held"]):
+            self._undoing = {"path": f"tasks/{row['id']}/", "lane": row["lane"], "was": {"lane": reply["lane"]}}
+            verb = said.rstrip(".") or (reply["lane_label"] if reply["lane"] == "done" else "Moved")
+            said = f"{verb}: {shorten(reply['title'], 60)} (U undoes it)"
+        elif said and "lane" in row:
+            said = f"{said.rstrip('.')}: {shorten(row['title'], 60)}"
+        if said:
+            self._say(said)
+
+    async def undo(self) -> None:
+        if self._undoing:
+            body, self._undoing = self._undoing, None
+            task = await self._source.call("patch", body.pop("path"), **body)
+            self._say(f"Back in {task['lane_label']}: {shorten(task['title'], 60)}")
 
     async def _save_edit(self, path: str, shown: Row, seen: Row, **values: str) -> None:
         """Sends only what the human changed, and stops once before it overwrites a change that they have not seen."""
         if not (changed := {name: value for name, value in values.items() if value != shown[name]}):
             return
-        now = await self._source.call("get", path)
-        if overtaken := [name for name in changed if now[name] != seen[name]]:
-            seen.update(now)
-            raise Refused("overtaken", f"Its {overtaken[0]} was changed meanwhile. Save again to overwrite that.")
-        await self._source.call("patch", path, version=now["version"], **changed)
+        try:
+            await self._source.call("patch", path, was={name: seen[name] for name in changed}, **changed)
+        except Refused as refusal:
+            if not isinstance(overtaken := refusal.details.get("changed"), dict):
+                raise
+            seen.update({name: now for name, (_, now) in overtaken.items()})
+            raise Refused("changed", f"{refusal.message} Save again to overwrite that.") from None
 
-    def _note_told(self, reply: Row) -> None:
-        self.told[reply["task"]["id"]] = "" if reply["message"] else reply["told"]
+    async def history(self, task: Row) -> Dialog:
+        lines = cards.history((await self._source.call("get", f"tasks/{task['id']}/history/"))["results"])
+        shown = {"title": f"History of {task['reference']}", "text": "\n".join(lines) or "It has not been changed."}
+        return ActionCard(shown | {"actions": [], "unavailable": []}, self._perform)
+
+    def everything(self, row: Row, title: str, text: str) -> Dialog:
+        """A card with all of a row's actions, those that have no key among them."""
+        actions = [action for action in row["actions"] if action["name"] not in ("edit", "note")]
+        return ActionCard(row | {"title": title, "text": text, "actions": actions}, partial(self._perform, row))
 
     def add_form(self, snapshot: Snapshot, workstream: str | None) -> Form:
         if snapshot.view == FOLLOW_UPS:
@@ -126,17 +140,9 @@ class Controls:
 
     def card(self, row: Row) -> Dialog | None:
         """For a task or a decision that has one."""
+        if "parts" in row:
+            return ActionCard(row, partial(self._perform, row), subject=(row["kind"], row["id"]))
         if question := row.get("question"):
-            path = f"questions/{question['id']}/"
-            answer, dismiss = partial(self._answer, f"{path}answer/"), partial(self._post, f"{path}dismiss/")
-            return QuestionCard(question, answer=answer, dismiss=dismiss)
-        if row.get("kind") == "script":
-            return ScriptCard(row["script"], decide=partial(self._decide, row["script"]))
+            perform = partial(self._perform, question)
+            return ActionCard(question_as_card(question), perform, subject=("question", question["id"]))
         return None
-
-    async def _answer(self, path: str, **answer: object) -> None:
-        self._note_told(await self._post(path, **answer))
-
-    async def _decide(self, card: Row, verb: str) -> None:
-        await self._post(f"script-approvals/{card['id']}/{verb}/", digest=card["digest"])
-        self._say(f"{'Allowed' if verb == 'allow' else 'Declined'} {card['name']}.")

@@ -40,7 +40,8 @@ def items_of(snapshot: Snapshot, *, unfolded: Collection[str], told: Mapping[int
             opened = _key("task", row) in unfolded
             yield Item("task", _task(row, snapshot.board, opened=opened, told=told.get(row["id"])), row)
 
-    items = [Item(each["kind"], _decision(each), each) for each in snapshot.waiting("script", "hand_off", "alert")]
+    # A question is drawn on its task.
+    items = [Item(each["kind"], _decision(each), each) for each in snapshot.decisions if not each["question"]]
     if snapshot.view == FOLLOW_UPS:
         rows = [row for row in snapshot.rows if not row["approval"]]
         items += [Item("follow_up", _follow_up(row, opened=_key("follow_up", row) in unfolded), row) for row in rows]
@@ -123,7 +124,6 @@ def _follow_up(row: Row, *, opened: bool) -> RenderableType:
 
 
 def _decision(decision: Row) -> RenderableType:
-    if card := decision.get("script"):
-        title = pressable(f" {card['title']} ", "card", f"{look.DARK} on {look.YELLOW}")
-        return Group(title, pressable(f"{card['name']} · {card['schedule']}", "card", look.YELLOW))
-    return Group(Text(decision["title"], f"bold {look.ORANGE}"), Text(decision["text"], DIM))
+    colour = look.tone(decision["tone"])
+    title = pressable(f" {decision['title']} ", "card", f"{look.DARK} on {colour}")
+    return Group(title, pressable(shorten(decision["text"], 2 * _FOLDED_CHARACTERS), "card", colour))

@@ -32,6 +32,11 @@ THEME = Theme(
 PRESS = "press"  # the key, in a style's meta, of what a click on that text does
 
 
+def tone(name: str) -> str:
+    """The colour of a card."""
+    return (LANES | QUESTIONS | {"bad": ORANGE, "good": GREEN}).get(name, YELLOW)
+
+
 def pressable(words: str, control: str, style: str = "") -> Text:
     return Text.assemble((words, Style.parse(style or "none") + Style.from_meta({PRESS: control})))
 

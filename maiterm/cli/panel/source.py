@@ -45,6 +45,9 @@ class Source:
     async def call(self, method: str, path: str, /, **body: object) -> Any:
         return harmless(await asyncio.to_thread(getattr(await self.client(), method), path, **body))
 
+    async def perform(self, action: Row, text: str) -> Any:
+        return harmless(await asyncio.to_thread((await self.client()).perform, action, text))
+
     async def snapshot(self, view: str) -> Snapshot:
         return await asyncio.to_thread(self._fetch, await self.client(), view)
 
@@ -62,5 +65,6 @@ def harmless(value: Any) -> Any:
     if isinstance(value, str):
         return printable(value)
     if isinstance(value, dict):
-        return {name: harmless(each) for name, each in value.items()}
+        # A body is sent back, not shown.
+        return {name: each if name == "body" else harmless(each) for name, each in value.items()}
     return list(map(harmless, value)) if isinstance(value, list) else value

@@ -9,15 +9,10 @@ from maiterm.core.api.base import Serializer
 from maiterm.core.controls import Offer
 
 
-class _Labelled(Serializer):
+class _Styled(Serializer):
     def get_fields(self) -> dict[str, Any]:
         """DRF's fields have a `label` and a `style` of their own, so those of that name are added here."""
-        return super().get_fields() | {"label": fields.CharField(allow_blank=True)}
-
-
-class _Styled(_Labelled):
-    def get_fields(self) -> dict[str, Any]:
-        return super().get_fields() | {"style": fields.CharField(allow_blank=True)}
+        return super().get_fields() | {name: fields.CharField(allow_blank=True) for name in ("label", "style")}
 
 
 class ActionSerializer(_Styled):
@@ -32,7 +27,7 @@ class ActionSerializer(_Styled):
     hint = fields.CharField(allow_null=True)
 
 
-class UnavailableSerializer(_Labelled):
+class UnavailableSerializer(_Styled):
     name = fields.CharField()
     why = fields.CharField()
 

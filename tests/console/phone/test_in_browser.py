@@ -210,12 +210,12 @@ def test_tasks_are_added_retitled_moved_and_reassigned(windows, maiterm, tab):
     page.get_by_label("Title").fill("Draft the schema")
     button(page, "Add").tap()
     row = page.locator(".task")
-    row.locator("summary").tap()
+    row.locator("summary").first.tap()
     row.get_by_label("Title").fill("Design the schema")
-    button(row, "Review").tap()  # the task's version moves on, but not its title
-    expect(row.locator("summary")).to_contain_text("Review")
+    press_guarded(button(row, "Review"))  # the task's version moves on, but not its title
+    expect(row.locator("summary").first).to_contain_text("Review")
     button(row, "Save").tap()
-    expect(row.locator("summary")).to_contain_text("Design the schema")
+    expect(row.locator("summary").first).to_contain_text("Design the schema")
     expect(row).not_to_have_attribute("aria-busy", "true")
     row.get_by_label("Assigned to").select_option(label="planner")
     expect(page.get_by_text("1 task in flight on other tabs")).to_be_visible()
@@ -229,16 +229,102 @@ def test_a_title_that_was_changed_under_an_edit_is_not_overwritten_unseen(window
     page = pair(handset(windows), maiterm)
     open_tab(page, tab)
     row = page.locator(".task")
-    row.locator("summary").tap()
+    row.locator("summary").first.tap()
     row.get_by_label("Title").fill("Mine")
     tab.mcp("updateTasks", updates=[{"id": task, "title": "Theirs"}])
-    expect(row.locator("summary")).to_contain_text("Theirs")
+    expect(row.locator("summary").first).to_contain_text("Theirs")
     button(row, "Save").tap()
-    expect(row.locator("form .failure")).to_be_visible()
+    expect(row.locator("form .failure").first).to_be_visible()
     expect(row.get_by_label("Title")).to_have_value("Mine")
     assert maiterm.get(f"tasks/{task}/")["title"] == "Theirs"
     button(row, "Save").tap()
-    expect(row.locator("summary")).to_contain_text("Mine")
+    expect(row.locator("summary").first).to_contain_text("Mine")
+
+
+def test_edits_on_a_slow_network_all_land_beside_an_agents(windows, maiterm, tab):
+    other, first, task = maiterm.connect(name="planner", project=tab.project), *(add_task(tab, t) for t in "AB")
+    page = pair(handset(windows, service_workers="block"), maiterm, origin=maiterm.url)
+    open_tab(page, tab)
+    row, held = page.locator(f'.task[data-key="task-{task}"]'), []
+    row.locator("summary").first.tap()
+    page.route(f"**/tasks/{task}/**", lambda route: held.append(route))
+    row.get_by_label("Title").fill("Retitled")
+    button(row, "Save").tap()
+    press_guarded(button(row, "Review"))
+    row.get_by_label("Priority").select_option("1")
+    row.get_by_label("Tasks to wait on").fill(f"#{first}")
+    button(row, "Wait on it").tap()
+    row.get_by_label("Note").fill("From the train")
+    button(row, "Add note").tap()
+    row.get_by_label("Assigned to").select_option(label="planner")
+    maiterm.wait_for(lambda: page.title() and len(held) == 6, "the six requests")
+    tab.mcp("updateTasks", updates=[{"id": task, "note": "From the agent"}])
+    for route in held:
+        route.fulfill(response=route.fetch())
+    saved = maiterm.get(f"tasks/{task}/")
+    assert [saved[name] for name in ("title", "stored_lane", "priority", "tab")] == ["Retitled", "review", 1, other.id]
+    assert ([each["id"] for each in saved["blockers"]], len(saved["notes"])) == ([first], 2)
+
+
+def test_a_move_can_be_undone_shows_in_the_history_and_asks_before_it_clears_a_question(windows, maiterm, tab):
+    windows.expect_error("status of 409")
+    task = add_task(tab, "Prune")
+    page = pair(handset(windows), maiterm)
+    open_tab(page, tab)
+    row = page.locator(".task")
+    row.locator("summary").first.tap()
+    press_guarded(button(row, "Done"))
+    button(page, "Undo").tap()
+    expect(row.locator("summary").first).to_contain_text("To-do")
+    tab.mcp("updateTasks", updates=[{"id": task, "ask": {"text": "How hard?"}}])
+    expect(row.locator("summary").first).to_contain_text("Blocked")
+    row.evaluate("row => row.open = true")
+    press_guarded(button(row, "Review"))
+    expect(page.get_by_role("dialog")).to_contain_text("How hard?")
+    assert maiterm.get(f"tasks/{task}/")["question"]
+    button(page.get_by_role("dialog"), "Review").tap()
+    row.get_by_text("History").tap()
+    expect(row).to_contain_text("Blocked → Review")
+
+
+def test_words_typed_beside_an_option_go_with_it(windows, maiterm, tab):
+    ask(tab, "Which?", options=["Red", "Green"])
+    page = pair(handset(windows), maiterm)
+    page.get_by_label("Your answer").fill("but only the ripe ones")
+    press_guarded(button(page, "Red"))
+    tab.wait_for(lambda: tab.transcript.prompts("Red\nbut only the ripe ones"), "the answer")
+    expect(page.locator("article")).to_have_count(0)
+
+
+def test_a_drafts_key_outlives_a_reload_and_goes_with_the_draft(windows, maiterm, tab):
+    windows.expect_error("net::ERR_FAILED")
+    page = pair(handset(windows, service_workers="block"), maiterm, origin=maiterm.url)
+    path = f"tabs/{tab.id}/follow-ups/"
+    page.goto(f"{maiterm.url}/phone/#/{path[:-1]}")
+    page.get_by_text("Schedule one yourself").tap()
+    page.get_by_label("Prompt").fill("Check the deploy")
+    page.locator("[name=in_minutes]").fill("45")
+    page.route(f"**/{path}", lambda route: (route.fetch(), route.abort()))
+    button(page, "Schedule").tap()
+    maiterm.wait_for(lambda: page.title() and maiterm.rows(path), "the follow-up")
+    page.goto("about:blank")
+    page.unroute_all(behavior="ignoreErrors")
+    page.goto(f"{maiterm.url}/phone/#/{path[:-1]}")
+    button(page, "Schedule").tap()
+    expect(page.get_by_text("Your earlier try had got through")).to_be_visible()
+    assert len(maiterm.rows(path)) == 1
+    page.get_by_text("Schedule one yourself").tap()
+    page.get_by_label("Prompt").fill("Check the deploy")
+    button(page, "Schedule").tap()
+    expect(page.locator("article.follow-up")).to_have_count(2)
+
+
+def test_a_notifications_address_shows_its_card(windows, maiterm, tab):
+    for number in range(6):
+        ask(tab, f"Question {number}?")
+    page = pair(handset(windows), maiterm, origin=maiterm.url)
+    page.goto(f"{maiterm.url}/phone/#/cards/question-{maiterm.rows('questions/')[-1]['id']}")
+    expect(card(page, "Question 5?")).to_be_in_viewport()
 
 
 def test_a_long_list_is_read_page_by_page(windows, maiterm, tab):
@@ -284,7 +370,7 @@ def test_it_opens_while_the_server_is_out_of_reach_and_then_catches_up(windows, 
     with unreachable(windows, proxy):
         expect(page.get_by_text("Offline.")).to_be_visible()
         page.reload()
-        expect(page.get_by_text("Offline.")).to_be_visible()
+        expect(page.get_by_text("The server is out of reach")).to_be_visible()
         ask(tab, "Asked while you were away")
     expect(card(page, "Asked while you were away")).to_be_visible()
     expect(page.get_by_text("Offline.")).to_be_hidden()
@@ -304,11 +390,13 @@ def test_a_link_from_the_console_is_pasted_and_revoking_there_clears_the_phone(w
     button(page, "Pair this device").tap()
     expect(card(page, "A private matter")).to_be_visible()
     expect(console.locator("#code")).to_have_count(0)
+    page.get_by_label("Your answer").fill("A private reply")
 
     button(console.locator(".item", has_text="Lost phone"), "Revoke").click()
     button(console.get_by_role("dialog"), "Revoke").click()
     expect(page.get_by_text("access was revoked")).to_be_visible()
     expect(page.locator("article")).to_have_count(0)
+    assert "private" not in page.evaluate("JSON.stringify(localStorage)")
     page.get_by_label("Pairing link").fill(link)
     button(page, "Pair this device").tap()
     expect(page.get_by_text("was used or has expired")).to_be_visible()

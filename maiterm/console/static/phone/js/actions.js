@@ -2,11 +2,13 @@
 //
 //   data-api="PATCH tasks/7/"   data-confirm="What is lost."   data-done="What to say afterwards."
 //
-// A form adds its fields to the body. One with data-instant is sent as soon as a field changes.
+// A form adds its fields to the body; with data-edits, only those that were edited, and what they said before. One
+// with data-instant is sent as soon as a field changes. A button with data-asks adds the words that are typed in its card.
 
+import { isEdited } from "../../console/js/patch.js";
 import { toast } from "../../console/js/toasts.js";
 import { Refused, write } from "./api.js";
-import { clearForm, overtakenVersion, rebaseDrafts } from "./drafts.js";
+import { clearForm, dropKey, keyOf, rebaseDrafts, seenIn } from "./drafts.js";
 import { refresh } from "./live.js";
 import { words } from "./render.js";
 
@@ -36,44 +38,79 @@ export async function whileBusy(source, work, failed = (message) => toast(messag
   card.removeAttribute("aria-busy");
 }
 
-async function send({ api, body = "{}", done }, fields) {
-  const reply = await write(...api.split(" "), { ...JSON.parse(body), ...fields });
+/** `form` holds the draft that is being sent, if there is one. */
+async function send(source, { api, body = "{}", done, undo }, fields = {}, form = null) {
+  const [method, path] = api.split(" ");
+  const asked = { ...JSON.parse(body), ...fields };
+  const { key, tried } = form ? keyOf(form) : {};
+  let replayed = false;
+  let reply;
+  try {
+    reply = await write(method, path, asked, key, ({ headers }) => (replayed = headers.has("Idempotent-Replayed")));
+  } catch (error) {
+    if (form && error instanceof Refused) dropKey(form);
+    if (error.code === "key_reused") throw new Error(words("saved-before-edit"));
+    if (error.code === "already_done") return toast(words("saved-before"));
+    if (error.code !== "open_question") throw error;
+    if (!(await confirmed({ dataset: { confirm: error.message }, textContent: source.textContent }))) return;
+    return send(source, { api, body, done }, { was: { ...asked.was, question: error.details.question } });
+  }
   // Where the server says what reached the agent, that is what the user hears.
-  if (reply?.told ?? done) toast(reply?.told ?? done);
+  const said = tried && replayed ? words("saved-before") : (reply?.told ?? done);
+  if (undo && reply.lane !== undo) offerUndo(reply, undo);
+  else if (said) toast(said);
+}
+
+function offerUndo(task, lane) {
+  const back = { api: `PATCH tasks/${task.id}/`, body: JSON.stringify({ lane, was: { lane: task.lane } }) };
+  const run = ({ target }) => whileBusy(target, () => send(target, back));
+  toast(`#${task.id}: ${task.lane_label}`, "good", { label: words("undo"), run });
 }
 
 function press(button) {
   const call = { ...button.dataset }; // now: while the user thinks, a refresh may give the button another meaning
+  const field = call.asks && button.closest("[data-guard]").querySelector("form textarea");
+  const typed = field?.value.trim() ? { [call.asks]: field.value } : {};
   return whileBusy(button, async () => {
-    if (!call.confirm || (await confirmed(button))) await send(call);
+    if (call.confirm && !(await confirmed(button))) return;
+    await send(button, call, typed);
+    if (field) clearForm(field.form);
   });
 }
 
 function valueOf(field) {
   if (field.type === "number" || "number" in field.dataset) return field.value === "" ? null : Number(field.value);
-  return field.value;
+  return "ids" in field.dataset ? field.value.match(/\d+/g).map(Number) : field.value;
 }
 
-async function submit(form) {
+function bodyOf(form, fields) {
+  const edits = "edits" in form.dataset;
+  const values = fields.filter((field) => !edits || isEdited(field)).map((field) => [field.name, valueOf(field)]);
+  return { ...Object.fromEntries(values), ...(edits && { was: seenIn(form) }) };
+}
+
+async function submit(form, button) {
   const fields = [...form.elements].filter((field) => field.name && (field.type !== "radio" || field.checked));
   const sent = fields.map((field) => field.value);
   const failure = form.querySelector(".failure");
-  let overtaken = false;
   async function work() {
     if (failure) failure.hidden = true;
-    const values = Object.fromEntries(fields.map((field) => [field.name, valueOf(field)]));
-    await send({ ...form.dataset }, { ...values, ...overtakenVersion(form) }).catch((error) => {
-      overtaken = error.code === "stale_version";
+    if (button?.dataset.confirm && !(await confirmed(button))) return;
+    await send(form, { ...form.dataset }, bodyOf(form, fields), form).catch((error) => {
+      if (error.code === "changed") rebaseDrafts(form, error.details.changed);
       throw error;
     });
-    if ("instant" in form.dataset || fields.some((field, index) => field.value !== sent[index])) return; // typed on
+    if ("instant" in form.dataset) return;
+    if (fields.some((field, index) => field.value !== sent[index])) {
+      dropKey(form); // they have typed on, from what is now saved
+      return rebaseDrafts(form, Object.fromEntries(fields.map((field, index) => [field.name, [null, sent[index]]])));
+    }
     clearForm(form);
     form.closest("details.closes")?.removeAttribute("open");
     if (form.contains(document.activeElement)) document.activeElement.blur(); // puts the keyboard away
   }
   const showInForm = (message) => Object.assign(failure, { textContent: message, hidden: false });
   await whileBusy(form, work, failure ? showInForm : undefined);
-  if (overtaken) rebaseDrafts(form);
   if ("instant" in form.dataset) form.reset();
 }
 
@@ -95,7 +132,7 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("submit", (event) => {
   if (!event.target.dataset.api) return;
   event.preventDefault();
-  submit(event.target);
+  submit(event.target, event.submitter);
 });
 
 document.addEventListener("change", ({ target }) => {

@@ -4,20 +4,19 @@ import { device } from "./device.js";
 
 const PATIENCE_MS = 15_000;
 const RETRY_MS = [500, 1_000, 2_000, 4_000, 8_000];
-const KEY_KEPT_MS = 600_000;
 
 /** The server said no, in words for the user. */
 export class Refused extends Error {
-  constructor(status, { code, message }) {
+  constructor(status, { code, message, ...details }) {
     super(message);
-    Object.assign(this, { status, code });
+    Object.assign(this, { status, code, details });
   }
 }
 
 /** No verdict came back, so a write may or may not have happened. */
 export class NoAnswer extends Error {}
 
-export async function request(method, path, body, headers = {}) {
+export async function request(method, path, body, headers = {}, onResponse = () => {}) {
   // Of a link that the server gave, only the path is used: the token goes to no other origin.
   const { pathname, search } = new URL(path, `${location.origin}/api/v1/`);
   const token = device()?.token;
@@ -29,6 +28,7 @@ export async function request(method, path, body, headers = {}) {
     cache: "no-store",
     signal: AbortSignal.timeout(PATIENCE_MS),
   }).catch(() => null);
+  if (response) onResponse(response);
   if (response?.status === 204) return null;
   const reply = await response?.json().catch(() => null);
   if (reply && response.ok) return reply;
@@ -52,26 +52,14 @@ export async function getPages(path, pages) {
 
 export const getAll = async (path) => (await getPages(path, Infinity)).rows;
 
-// A write that got no verdict keeps its key, so that tapping again is one more retry and not a second write.
-const undecided = new Map();
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-function keyFor(write) {
-  if (!(undecided.get(write)?.until > Date.now())) {
-    undecided.set(write, { key: crypto.getRandomValues(new Uint32Array(4)).join("-"), until: Date.now() + KEY_KEPT_MS });
-  }
-  return undecided.get(write).key;
-}
-
-export async function write(method, path, body) {
-  const asked = JSON.stringify([method, path, body]);
-  const headers = { "Idempotency-Key": keyFor(asked) };
+/** Tries for a while, under one key. `onResponse` sees each response that comes. */
+export async function write(method, path, body, key = newKey(), onResponse = undefined) {
   for (let attempt = 0; ; attempt++) {
     try {
-      const reply = await request(method, path, body, headers);
-      undecided.delete(asked);
-      return reply;
+      return await request(method, path, body, { "Idempotency-Key": key }, onResponse);
     } catch (error) {
-      if (error instanceof Refused) undecided.delete(asked);
       if (!(error instanceof NoAnswer) || attempt === RETRY_MS.length) throw error;
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS[attempt]));
     }

@@ -43,15 +43,27 @@ export async function refresh() {
     root.dataset.link = session.connected ? "live" : "polling";
     lastSeen.set(address, scope);
     show(view.name, scope);
+    if (view.card) reveal(view.card);
     showCount(decisions.length);
     closeSettled(notifications, decisions);
   } catch (error) {
     if (!(error instanceof NoAnswer || error instanceof Refused)) throw error;
     if (!isCurrent()) return;
-    if (error instanceof NoAnswer) root.dataset.link = "offline";
-    else if (error.status === 401) session.onRevoked();
-    else show("refused", { message: error.message });
+    if (error instanceof NoAnswer) {
+      root.dataset.link = "offline";
+      if (!lastSeen.has(address)) show("unreachable", {});
+    } else if (error.status === 401) {
+      session.onRevoked();
+    } else {
+      show("refused", { message: error.message });
+    }
   }
+}
+
+/** The card that a notification was about. The address goes back to the list's, which is the same view. */
+function reveal(card) {
+  history.replaceState(null, "", "#/");
+  document.getElementById(card)?.scrollIntoView({ block: "start" });
 }
 
 function showCount(count) {
@@ -113,6 +125,8 @@ addEventListener("online", refresh);
 // Not by `hint`, which may still be waiting on a request from before the sleep.
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 setInterval(hint, AGEING_MS);
+// What is folded away is fetched only while it is open.
+document.addEventListener("toggle", ({ target }) => target.matches("details[data-fetches][open]") && refresh(), true);
 document.addEventListener("click", ({ target }) => {
   if (!target.closest("[data-shows-more]")) return;
   showMore();

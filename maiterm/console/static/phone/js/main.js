@@ -34,6 +34,7 @@ function enter() {
 function leave(notice) {
   stopFollowing();
   forget();
+  forgetDrafts();
   unsubscribe();
   document.body.removeAttribute("data-paired");
   askToPair(notice);
@@ -86,7 +87,6 @@ const COMMANDS = {
     } finally {
       unpairing = false;
     }
-    forgetDrafts();
     leave();
   },
 };
@@ -111,7 +111,7 @@ addEventListener("hashchange", () => {
 // The page's policy takes no script address from a string, so this one is vouched for.
 const worker = window.trustedTypes?.createPolicy("worker", { createScriptURL: () => WORKER }).createScriptURL("") ?? WORKER;
 navigator.serviceWorker?.register(worker).catch((error) => console.warn("No service worker:", error));
-navigator.serviceWorker?.addEventListener("message", () => (location.hash = "#/")); // a notification was tapped
+navigator.serviceWorker?.addEventListener("message", ({ data }) => (location.hash = data)); // a notification was tapped
 takeCode();
 if (device()) enter();
 else askToPair();

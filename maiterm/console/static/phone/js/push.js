@@ -58,11 +58,11 @@ export async function reconcile() {
 
 export const shownNotifications = async () => (await (await registration())?.getNotifications?.()) ?? [];
 
-/** Takes down the notices whose items have left Decisions. One notice stands for all waiting scripts. */
+/** Takes down the notices whose items have left Decisions. A shared one stands for all of its kind. */
 export function closeSettled(notifications, decisions) {
   for (const notification of notifications) {
-    const { kind, id } = notification.data ?? {};
-    const waits = decisions.some((decision) => decision.kind === kind && (kind === "script" || decision.id === id));
+    const { kind, id, shared } = notification.data ?? {};
+    const waits = decisions.some((decision) => decision.kind === kind && (shared || decision.id === id));
     if (kind && !waits) notification.close();
   }
 }

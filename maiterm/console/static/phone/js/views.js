@@ -3,9 +3,11 @@
 import { get, getAll, getPages } from "./api.js";
 import { device, mustInstallFirst } from "./device.js";
 import { pushState } from "./push.js";
+import { words } from "./render.js";
 
 const RELATIVE = new Intl.RelativeTimeFormat("en", { style: "narrow", numeric: "auto" });
 const UNITS = Object.entries({ day: 86_400, hour: 3_600, minute: 60 });
+const PRIORITIES = [0, 1, 2, 3, 4];
 
 const furtherPages = new Map();
 let laneLabels;
@@ -16,13 +18,34 @@ function ago(moment) {
   return RELATIVE.format(-Math.floor(seconds / size), unit);
 }
 
+const isOption = ({ style }) => style === "option" || style === "recommended";
+
+function asButton(action) {
+  const { method, path, body, style } = action;
+  const api = method && `${method} ${path}`;
+  return { action: { ...action, api, body: JSON.stringify(body), recommended: style === "recommended", missing: !api } };
+}
+
+/** What the `actions` template draws. `elsewhere` names those that the row's own template has a place for. */
+function actionsOf({ actions, unavailable }, elsewhere = []) {
+  const own = actions.filter(({ name }) => !elsewhere.includes(name));
+  const typed = own.find(({ asks, optional }) => asks && !optional) ?? own.findLast((each) => each.asks && !isOption(each));
+  return {
+    options: [...own, ...unavailable].filter(isOption).map(asButton),
+    typed: typed && { ...asButton(typed).action, required: !typed.optional },
+    buttons: own.filter((each) => each !== typed && !isOption(each)).map(asButton),
+    reasons: [...new Set(unavailable.map(({ why }) => why))].map((reason) => ({ reason })),
+  };
+}
+
 function asCard(decision) {
-  const { options = [], recommended } = decision.question ?? {};
+  const relabelled = (action) => (decision.question && action.name === "dismiss" ? { ...action, label: words("handled") } : action);
+  const lines = (text) => text.split(/(?<=\n)/).map((line) => ({ line }));
   return {
     ...decision,
+    ...actionsOf({ ...decision, actions: decision.actions.map(relabelled) }),
     age: ago(decision.at),
-    lines: decision.script?.script.split(/(?<=\n)/).map((line) => ({ line })),
-    options: options.map((option, index) => ({ option, index, recommended: index === recommended })),
+    parts: decision.parts.map((part) => ({ part, lines: part.style === "code" && lines(part.text) })),
   };
 }
 
@@ -38,7 +61,9 @@ async function decisions(waiting) {
 async function tabs() {
   const present = (await getAll("tabs/")).filter((tab) => tab.state !== "archived");
   const projects = Map.groupBy(present, (tab) => tab.project).values();
-  return { projects: [...projects].map((rows) => ({ ...rows[0], rows })) };
+  // A tab in a project that the user has left has no page, and can only be closed.
+  const asTab = (tab) => ({ ...tab, ...actionsOf(tab), left: tab.questions === null });
+  return { projects: [...projects].map((rows) => ({ ...rows[0], rows: rows.map(asTab) })) };
 }
 
 /** The tab's own panel, or one of the longer lists that the panel points to. */
@@ -53,8 +78,10 @@ async function tasks(id, list) {
   laneLabels ??= (await get(`tasks/counts/?tab=${id}`)).lanes;
   const labels = Object.fromEntries([...laneLabels, ...panel.add_lanes].map(({ lane, label }) => [lane, label]));
   const groups = [...(url ? [] : panel.groups), { key: "paged", tasks: paged.rows }];
+  const histories = await openHistories();
   return {
     here: tab,
+    verbs: [actionsOf(tab)],
     panel,
     controls: panel.controls,
     in_flight: !url,
@@ -63,17 +90,29 @@ async function tasks(id, list) {
     lists: panel.counts.filter(({ key, count }) => count || key === list).map((each) => ({ ...each, current: each.key === list })),
     streams: panel.workstreams.map((stream) => ({ stream })),
     starts: panel.add_lanes.map((each, index) => ({ ...each, first: index === 0 })),
-    groups: groups.map((group) => ({ ...group, tasks: group.tasks.map((task) => asRow(task, tab, labels, peers)) })),
+    groups: groups.map((group) => ({ ...group, tasks: group.tasks.map((task) => asRow(task, histories, labels, peers)) })),
   };
 }
 
-function asRow(task, here, labels, peers) {
+async function openHistories() {
+  const ids = [...document.querySelectorAll("details[data-fetches][open]")].map(({ dataset }) => dataset.fetches);
+  const pages = await Promise.allSettled(ids.map((id) => get(`tasks/${id}/history/`)));
+  return Object.fromEntries(ids.map((id, index) => [id, pages[index].value?.results]));
+}
+
+function asRow(task, histories, labels, peers) {
   const offered = peers.filter((peer) => peer.state !== "archived" || peer.id === task.tab);
   const lanes = Object.keys(labels).filter((lane) => lane === task.lane || task.moves.includes(lane));
   return {
     ...task,
     lane_label: labels[task.lane],
-    start_on: task.tab ?? here.id,
+    ...actionsOf(task, ["edit", "note", "advance", "back", "park", "unpark", "drop", "unassign"]),
+    reasons: task.held ? [] : actionsOf(task).reasons,
+    was: Object.fromEntries(["lane", "tab", "priority"].map((field) => [field, { [field]: task[field] }])),
+    undo: !task.question && !task.held && task.lane,
+    priorities: PRIORITIES.map((level) => ({ level, current: level === task.priority })),
+    waits: task.blockers.map((blocker) => ({ blocker, ids: [blocker.id] })),
+    history: histories[task.id]?.map((entry) => ({ entry, age: ago(entry.at), said: entry.words.map((line) => ({ line })) })),
     lanes: lanes.map((to) => ({ to, to_label: labels[to], current: to === task.lane })),
     peers: offered.map((peer) => ({ peer, current: peer.id === task.tab })),
     // A finished task stays with its tab when that is closed.
@@ -85,9 +124,11 @@ async function followUps(id, waiting) {
   const [tab, rows, cards] = await Promise.all([get(`tabs/${id}/`), getAll(`tabs/${id}/follow-ups/`), waiting]);
   return {
     here: tab,
+    verbs: [actionsOf(tab)],
     on_follow_ups: true,
+    can_schedule: tab.controls.includes("archive"),
     cards: cards.filter((card) => card.script?.tabs.includes(tab.id)).map(asCard),
-    rows: rows.filter((row) => !row.approval).map((row) => ({ ...row, age: ago(row.created_at) })),
+    rows: rows.map((row) => ({ ...row, ...actionsOf(row), age: ago(row.created_at) })),
   };
 }
 
@@ -102,7 +143,7 @@ async function thisDevice() {
 export function currentView() {
   const [, section, id, part] = location.hash.match(/^#\/(tabs|device)(?:\/(\d+)(?:\/([\w-]+))?)?$/) ?? [];
   if (section === "device") return { section, name: "device", load: thisDevice };
-  if (!section) return { section: "decisions", name: "decisions", load: decisions };
+  if (!section) return { section: "decisions", name: "decisions", load: decisions, card: location.hash.match(/^#\/cards\/([\w-]+)$/)?.[1] };
   if (!id) return { section, name: "tabs", load: tabs };
   if (part === "follow-ups") return { section, name: "follow-ups", load: (waiting) => followUps(id, waiting) };
   return { section, name: "tasks", load: () => tasks(id, part) };
