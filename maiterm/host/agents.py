@@ -29,7 +29,7 @@ from maiterm.host import (
 from maiterm.host.link import Link
 from maiterm.host.local import SOCKET_NAME
 from maiterm.host.runtimes import keys
-from maiterm.host.runtimes.base import Box, EntryKind, Launch
+from maiterm.host.runtimes.base import Box, EntryKind, Launch, Runtime
 from maiterm.host.sockets import socket_path
 from maiterm.host.tabs import Tab, Tabs
 from maiterm.host.tmux import Tmux, TmuxFailed
@@ -52,6 +52,12 @@ def mcp_url(home: Home) -> str:
     if (connection := home.connection()) is None:
         raise Unavailable("offline", "No server is known here. Start one with `maiterm up`.")
     return connection.url.rstrip("/") + MCP_PATH
+
+
+def check_settings(runtime: Runtime, launch: Launch) -> None:
+    """Raises what a start would, for settings of the user's that maiterm cannot work with."""
+    runtime.submit_keys(launch)
+    proxies.exemption(runtime, launch)
 
 
 def _script(path: str, *options: str) -> list[str]:
@@ -109,10 +115,7 @@ class Agents:
         self._tabs.changed()
 
     def check_settings(self, tab: Tab, environment: dict[str, str]) -> None:
-        """Raises what a start would, for settings of the user's that maiterm cannot work with."""
-        launch = self._launch(tab, environment, tab.record.flags)
-        tab.runtime.submit_keys(launch)
-        proxies.exemption(tab.runtime, launch)
+        check_settings(tab.runtime, self._launch(tab, environment, tab.record.flags))
 
     def follow_keys(self, tab: Tab) -> None:
         """Raises `Refused` if the running agent has lost its key for submitting."""

@@ -19,7 +19,7 @@ from maiterm.host.turns import Prompt
 
 logger = logging.getLogger(__name__)
 
-_SIGNS_OF_A_TURN = (EventKind.TOOL, EventKind.DIALOG, EventKind.TURN_ENDED)
+SIGNS_OF_A_TURN = (EventKind.TOOL, EventKind.DIALOG, EventKind.TURN_ENDED)
 _REASON_WIDTH = 500
 
 
@@ -67,7 +67,7 @@ def hear(link: Link, tab: Tab, event: Event, *, log_size: int) -> None:
         turn.heard |= dict.fromkeys(references, turn.prompt)
         if not event.log:
             conclude(link, tab, dict.fromkeys(references, Verdict(taken=True)))
-    elif event.kind in _SIGNS_OF_A_TURN and turn.heard and not (event.subagent or event.interrupted):
+    elif event.kind in SIGNS_OF_A_TURN and turn.heard and not (event.subagent or event.interrupted):
         answered = {reference: Verdict(taken=True) for reference, prompt in turn.heard.items() if prompt.alone}
         conclude(link, tab, answered | verdicts(tab))
 

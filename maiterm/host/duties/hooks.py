@@ -124,7 +124,8 @@ class Hooks:
             tab.turn.sessions.append(event.session_id)
         if event.session_id or event.kind in (EventKind.TURN_ENDED, EventKind.SESSION_ENDED):
             places.note_folder(self._host.link, tab, event.folder)
-        record.prompted |= event.kind is EventKind.PROMPT
+        # A prompt that may yet be refused leaves no conversation to lose.
+        record.prompted |= not event.log if event.kind is EventKind.PROMPT else event.kind in receipts.SIGNS_OF_A_TURN
         record.briefing_owed |= event.needs_briefing
         if (record.session_id, record.prompted, record.briefing_owed) != before:
             tab.save_if_possible()

@@ -62,7 +62,7 @@ _EDGE, _CORNER = "┃", "╹"
 _PADDING = 3  # from the edge to the text
 _PLACEHOLDER = re.compile(r'Askanything(…|\.\.\.)"[^"]*"?')
 _WORKING = re.compile("[■⬝]{3}|⋯|esc (again to )?interrupt")  # a narrow footer keeps only the spinner whole
-_DIALOG = re.compile(r"┃.*(Permission required|enter (confirm|submit)|esc dismiss)")
+_DIALOG = re.compile("Permissionrequired|enter(confirm|submit)|escdismiss")
 
 
 class Opencode(Runtime):
@@ -156,7 +156,7 @@ class Opencode(Runtime):
     def read(self, screen: Screen) -> Reading:
         corner = next((y for y, line in enumerate(screen.lines) if line.lstrip().startswith(_CORNER)), None)
         if corner is None:
-            if _DIALOG.search(screen.text):
+            if _DIALOG.search(squeezed("".join(line.partition(_EDGE)[2] for line in screen.lines))):
                 return Reading(Box.DIALOG)
             return Reading(Box.UNKNOWN if screen.title else Box.STARTING)
         busy = any(map(_WORKING.search, screen.lines[corner:]))

@@ -17,9 +17,11 @@ def test_messages_and_tools_work_with_the_users_own_proxy_keys_and_hooks(setup, 
     setup.environment = cli.set_up()
     cli.add_veto()
     cli.submit_with("ctrl+enter")
+    maiterm.patch("preferences/", task_tracking=False)
     real = setup.start(**dict.fromkeys(PROXY_VARIABLES, setup.model.url), no_proxy="intranet.example")
 
     a_refused_message_is_unconfirmed_and_goes_in_with_one_click(real, maiterm)
+    its_tools_are_those_that_it_started_with(real, maiterm)
     only_the_users_own_traffic_goes_through_the_proxy(real, maiterm)
     an_error_is_seen_in_a_small_pane(real, maiterm)
 
@@ -42,9 +44,23 @@ def a_refused_message_is_unconfirmed_and_goes_in_with_one_click(real, maiterm):
     assert "you are tab “picker”" in request.text, "the briefing must not be lost with the refused prompt"
 
 
+def its_tools_are_those_that_it_started_with(real, maiterm):
+    def file_task(title, *, tracking):
+        maiterm.patch("preferences/", task_tracking=tracking)
+        return real.wake(f'do:tool createTasks {{"tasks": [{{"title": "{title}"}}]}}').text
+
+    file_task("With a tool that it was never offered", tracking=True)
+    before = real.tab.agent_pid()
+    real.tab.do("reload")
+    real.tab.wait_for(lambda: real.tab.agent_pid() != before, "a new process")
+    real.wait_for_start(showing="MOCK-REPLY")
+    real.wake("Have you your tools now?")
+    assert "createTasks is not available" in file_task("While it is off", tracking=False)
+    file_task("Once it is back", tracking=True)
+    assert [task["title"] for task in maiterm.rows(f"projects/{real.tab.project}/tasks/")] == ["Once it is back"]
+
+
 def only_the_users_own_traffic_goes_through_the_proxy(real, maiterm):
-    real.wake('do:tool createTasks {"tasks": [{"title": "Weigh the crates"}]}')
-    assert [task["title"] for task in maiterm.rows(f"projects/{real.tab.project}/tasks/")] == ["Weigh the crates"]
     assert any("localhost:8099" in url for url in real.model.proxied)
     assert not any(f":{maiterm.port}" in url for url in real.model.proxied)
 
@@ -56,6 +72,7 @@ def an_error_is_seen_in_a_small_pane(real, maiterm):
     real.tab.wait_for_follow_up(real.tab.follow_up("And again."))
 
 
+@pytest.mark.parametrize("setup", ["codex"], indirect=True)
 def test_a_cli_with_no_key_to_submit_with_is_refused_by_the_settings_name(setup, maiterm):
     setup.cli.submit_with("ctrl+x ctrl+s")
     done = maiterm.cli("run", setup.cli.name, "--detach", environment=setup.environment, check=False)

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from maiterm.host import leftovers
 from maiterm.host.runtimes.base import Box
-from maiterm.host.runtimes.screen import Cell, Screen
+from maiterm.host.runtimes.screen import Cell, Screen, squeezed
+from maiterm.host.screens import Look
+from maiterm.host.turns import Pasted
 
 SCREENS = Path(__file__).with_name("screens")
 NAMES = sorted(path.stem for path in SCREENS.glob("*.ansi"))
@@ -47,8 +50,24 @@ def test_an_idle_agent_never_reads_as_busy(read, name):
 
 def test_an_api_error_is_read_off_the_screen_where_no_hook_reports_it(read):
     failures = {name: read(name).failure for name in NAMES if read(name).failure}
-    assert failures.keys() == {"codex-idle-after-api-error", "gemini-idle-after-api-error"}
-    assert all("mock failure" in failure for failure in failures.values())
+    assert failures.keys() == {name for name in NAMES if "api-error" in name and not name.startswith("claude")}
+    assert all("mockfailure" in squeezed(failure) for failure in failures.values())
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if "-draft-ours" in name])
+def test_our_own_text_is_known_however_the_box_wraps_scrolls_or_folds_it(runtime, read, name):
+    def known(body):
+        text = f"⟦FOLLOW-UP⟧ Added by the user at noon.\n{body}⟦END mt-0123456789ab⟧"
+        pasted = Pasted(1, "mt-0123456789ab", "".join(runtime(name.split("-")[0]).pastes(text)), last_key_at=0)
+        return leftovers.in_box(pasted, Look(recorded(name), read(name)))
+
+    long = "Count the crates é, every one of them, and then count them all again, slowly.\n" * 14
+    assert known(long if "-long" in name else "Count the crates, é 日本語 a@b.\n")
+    assert not known("Something else.\n")
+
+
+def test_claude_shows_that_only_its_background_agent_works(read):
+    assert read("claude-idle-background-agent").busy is False
 
 
 def test_gemini_without_a_title_is_idle_after_esc(runtime):
