@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
 from approvals_app.actions.scripts import revoke_script
+from approvals_app.controls import REVOKE, Shown
 from approvals_app.models import ScriptApproval
 from approvals_app.queries.scripts import approvals_for
 from maiterm.common.text import shorten
@@ -31,9 +32,8 @@ class ScriptApprovalAdmin(ScopedAdmin[ScriptApproval]):
     def whole_script(self, approval: ScriptApproval) -> str:
         return format_html("<pre>{}</pre>", approval.script)
 
-    @admin.action(permissions=["operate"], description="Revoke selected approvals")
+    @admin.action(permissions=["operate"], description=REVOKE.label)
     def revoke(self, request: HttpRequest, rows: QuerySet[ScriptApproval]) -> HttpResponse | None:
-        if asking := self.confirm(request, rows, verb="Revoke", loss="These scripts stop until you allow them again."):
-            return asking
-        self.apply(request, rows, lambda row: revoke_script(actor=actor_of(request), approval=row), "Revoked")
-        return None
+        return self.carry_out(
+            request, rows, REVOKE, lambda row: revoke_script(actor=actor_of(request), approval=row), Shown
+        )

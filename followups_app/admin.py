@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from followups_app.actions.scheduling import cancel_follow_up, send_now
+from followups_app.controls import REMOVE, SEND
 from followups_app.models import FollowUp, ScriptRun
 from followups_app.queries import words
 from followups_app.queries.follow_ups import follow_ups_for
@@ -51,16 +52,15 @@ class FollowUpAdmin(ScopedAdmin[FollowUp]):
     def result(self, follow_up: FollowUp) -> str:
         return words.outcome(follow_up)
 
-    @admin.action(permissions=["operate"], description="Send selected follow-ups now")
-    def send(self, request: HttpRequest, rows: QuerySet[FollowUp]) -> None:
-        self.apply(request, rows, lambda row: send_now(actor=actor_of(request), follow_up=row), "Queued")
+    @admin.action(permissions=["operate"], description=SEND.label)
+    def send(self, request: HttpRequest, rows: QuerySet[FollowUp]) -> HttpResponse | None:
+        return self.carry_out(request, rows, SEND, lambda row: send_now(actor=actor_of(request), follow_up=row))
 
-    @admin.action(permissions=["operate"], description="Remove selected follow-ups")
+    @admin.action(permissions=["operate"], description=REMOVE.label)
     def remove(self, request: HttpRequest, rows: QuerySet[FollowUp]) -> HttpResponse | None:
-        if asking := self.confirm(request, rows, verb="Remove", loss="Their agents will never get these prompts."):
-            return asking
-        self.apply(request, rows, lambda row: cancel_follow_up(actor=actor_of(request), follow_up=row), "Removed")
-        return None
+        return self.carry_out(
+            request, rows, REMOVE, lambda row: cancel_follow_up(actor=actor_of(request), follow_up=row)
+        )
 
 
 @admin.register(ScriptRun)

@@ -16,7 +16,8 @@ _RANGE = "1 minute to 7 days"
 
 def after_minutes(field: str, minutes: float, now: datetime) -> datetime:
     if not FollowUp.SHORTEST_WAIT / _MINUTE <= minutes <= FollowUp.LONGEST_WAIT / _MINUTE:
-        raise Invalid("out_of_range", f"{field} is {minutes:g}. Give 1 to 10080 ({_RANGE}).")
+        named = "A wait of" if field == "in_minutes" else f"{field} of"  # which people meet too, and not by that name
+        raise Invalid("out_of_range", f"{named} {minutes:g} minutes is out of range. Give 1 to 10080 ({_RANGE}).")
     return now + minutes * _MINUTE
 
 

@@ -1,4 +1,6 @@
 import json
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -11,8 +13,9 @@ from maiterm.common.errors import Refused
 from maiterm.core.access import visible_projects
 from maiterm.core.admin.audit import SUBJECTS, Subject
 from maiterm.core.admin.base import ProjectFilter, ScopedAdmin, actor_of, user_of
+from maiterm.core.controls import Control
 from maiterm.core.models import Change, Tab
-from tasks_app import lanes, words
+from tasks_app import controls, lanes, words
 from tasks_app.actions import crossing, human
 from tasks_app.actions.deleting import delete_task
 from tasks_app.api.serializers import Was
@@ -21,7 +24,7 @@ from tasks_app.models import Note, Task
 from tasks_app.queries import history
 from tasks_app.queries.board import matching
 from tasks_app.queries.graph import blockers_of
-from tasks_app.queries.rows import tasks_for
+from tasks_app.queries.rows import questions_on, tasks_for
 from tasks_app.queries.titles import with_titles
 
 
@@ -182,25 +185,30 @@ class TaskAdmin(ScopedAdmin[Task]):
             posted["seen"], request.POST = form.has_now_seen(refusal), posted
             raise Refused(refusal.code, f"{refusal.message}\nSave again to go ahead with your edit.") from None
 
-    @admin.action(permissions=["operate"], description="Park selected tasks")
-    def park(self, request: HttpRequest, rows: QuerySet[Task]) -> None:
-        self.apply(request, rows, lambda task: human.park_task(actor=actor_of(request), task=task), "Parked")
+    @admin.action(permissions=["operate"], description=controls.PARK.label)
+    def park(self, request: HttpRequest, rows: QuerySet[Task]) -> HttpResponse | None:
+        return self._each(request, rows, controls.PARK, human.park_task)
 
-    @admin.action(permissions=["operate"], description="Unassign selected tasks")
-    def unassign(self, request: HttpRequest, rows: QuerySet[Task]) -> None:
-        self.apply(
-            request, rows, lambda task: human.edit_task(actor=actor_of(request), task=task, tab=None), "Unassigned"
-        )
+    @admin.action(permissions=["operate"], description=controls.UNASSIGN.label)
+    def unassign(self, request: HttpRequest, rows: QuerySet[Task]) -> HttpResponse | None:
+        return self._each(request, rows, controls.UNASSIGN, partial(human.edit_task, tab=None))
 
-    @admin.action(permissions=["operate"], description="Drop selected tasks")
-    def drop(self, request: HttpRequest, rows: QuerySet[Task]) -> None:
-        actor = actor_of(request)
-        self.apply(request, rows, lambda task: human.edit_task(actor=actor, task=task, lane=Lane.DROPPED), "Dropped")
+    @admin.action(permissions=["operate"], description=controls.DROP.label)
+    def drop(self, request: HttpRequest, rows: QuerySet[Task]) -> HttpResponse | None:
+        return self._each(request, rows, controls.DROP, partial(human.edit_task, lane=Lane.DROPPED))
 
-    @admin.action(permissions=["operate"], description="Delete selected tasks")
+    @admin.action(permissions=["operate"], description=controls.DELETE.label)
     def delete(self, request: HttpRequest, rows: QuerySet[Task]) -> HttpResponse | None:
-        loss = "They go for good, with their notes, and whatever waits on them is released. Dropping can be undone."
-        if asking := self.confirm(request, rows, verb="Delete", loss=loss):
-            return asking
-        self.apply(request, rows, lambda task: delete_task(actor=actor_of(request), task=task), "Deleted")
-        return None
+        return self._each(request, rows, controls.DELETE, delete_task)
+
+    def _each(
+        self, request: HttpRequest, rows: QuerySet[Task], control: Control[controls.Placed], act: Callable[..., object]
+    ) -> HttpResponse | None:
+        questions = questions_on([task.pk for task in rows if task.asking])
+        return self.carry_out(
+            request,
+            rows,
+            control,
+            lambda task: act(actor=actor_of(request), task=task),
+            lambda task: controls.Placed(task, question=questions.get(task.pk)),
+        )

@@ -219,5 +219,6 @@ def controls_of_question(question: Question, options: Sequence[str], one_tap: st
         return replace(choice, name=f"option_{index + 1}", label=label, body=lambda row: {"option": index}, style=style)
 
     choices = [option(index, label) for index, label in enumerate(options)]
-    choices += [replace(choice, name="confirm", label=one_tap, style="primary")] if one_tap else []
+    if one_tap:
+        choices += [replace(choice, name="confirm", label=one_tap, body=lambda row: {"confirm": True}, style="primary")]
     return [*choices, ANSWER if choices else replace(ANSWER, style="primary"), DISMISS]

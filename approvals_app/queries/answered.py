@@ -39,8 +39,14 @@ def answered_for(user: User, tab_id: int | None = None) -> list[Answered]:
     )
     questions = list(recent.select_related("task", "tab").order_by("-answered_at", "-pk"))
     messages = messages_for(user).in_bulk([question.message_id for question in questions])
-    titles = Titles(text for question in questions for text in (question.text, question.answer))
+    titles = Titles(text for question in questions for text in (question.text, *question.options))
     return [_answered(question, messages.get(question.message_id), titles) for question in questions]
+
+
+def _with_option_titled(question: Question, titles: Titles) -> str:
+    """An agent wrote the option. The words after it are the human's own, and stay as they are."""
+    chosen = max((option for option in question.options if question.answer.startswith(option)), key=len, default="")
+    return titles.put_in(question.task.project_id, chosen) + question.answer.removeprefix(chosen)
 
 
 def _answered(question: Question, message: Message | None, titles: Titles) -> Answered:
@@ -50,7 +56,7 @@ def _answered(question: Question, message: Message | None, titles: Titles) -> An
         task=question.task_id,
         task_title=question.task.title,
         question=titles.put_in(question.task.project_id, question.text),
-        answer=titles.put_in(question.task.project_id, question.answer),
+        answer=_with_option_titled(question, titles),
         answered_at=question.answered_at,
         tab=question.tab_id,
         tab_name=question.tab.name if question.tab else None,

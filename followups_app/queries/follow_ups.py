@@ -108,7 +108,9 @@ def awaits_approval(follow_up: FollowUp) -> bool:
 
 
 def switched_off(tab: Tab) -> str:
-    return "" if tab.preferences.follow_ups_on else "follow-ups are off"
+    if not tab.preferences.follow_ups:
+        return "follow-ups are off"
+    return "" if tab.preferences.overlord else "Overlord is off"
 
 
 def untracked(follow_up: FollowUp) -> str:

@@ -6,6 +6,7 @@ from maiterm.common.text import shorten
 from maiterm.core.admin.base import ProjectFilter, ScopedAdmin, actor_of, user_of
 from maiterm.delivery import queries
 from maiterm.delivery.actions.outbox import resend_message
+from maiterm.delivery.controls import RESEND
 from maiterm.delivery.models import Message
 
 
@@ -27,10 +28,6 @@ class MessageAdmin(ScopedAdmin[Message]):
     def progress(self, message: Message) -> str:
         return queries.progress(message)
 
-    @admin.action(permissions=["operate"], description="Type selected messages again")
+    @admin.action(permissions=["operate"], description=RESEND.label)
     def resend(self, request: HttpRequest, rows: QuerySet[Message]) -> HttpResponse | None:
-        loss = "An unconfirmed message may have reached its agent, which would then get it twice."
-        if asking := self.confirm(request, rows, verb="Type again", loss=loss):
-            return asking
-        self.apply(request, rows, lambda message: resend_message(actor=actor_of(request), message=message), "Queued")
-        return None
+        return self.carry_out(request, rows, RESEND, lambda row: resend_message(actor=actor_of(request), message=row))

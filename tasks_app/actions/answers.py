@@ -29,14 +29,14 @@ _CLOSED: dict[str, str] = {
 
 
 def answer_question(
-    *, actor: Actor, question: Question, text: str | None = None, option: int | str | None = None
+    *, actor: Actor, question: Question, text: str | None = None, option: int | str | None = None, confirm: bool = False
 ) -> Told:
-    """With neither text nor an option, the answer is "I've done it" or "It arrived"."""
+    """With `confirm`, or with neither text nor an option, the choice is "I've done it" or "It arrived"."""
     text = limits.PROMPT.check("text", text or "").strip()
     with _settling(actor, question, State.ANSWERED) as (batch, task, question):
         chosen = "" if option is None else _chosen(question, option)
-        if not (text or chosen):
-            text = _confirmation(question)
+        if not chosen and (confirm or not text):
+            chosen = _confirmation(question)
         answer = " — ".join(filter(None, [chosen, text]))
         steps.add_note(batch, task, one_line(f"Answered “{shorten(question.text, _QUESTION_QUOTED)}”: {answer}"))
         task.message = _say(actor, task, question, chosen, text)

@@ -266,3 +266,4 @@ class OptionField(fields.Field[int | str, Any, Any, Any]):
 class Answer(Input):
     text = Text(required=False, allow_null=True)
     option = OptionField(required=False, allow_null=True, help_text="An option's index from 0, or its text.")
+    confirm = fields.BooleanField(required=False, help_text="Choose the question's `confirm`, beside any text.")

@@ -4,7 +4,11 @@ import re
 
 import pytest
 
+from approvals_app.kinds import KINDS, Kind
+from approvals_app.queries.decisions import Decision, origin
 from maiterm.console.pages import weave
+from maiterm.core.actors import Actor
+from maiterm.core.controls import Control, offer, part
 from maiterm.core.models import Launch, Tab
 from tasks_app.models import Workstream
 from tests.factories import TabFactory, operator_of
@@ -92,3 +96,52 @@ def test_a_task_that_was_just_added_is_on_the_board_whatever_hides_it(visit, cre
     assert (last in drawn(html), "does not match" in html) == (True, False)
     html = visit("/admin/board/", added=last, search="pears", view="stale")
     assert (drawn(html), "does not match" in html) == ({last}, True)
+
+
+def test_an_archived_tabs_page_lists_what_delete_would_destroy(visit, create, api, tab):
+    create("Rack the cider", {"title": "Pick the pears", "status": "done"})
+    api.post(f"tabs/{tab.pk}/archive/")
+    listed = section(visit(f"/admin/tabs/{tab.pk}/"), "archived")
+    assert all(words in listed for words in ("Rack the cider", "Pick the pears", "Delete destroys them all"))
+
+
+def test_the_tab_page_names_the_switch_that_is_off(visit, api, tab):
+    api.patch("preferences/", {"overlord": False})
+    assert "Overlord is off in Preferences" in visit(f"/admin/tabs/{tab.pk}/")
+    api.patch("preferences/", {"follow_ups": False})
+    assert "Follow-ups are off in Preferences" in visit(f"/admin/tabs/{tab.pk}/")
+
+
+def test_a_new_fork_is_starting_until_its_launch_fails(api, tab, host_end):
+    fork = api.post(f"tabs/{tab.pk}/fork/").json()["id"]
+    host_end.request("tab.report", tab=fork, agent="exited")
+    assert api.get(f"tabs/{fork}/").json()["status"] == "starting"
+    host_end.request("launch.done", id=Launch.objects.get().pk, ok=False, detail="No such program.")
+    assert api.get(f"tabs/{fork}/").json()["status"] == "exited"
+
+
+def test_no_refusal_that_a_page_shows_names_an_argument_or_a_version(api, create, tab):
+    [task] = create("Oil the press")
+    refusals = [
+        api.patch(f"tasks/{task}/", {"block_on": [task]}),
+        api.patch(f"tasks/{task}/", {"title": "Stale", "version": 9}),
+        api.post(f"tabs/{tab.pk}/follow-ups/", {"prompt": "Look", "in_minutes": 0}),
+    ]
+    for refusal in refusals:
+        assert not re.search("_|version", refusal.json()["message"])
+
+
+def test_a_kind_and_a_control_that_no_template_knows_are_drawn(visit, tab, monkeypatch):
+    water = Control("water", "Water it", "PATCH tabs/{id}/", [], asks="name", hint="Its new name")
+
+    def rows(user, tab_id):
+        words = {"title": "A tree is thirsty", "text": "It <b>droops</b>.", "parts": part("fine", "No rain.")}
+        actions = offer([water], Actor.human(user), tab, tab.pk)
+        return [Decision(kind="thirst", id=1, at=tab.created_at, **words, **origin(tab), **actions)]
+
+    monkeypatch.setitem(KINDS, "thirst", Kind("thirst", rows, set))
+    monkeypatch.setattr("maiterm.core.api.tabs.TAB_CONTROLS", [water])
+    button = f'data-api="PATCH tabs/{tab.pk}/" data-asks="name"'
+    html = visit("/admin/decisions/")
+    assert all(words in html for words in ("It &lt;b&gt;droops", "No rain.", 'placeholder="Its new name"', button))
+    assert button in visit(f"/admin/tabs/{tab.pk}/")

@@ -93,14 +93,14 @@ def test_while_off_agents_get_no_tools_and_no_word_of_them(desk, switch):
     assert desk.refusal(in_minutes=5).startswith("unknown_tool:")
 
 
-@pytest.mark.parametrize("switch", ["follow_ups", "overlord"])
-def test_while_off_they_stay_visible_and_cancellable_and_are_delivered_when_back_on(desk, switch):
+@pytest.mark.parametrize(("switch", "why"), [("follow_ups", "follow-ups are off"), ("overlord", "Overlord is off")])
+def test_while_off_they_stay_visible_and_cancellable_and_are_delivered_when_back_on(desk, switch, why):
     kept, removed = desk.schedule("Kept", in_minutes=1), desk.schedule("Removed", in_minutes=1)
     desk.prefer(**{switch: False})
     desk.wait(minutes=2)
     assert desk.host.deliver() == []
     assert desk.api.delete(f"follow-ups/{removed}/").status_code == 204
-    assert [(row["id"], row["held_by"]) for row in desk.rows()] == [(kept, "follow-ups are off")]
+    assert [(row["id"], row["held_by"]) for row in desk.rows()] == [(kept, why)]
     desk.prefer(**{switch: True})
     [text] = desk.host.deliver()
     assert "Kept" in text

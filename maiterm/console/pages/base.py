@@ -14,7 +14,7 @@ from maiterm.core.access import visible_projects
 from maiterm.core.admin.base import user_of
 from maiterm.core.models import Project, Tab
 from tasks_app import lanes, words
-from tasks_app.api.render import render_task
+from tasks_app.api.render import render_tasks
 from tasks_app.models import Workstream
 from tasks_app.queries import history
 from tasks_app.queries.rows import task_for, workstream_names
@@ -38,7 +38,7 @@ _WORDS = {
 
 
 def render_page(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
-    opened = _opened(user_of(request), number(request, "task")) if request.GET.get("task") else None
+    opened = _opened(user_of(request), number(request, "task"), context.get("tab")) if request.GET.get("task") else None
     return render(request, f"console/{name}.html", {**_WORDS, "opened": opened, **context})
 
 
@@ -59,14 +59,14 @@ def workstream_filter(request: HttpRequest, projects: list[Project]) -> dict[str
     return {"workstream": chosen, "workstreams": names, "workstream_choices": list(choices)}
 
 
-def _opened(user: User, task_id: int) -> dict[str, Any]:
+def _opened(user: User, task_id: int, here: Tab | None) -> dict[str, Any]:
     try:
         task = task_for(user, task_id)
     except NotFound:
         return {"task": None}
     assignable = Q(state__in=Tab.PRESENT) | Q(pk=task.tab_id or 0)
     return {
-        "task": render_task(user, task),
+        "task": render_tasks(user, [task], here=here)[0],
         "history": history.entries(history.history_of(task)[:_HISTORY_SHOWN]),
         "tabs": Tab.objects.filter(assignable, project_id=task.project_id).order_by("name_key"),
         "workstreams": workstream_names(task.project_id).values(),

@@ -4,31 +4,24 @@ from urllib.parse import parse_qsl, urlsplit
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest, HttpResponse
 
-from approvals_app.queries.scripts import cards_for
-from followups_app.queries.rows import rows_of
+from approvals_app.queries.decisions import SCRIPT
+from approvals_app.queries.scripts import approval_offer
+from followups_app.queries.follow_ups import listed, switched_off
+from followups_app.queries.rows import Row, rows
 from maiterm.common.errors import NotFound
 from maiterm.console.pages.base import render_page
 from maiterm.core.access import owns
+from maiterm.core.actors import Actor
 from maiterm.core.admin.base import user_of
 from maiterm.core.api import tabs as tabs_api
+from maiterm.core.controls import Offer
 from maiterm.core.models import Launch, Tab
-from maiterm.core.queries.tabs import LOSSES, tab_for
+from maiterm.core.queries.tabs import tab_for
 from tasks_app.api.panel import render_panel
 from tasks_app.api.render import render_tasks
-from tasks_app.queries.board import filtered
+from tasks_app.queries.board import ORDER, filtered
 
 UNFOLDED_ROWS = 50
-
-_EFFECTS = {
-    "reload": "The agent is stopped, and started again on the same session. A turn that it is in is cut short.",
-    "fork": "A new tab continues from a copy of this session. Tasks and follow-ups stay here.",
-    "suspend": "The agent is stopped, and its messages are held until you wake it. A turn that it is in is cut short.",
-    "wake": "The agent is started again on its session.",
-    "archive": "The agent is stopped. Its tasks leave the Board, and its follow-ups are held, until you restore it.",
-    "restore": "The tab comes back with its tasks and follow-ups.",
-    **LOSSES,
-}
-_STOPS_THE_AGENT = ("reload", "suspend", "archive")
 
 
 def tab(request: HttpRequest, id: int) -> HttpResponse:
@@ -45,22 +38,31 @@ def tab(request: HttpRequest, id: int) -> HttpResponse:
         tab=tab,
         row=row,
         projects=[tab.project],
-        verbs=[_verb(name) for name in row["controls"]],
         launch=tab.launches.filter(state=Launch.State.PENDING).exclude(detail="").first(),
         screen_off=_why_no_screen(tab),
         dock="follow-ups" if request.GET.get("dock") == "follow-ups" else "tasks",
         panel=panel,
         unfolded=_unfolded(user, panel["counts"], request.GET.get("unfold", "")),
-        cards=cards_for(user, tab.pk),
-        follow_ups=[follow_up for follow_up in rows_of(user, tab) if follow_up.approval is None],
+        cards=SCRIPT.rows(user, tab.pk),
+        archived=_archived(user, tab),
+        switched_off=switched_off(tab),
+        follow_ups=_follow_ups(user, tab),
         can_schedule=owns(user, tab.host) and tab.state != Tab.State.CLOSED and tab.preferences.follow_ups_on,
     )
 
 
-def _verb(name: str) -> dict[str, Any]:
-    destructive = name in LOSSES
-    confirm = destructive or name in _STOPS_THE_AGENT
-    return {"name": name, "effect": _EFFECTS[name], "destructive": destructive, "confirm": confirm}
+def _follow_ups(user: User, tab: Tab) -> list[tuple[Row, Offer | None]]:
+    """Each with what can be done to the approval of its script."""
+    follow_ups = list(listed(tab))
+    approvals = {each.pk: approval_offer(Actor.human(user), each.approval) for each in follow_ups if each.approval}
+    return [(row, approvals.get(row.id)) for row in rows(user, follow_ups)]
+
+
+def _archived(user: User, tab: Tab) -> dict[str, Any] | None:
+    if tab.state != Tab.State.ARCHIVED:
+        return None
+    tasks = tab.tasks.order_by(*ORDER)
+    return {"count": tasks.count(), "tasks": render_tasks(user, tasks[:UNFOLDED_ROWS])}
 
 
 def _why_no_screen(tab: Tab) -> str:

@@ -17,6 +17,7 @@ from maiterm.common.errors import Refused
 from maiterm.common.text import plural
 from maiterm.core import access
 from maiterm.core.actors import Actor
+from maiterm.core.controls import Control
 
 M = TypeVar("M", bound=Model)
 
@@ -96,6 +97,29 @@ class ScopedAdmin(admin.ModelAdmin[M]):
 
     def apply(self, request: HttpRequest, rows: Iterable[M], action: Callable[[M], object], done: str) -> None:
         """Run an action on each row, and say how many it took and why any was refused."""
+        if took := self._take(request, rows, action):
+            self.message_user(request, f"{done} {took}.", messages.SUCCESS)
+
+    def carry_out(
+        self,
+        request: HttpRequest,
+        rows: QuerySet[M],
+        control: Control[Any],
+        action: Callable[[M], object],
+        seen: Callable[[M], Any] = lambda row: row,
+    ) -> HttpResponse | None:
+        """A list action, in the words of its control. `seen` gives a row as the control takes it."""
+        losses = dict.fromkeys(control.action(seen(row), row.pk)["confirm"] for row in rows)
+        if (loss := "\n".join(filter(None, losses))) and (
+            asking := self.confirm(request, rows, verb=control.label, loss=loss)
+        ):
+            return asking
+        if took := self._take(request, rows, action):
+            self.message_user(request, f"{took}: {control.done or 'Done.'}", messages.SUCCESS)
+        return None
+
+    def _take(self, request: HttpRequest, rows: Iterable[M], action: Callable[[M], object]) -> str:
+        """How many rows took the action, in words; "" for none."""
         count = 0
         for row in rows:
             try:
@@ -103,9 +127,7 @@ class ScopedAdmin(admin.ModelAdmin[M]):
                 count += 1
             except Refused as refusal:
                 self.message_user(request, f"{row}: {refusal.message}", messages.ERROR)
-        if count:
-            noun = plural(count, str(self.opts.verbose_name), str(self.opts.verbose_name_plural))
-            self.message_user(request, f"{done} {noun}.", messages.SUCCESS)
+        return plural(count, str(self.opts.verbose_name), str(self.opts.verbose_name_plural)) if count else ""
 
     def confirm(self, request: HttpRequest, rows: QuerySet[M], *, verb: str, loss: str) -> HttpResponse | None:
         """The page that asks before a destructive list action, or None once the user has said yes."""

@@ -9,31 +9,18 @@ from django.utils.html import format_html
 
 from maiterm.core.actions import lifecycle
 from maiterm.core.actions.tabs import edit_tab
-from maiterm.core.admin.base import ProjectFilter, ScopedAdmin, actor_of
+from maiterm.core.admin.base import ProjectFilter, ScopedAdmin, actor_of, user_of
 from maiterm.core.models import Tab
-from maiterm.core.queries.tabs import LOSSES, status_words
-
-_DONE = {
-    "reload": "Asked to reload",
-    "fork": "Asked to fork",
-    "suspend": "Suspended",
-    "wake": "Woke",
-    "archive": "Archived",
-    "restore": "Restored",
-    "close": "Closed",
-    "delete": "Deleted",
-}
+from maiterm.core.queries.tabs import status_words, tabs_in_reach
+from maiterm.core.tab_controls import LIFECYCLE
 
 
 def _list_action(verb: str, act: Callable[..., object]) -> Any:
     def run(page: "TabAdmin", request: HttpRequest, tabs: QuerySet[Tab]) -> HttpResponse | None:
-        if verb in LOSSES and (asking := page.confirm(request, tabs, verb=verb.capitalize(), loss=LOSSES[verb])):
-            return asking
-        page.apply(request, tabs, lambda tab: act(actor=actor_of(request), tab=tab), _DONE[verb])
-        return None
+        return page.carry_out(request, tabs, LIFECYCLE[verb], lambda tab: act(actor=actor_of(request), tab=tab))
 
     run.__name__ = verb
-    return admin.action(run, permissions=["operate"], description=f"{verb.capitalize()} selected tabs")
+    return admin.action(run, permissions=["operate"], description=LIFECYCLE[verb].label)
 
 
 @admin.register(Tab)
@@ -56,6 +43,9 @@ class TabAdmin(ScopedAdmin[Tab]):
     ]
     fields = ["name", "exempt", "supervisor", *readonly_fields]
     actions = [_list_action(verb, act) for verb, act in (lifecycle.VERBS | {"delete": lifecycle.delete_tab}).items()]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Tab]:
+        return tabs_in_reach(user_of(request))
 
     def status(self, tab: Tab) -> str:
         return status_words(tab)

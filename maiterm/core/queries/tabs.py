@@ -10,7 +10,7 @@ from maiterm.common.text import shorten
 from maiterm.core.access import visible_projects
 from maiterm.core.actors import Actor
 from maiterm.core.controls import allowed
-from maiterm.core.models import Host, Tab
+from maiterm.core.models import Host, Launch, Tab
 from maiterm.core.names import by_name_or_id
 from maiterm.core.prepared import prepared
 from maiterm.core.tab_controls import LIFECYCLE, fitting_verbs
@@ -86,7 +86,12 @@ def status_words(tab: Tab) -> str:
         return tab.state
     if not tab.has_terminal:
         return "no terminal"
-    return _AGENT_WORDS.get(tab.agent, "starting") if tab.host.online else "host away"
+    if not tab.host.online:
+        return "host away"
+    # A host finds no agent in a tab that it has yet to start, such as a new fork. A launch with a detail is held.
+    if tab.agent == AgentState.EXITED and tab.launches.filter(state__in=Launch.UNFINISHED, detail="").exists():
+        return _AGENT_WORDS[AgentState.STARTING]
+    return _AGENT_WORDS.get(tab.agent, "starting")
 
 
 def possible_verbs(tab: Tab) -> list[str]:

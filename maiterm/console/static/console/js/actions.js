@@ -1,10 +1,11 @@
 // Every write is a call to the REST API that a template declares on a button or a form:
 //
-//   data-api="PATCH tasks/7/"   data-body='{"lane": "done"}'   data-shift-api (the call when Shift is held)
+//   data-api="PATCH tasks/7/"   data-body='{"lane": "done"}'   data-asks="text" (the field for the user's words)
 //   data-confirm="What is lost."   data-done="Added #{id}."   data-visit="../{id}/"
 //
 // A form adds its fields to the body, or to the path where that has {name}. For PATCH it adds only those that were
 // edited, so that others' edits survive. With data-instant it is sent at each change.
+// A form with no call of its own is a card: its one text box goes with whichever asking button is pressed.
 
 import { dropKey, keyOf, namedFields, rebase, seenIn, valueOf, wasChanged } from "./forms.js";
 import { addressWith, go, refresh } from "./live.js";
@@ -23,17 +24,21 @@ function report({ done, adds }, { reply, response, undoable }) {
   else if (done && !undoable) toast(done.replace("{id}", reply?.id), "good", open);
 }
 
+const withWords = (body, { asks }, words) => (asks && words.trim() ? { ...body, [asks]: words } : body);
+const declaredBody = ({ dataset }) => JSON.parse(dataset.body ?? "{}");
+
+/** `call` is a copy of a control's data: while the user thinks, a refresh may give the control another meaning. */
 async function perform(source, call, body, { key, accepted, refused = ({ message }) => toast(message, "bad") } = {}) {
   if (source.hasAttribute("aria-busy")) return;
-  const { visit, confirm, verb = source.textContent.trim() || source.title, ...words } = source.dataset;
-  if (confirm && !(await confirmed(verb, confirm))) return;
+  const answer = call.confirm || call.asks ? await confirmed(call.verb, call.confirm, call) : { words: "" };
+  if (!answer) return;
   source.setAttribute("aria-busy", "true");
   try {
-    const sent = await send(call, body, key);
-    if (sent && visit) return location.assign(visit.replace("{id}", sent.reply?.id));
+    const sent = await send(call.api, withWords(body, call, answer.words), key);
+    if (sent && call.visit) return location.assign(call.visit.replace("{id}", sent.reply?.id));
     if (sent) {
       accepted?.(sent.reply);
-      report(words, sent);
+      report(call, sent);
     }
   } catch (error) {
     refused(error);
@@ -42,14 +47,15 @@ async function perform(source, call, body, { key, accepted, refused = ({ message
   source.removeAttribute("aria-busy");
 }
 
+const callOf = (control) => ({ verb: control.textContent.trim(), ...control.dataset });
+
 function bodyOf(form, fields) {
   const entries = fields.map((field) => [field.name, valueOf(field)]);
-  return { ...JSON.parse(form.dataset.body ?? "{}"), ...Object.fromEntries(entries), ...seenIn(form, fields) };
+  return { ...declaredBody(form), ...Object.fromEntries(entries), ...seenIn(form, fields) };
 }
 
-function submit(form) {
+function submit(form, call, body) {
   const failure = form.querySelector(".failure");
-  const fields = namedFields(form).filter((field) => !form.dataset.api.startsWith("PATCH") || wasChanged(field));
   const sent = namedFields(form).map((field) => [field, field.value]);
   function refused({ code, message, changed = {} }) {
     if (code === "key_reused") dropKey(form);
@@ -59,13 +65,13 @@ function submit(form) {
   }
   function accepted(reply) {
     dropKey(form);
-    rebase(form, Object.fromEntries(fields.map(({ name }) => [name, reply?.[name]])));
+    rebase(form, Object.fromEntries(Object.keys(body).map((name) => [name, reply?.[name]])));
     if (sent.some(([field, value]) => field.value !== value)) return; // they have typed on since
     form.reset();
     form.closest("dialog.closes")?.close();
   }
   failure.hidden = true;
-  return perform(form, form.dataset.api, bodyOf(form, fields), { key: keyOf(form), accepted, refused });
+  return perform(form, call, body, { key: keyOf(form), accepted, refused });
 }
 
 // One at a time, and then back to what the server says, whether it took the change or not.
@@ -73,7 +79,7 @@ let instant = Promise.resolve();
 let waiting = 0;
 
 function submitAtOnce(form, field) {
-  const [call, body] = [form.dataset.api, bodyOf(form, [field])];
+  const [call, body] = [callOf(form), bodyOf(form, [field])];
   waiting += 1;
   instant = instant.then(async () => {
     await perform(form, call, body);
@@ -82,15 +88,22 @@ function submitAtOnce(form, field) {
 }
 
 document.addEventListener("click", ({ target, shiftKey }) => {
-  const button = target.closest("button");
-  const call = button?.dataset[shiftKey && button.matches(".lane") ? "shiftApi" : "api"];
-  if (call) perform(button, call, JSON.parse(button.dataset.body ?? "{}"));
+  const clicked = target.closest("button");
+  const button = shiftKey && clicked?.matches(".lane") ? clicked.parentNode.querySelector(".shifted") : clicked;
+  if (button?.dataset.api && !(button.form && button.dataset.asks)) perform(button, callOf(button), declaredBody(button));
 });
 
 document.addEventListener("submit", (event) => {
-  if (!event.target.dataset.api) return;
+  const { target: form, submitter } = event;
+  if (!form.dataset.api && !submitter?.dataset.asks) return;
   event.preventDefault();
-  if (!("instant" in event.target.dataset)) submit(event.target);
+  if (!form.dataset.api) {
+    const { asks, ...call } = callOf(submitter);
+    submit(form, call, withWords(declaredBody(submitter), { asks }, form.elements.words.value));
+  } else if (!("instant" in form.dataset)) {
+    const fields = namedFields(form).filter((field) => !form.dataset.api.startsWith("PATCH") || wasChanged(field));
+    submit(form, callOf(form), bodyOf(form, fields));
+  }
 });
 
 document.addEventListener("change", ({ target }) => {

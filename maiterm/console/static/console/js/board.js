@@ -112,9 +112,10 @@ document.addEventListener("keydown", (event) => {
 });
 
 // How `c` and `/` arrive from the other pages.
-if (["#new", "#search"].includes(location.hash)) {
+document.addEventListener("DOMContentLoaded", () => {
+  if (!["#new", "#search"].includes(location.hash)) return;
   const control = document.querySelector(location.hash);
   history.replaceState(null, "", location.pathname + location.search);
   control?.focus();
   control?.click();
-}
+});

@@ -4,7 +4,9 @@ const CHORD_MS = 1_200;
 
 let previous = { key: "", at: 0 };
 
-const isTyping = ({ target }) => target.matches("input:not([type=checkbox]), textarea, select");
+// A dialog's field keeps the focus for a moment after it has closed.
+const isTyping = ({ target }) =>
+  target.matches("input:not([type=checkbox]), textarea, select") && !target.closest("dialog:not([open])");
 
 function closeMenu() {
   const menu = document.querySelector(".menu[open]");
@@ -16,7 +18,7 @@ document.addEventListener("keydown", (event) => {
   const { key, target, timeStamp } = event;
   if (key === "Escape") return closeMenu();
   if (key === "Enter" && (event.metaKey || event.ctrlKey) && target.matches("textarea")) {
-    return target.form?.requestSubmit(target.form.querySelector("button:not([type=button])"));
+    return target.form?.requestSubmit(target.form.querySelector("button:not([type=button], [formnovalidate])"));
   }
   if (isTyping(event) || event.metaKey || event.ctrlKey || event.altKey || document.querySelector(":modal")) return;
   const chord = timeStamp - previous.at < CHORD_MS ? `${previous.key} ${key}` : key;

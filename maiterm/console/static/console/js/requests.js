@@ -23,15 +23,19 @@ async function request(call, { ...body }, key) {
   return { reply, response };
 }
 
-export function confirmed(verb, loss) {
+/** Resolves to null if the user declines, and else to `{words}`: what they wrote, if the action `asks` for any. */
+export function confirmed(verb, loss = "", { asks, optional } = {}) {
   const dialog = document.getElementById("confirm");
+  const box = Object.assign(dialog.querySelector("textarea"), { hidden: !asks, required: Boolean(asks && !optional) });
+  dialog.querySelector("[value=yes]").classList.toggle("danger", Boolean(loss));
   dialog.querySelector("h2").textContent = `${verb}?`;
   dialog.querySelector("p").textContent = loss;
   dialog.querySelector("[value=yes]").textContent = verb;
   dialog.returnValue = "";
   dialog.showModal();
+  if (asks) box.select(); // what was written last is still there, in case it was refused
   return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue === "yes");
+    dialog.onclose = () => resolve(dialog.returnValue === "yes" ? { words: box.value } : null);
   });
 }
 
