@@ -1,4 +1,7 @@
-"""How `wire` and `local_wire` declare what is said. A signature is the declaration, so mypy checks both ends by it."""
+"""How `wire`, `local_wire` and `lookup_wire` declare what is said.
+
+A signature is the declaration, so mypy checks both ends by it.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,6 +27,10 @@ class LocalCall(Call[R]):
     """For the host of this machine."""
 
 
+class LookupCall(Call[R]):
+    """From the server to a host, while someone waits for the answer."""
+
+
 @dataclass(frozen=True)
 class Declaration(Generic[P, R]):
     name: str
@@ -45,6 +52,11 @@ class LocalRequest(Declaration[P, R]):
         return LocalCall(self.name, args)
 
 
+class HostLookup(Declaration[P, R]):
+    def __call__(self, *_: P.args, **args: P.kwargs) -> LookupCall[R]:
+        return LookupCall(self.name, args)
+
+
 @dataclass(frozen=True)
 class Section(Generic[R]):
     name: str
@@ -61,6 +73,10 @@ def report(name: str) -> Callable[[Callable[P, R]], Report[P, R]]:
 
 def local_request(name: str) -> Callable[[Callable[P, R]], LocalRequest[P, R]]:
     return lambda shape: LocalRequest(name, shape)
+
+
+def lookup(name: str) -> Callable[[Callable[P, R]], HostLookup[P, R]]:
+    return lambda shape: HostLookup(name, shape)
 
 
 def name_of(named: str | Declaration[..., Any] | Section[Any]) -> str:

@@ -56,16 +56,16 @@ class Service(models.Model):
 
 
 class Lookup(models.Model):
-    """A question to a host about a file of its own. The row lives only while somebody waits for the answer."""
+    """A question to a host. The row lives only while somebody waits for the answer."""
 
     class Kind(models.TextChoices):
         LOG = "log"
         PROCFILE = "procfile"
 
     host = models.ForeignKey(Host, models.CASCADE, related_name="+")
-    kind = models.CharField(max_length=10, choices=Kind)
+    kind = models.CharField(max_length=40, help_text="A name from `lookup_wire`.")
     arguments = models.JSONField()
-    answer = models.TextField(blank=True, help_text="JSON, as text: PostgreSQL's own JSON cannot hold every string.")
+    answer = models.TextField(blank=True, help_text="Not empty once it is answered. The answer is never stored.")
     asked_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

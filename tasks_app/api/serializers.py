@@ -237,6 +237,7 @@ class Described(Input):
 class NewTask(Described):
     title = Text()
     lane = Text(required=False, help_text="todo (the default), active or backlog.")
+    block_on = fields.ListField(child=Id(), required=False)
 
 
 class TaskEdit(Described, Versioned):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from maiterm.common import wire
-from maiterm.common.declarations import Report, Request
+from maiterm.common import lookup_wire, wire
+from maiterm.common.declarations import HostLookup, Report, Request
 from maiterm.common.errors import Invalid
 from maiterm.delivery import link
 from tests.factories import TabFactory
@@ -19,6 +19,7 @@ TABLES = {
     "Requests": protocol.declared(wire, Request),
     "Reports": protocol.declared(wire, Report),
     "Sections": protocol.SECTIONS,
+    "Lookups": protocol.declared(lookup_wire, HostLookup),
     "The local socket": protocol.LOCAL_CALLS,
 }
 

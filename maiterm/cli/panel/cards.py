@@ -119,7 +119,7 @@ class ActionCard(Card):
         self._row, self._perform = row, perform
         self._asking = [action for action in row["actions"] if action["asks"]]
         # Enter in the field sends this one, so it is no numbered choice.
-        self._on_enter = next((action for action in self._asking if not action["optional"]), None)
+        self._submitted = next((action for action in self._asking if not action["optional"]), None)
         self._warned: Row | None = None
 
     def body(self) -> Iterator[Widget]:
@@ -130,20 +130,20 @@ class ActionCard(Card):
         yield from map(_part, row.get("parts", []))
         for why in dict.fromkeys(each["why"] for each in row["unavailable"]):
             yield Static(Text(why, look.DIM), classes="paragraph")
-        for number, action in enumerate((each for each in row["actions"] if each is not self._on_enter), 1):
+        for number, action in enumerate((each for each in row["actions"] if each is not self._submitted), 1):
             words = Text.assemble(action["label"], (" recommended" * (action["style"] == "recommended"), look.GREEN))
             yield Choice(number, words, partial(self._choose, action))
         if self._asking:
-            shown = self._on_enter or self._asking[-1]
+            shown = self._submitted or self._asking[-1]
             yield Input(placeholder=shown["hint"] or shown["label"], compact=True, select_on_focus=False, classes="own")
 
     def on_mount(self) -> None:
-        if self._on_enter and self._on_enter is self._row["actions"][0]:
+        if self._submitted and self._submitted is self._row["actions"][0]:
             self.query(Input).focus()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        if self._on_enter and event.value.strip():
-            self.post_message(Chosen(partial(self._choose, self._on_enter), by_click=False))
+        if self._submitted and event.value.strip():
+            self.post_message(Chosen(partial(self._choose, self._submitted), by_click=False))
 
     async def _choose(self, action: Row) -> None:
         if action["confirm"] and self._warned is not action:

@@ -69,7 +69,7 @@ class Controls:
             fields = [Field("title", "Title", row["title"]), Field("detail", "Description", row["detail"], long=True)]
             return Form(f"Edit {row['reference']}", fields, partial(self._save_edit, action["path"], row, dict(row)))
         if action["asks"]:
-            return Form(row.get("title", action["label"]), [Field("text", action["label"])], perform, verb="Send")
+            return Form(str(row.get("title", action["label"])), [Field("text", action["label"])], perform, verb="Send")
         if action["confirm"]:
             return Confirmation(f"{action['label']}?", action["confirm"], verb=action["label"], work=perform)
         await perform()

@@ -2,11 +2,12 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from maiterm.common import local_wire, wire
-from maiterm.common.errors import Refused
+from maiterm.common import local_wire, lookup_wire, wire
+from maiterm.host.answers import Answers
 from maiterm.host.daemon import Host
 from maiterm.host.link import Link
 from maiterm.host.local import given
@@ -19,8 +20,11 @@ _CONNECT_SECONDS = 15
 async def run(host: Host) -> None:
     host.local.handle(local_wire.service_place, given(host.link, _place))
     root = host.home.folder("services")
+    answers = Answers(host.link)
+    answers.handle(lookup_wire.log, partial(_look_up, lookup_wire.log.name, root))
+    answers.handle(lookup_wire.procfile, partial(_look_up, lookup_wire.procfile.name, root))
     async with asyncio.TaskGroup() as group:
-        group.create_task(_answer_lookups(host.link, root))
+        group.create_task(answers.run())
         tenders: dict[str, Tender] = {}
         async for rows in host.link.section(wire.SERVICES):
             listed = {str(row["id"]): row for row in rows}
@@ -40,10 +44,5 @@ async def _place(link: Link, /, **where: Any) -> wire.Placed:
     return await link.request(wire.service_place(**where))
 
 
-async def _answer_lookups(link: Link, root: Path) -> None:
-    async for rows in link.section(wire.LOOKUPS):
-        for row in rows:
-            answer = await asyncio.to_thread(look_up, row, services=root)
-            # Not spooled: whoever asked waits only for seconds.
-            with suppress(Refused):
-                await link.request(wire.lookup_answer(id=row["id"], answer=answer))
+async def _look_up(kind: str, root: Path, /, **arguments: Any) -> Any:
+    return await asyncio.to_thread(look_up, {"id": 0, "kind": kind, "arguments": arguments}, services=root)
