@@ -8,13 +8,13 @@ from maiterm.host.runtimes.screen import Screen
 RULE = re.compile("───.*───")  # which may carry a label
 
 
-def ruled_text(screen: Screen, *, marker: str) -> str:
-    return "\n".join(screen.lines[y][len(marker) :] for y in screen.rows_around_cursor(RULE))
+def ruled_text(screen: Screen, *, marker: str, rule: re.Pattern[str] = RULE) -> str:
+    return "\n".join(screen.lines[y][len(marker) :] for y in screen.rows_around_cursor(rule))
 
 
-def ruled_box(screen: Screen, *, marker: str) -> Box:
+def ruled_box(screen: Screen, *, marker: str, rule: re.Pattern[str] = RULE) -> Box:
     """EMPTY or DRAFT if the cursor is in a box that starts with `marker`; else UNKNOWN."""
-    rows = screen.rows_around_cursor(RULE)
+    rows = screen.rows_around_cursor(rule)
     if not rows or not screen.lines[rows[0]].ljust(len(marker)).startswith(marker):
         return Box.UNKNOWN
     if len(rows) > 1 or screen.cursor_x != len(marker):

@@ -60,6 +60,7 @@ _INTERLOCKED = ("PreToolUse", "PermissionRequest")
 _BRIEFED = ("SessionStart", "UserPromptSubmit")
 _STATES = {"idle": AgentState.IDLE, "shell": AgentState.IDLE, "busy": AgentState.BUSY, "waiting": AgentState.DIALOG}
 _MARKER = "❯\xa0"  # the agents view has a look-alike box with an ordinary space, which starts another session
+_RULE = re.compile(rf"{RULE.pattern}|(?:─| \S).* ─$")  # a session's name can crowd out all of it but the last dash
 _PIECE = re.compile(r"[^\n]{1,350}\n?|\n")  # it counts in UTF-16, where a character may be two
 _IN_IMAGE_NAME = re.compile(r"(?<=\.)(?=png|jpe?g|gif|webp)", re.IGNORECASE)
 _SCROLLED = re.compile(r"─+ [↑↓] \d+ more ─")
@@ -150,10 +151,10 @@ class Claude(Runtime):
         )
 
     def read(self, screen: Screen) -> Reading:
-        if not screen.rows_around_cursor(RULE):  # in a low pane, a draft pushes the box's lower rule off the screen
+        if not screen.rows_around_cursor(_RULE):  # in a low pane, a draft pushes the box's lower rule off the screen
             screen = replace(screen, capture=f"{screen.capture}──────")
-        box = ruled_box(screen, marker=_MARKER)
-        rows = screen.rows_around_cursor(RULE)
+        box = ruled_box(screen, marker=_MARKER, rule=_RULE)
+        rows = screen.rows_around_cursor(_RULE)
         if rows and _SCROLLED.match(screen.lines[rows[0] - 1]):  # a tall draft, whose marker is out of sight
             box = Box.DRAFT
         if box is Box.UNKNOWN:
@@ -163,7 +164,7 @@ class Claude(Runtime):
         above = screen.lines[: rows[0] - 1]
         if _HIDDEN_DIALOG in squeezed("".join(above[-6:])):
             return Reading(Box.DIALOG)
-        draft = ruled_text(screen, marker=_MARKER) if box is Box.DRAFT else ""
+        draft = ruled_text(screen, marker=_MARKER, rule=_RULE) if box is Box.DRAFT else ""
         return Reading(box, busy=_busy("\n".join(above), "".join(screen.lines[rows[-1] + 1 :])), draft=draft)
 
     def pastes(self, text: str) -> list[str]:
