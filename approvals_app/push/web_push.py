@@ -3,7 +3,9 @@
 import base64
 import json
 import re
+from contextlib import suppress
 from dataclasses import asdict
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -12,9 +14,15 @@ from approvals_app.push.models import Destination, SigningKey
 from approvals_app.push.notices import TIMEOUT_SECONDS, Gone, Notice, NotSent
 from approvals_app.queries.notifications import WORTH_SHOWING_FOR
 from maiterm.common.errors import Invalid
+from maiterm.common.text import shorten
 
 _ENDPOINT = re.compile(r"(https://[\w.-]+|http://127\.0\.0\.1)(:\d{1,5})?/[!-~]*", re.ASCII)
 _AUTH_BYTES = 16
+_ANYONE = "mailto:maiterm@example.com"  # a domain that resolves, and is nobody's
+
+
+class _SenderRefused(NotSent):
+    pass
 
 
 def signing_key() -> SigningKey:
@@ -38,6 +46,14 @@ def check_subscription(*, endpoint: str, keys: dict[str, str]) -> None:
 
 
 def send(destination: Destination, notice: Notice) -> None:
+    """Apple refuses a sender's name that it cannot resolve, as it cannot one on a private network."""
+    if "." in (name := urlsplit(settings.PUBLIC_URL).hostname or ""):  # py_vapid takes only a dotted name, with no port
+        with suppress(_SenderRefused):
+            return _send_as(f"https://{name}", destination, notice)
+    return _send_as(_ANYONE, destination, notice)
+
+
+def _send_as(contact: str, destination: Destination, notice: Notice) -> None:
     import pywebpush
     import requests
 
@@ -48,7 +64,7 @@ def send(destination: Destination, notice: Notice) -> None:
                 {"endpoint": destination.address, "keys": destination.keys},
                 json.dumps(asdict(notice), ensure_ascii=False),
                 vapid_private_key=pywebpush.Vapid.from_string(signing_key().private),
-                vapid_claims={"sub": _contact()},
+                vapid_claims={"sub": contact},
                 # With a topic, a phone that was out of reach gets only the newest of those that share a notice.
                 headers={"Urgency": "high", "Topic": _encoded(notice.tag.encode()[-24:])},
                 ttl=int(WORTH_SHOWING_FOR.total_seconds()),
@@ -56,24 +72,30 @@ def send(destination: Destination, notice: Notice) -> None:
                 requests_session=session,
             )
         except pywebpush.WebPushException as error:
-            raise _failure(error.response.status_code, error.response.headers.get("Retry-After", "")) from None
+            raise _failure(error.response) from None
         except requests.Timeout:
             raise NotSent("The push service did not answer in time.") from None
         except requests.RequestException:
             raise NotSent("The push service could not be reached.") from None
 
 
-def _failure(status: int, retry_after: str) -> Exception:
-    if status in (404, 410):
+def _failure(response: Any) -> Exception:
+    if response.status_code in (404, 410):
         return Gone()
+    retry_after, reason = response.headers.get("Retry-After", ""), _reason(response.text)
     seconds = int(retry_after) if re.fullmatch(r"[0-9]{1,5}", retry_after) else 0
-    return NotSent(f"The push service answered {status}.", retry_after=seconds)
+    kind = _SenderRefused if reason == "BadJwtToken" else NotSent
+    return kind(
+        f"The push service answered {response.status_code}{f' ({reason})' * bool(reason)}.", retry_after=seconds
+    )
 
 
-def _contact() -> str:
-    """Push services want to know who sends. py_vapid takes only a dotted name here, with no port."""
-    name = urlsplit(settings.PUBLIC_URL).hostname or ""
-    return f"https://{name if '.' in name else 'maiterm.localhost'}"
+def _reason(body: str) -> str:
+    """Apple and Mozilla answer in JSON, and Google in plain text."""
+    with suppress(ValueError, AttributeError, RecursionError):
+        said = json.loads(body)
+        body = str(said.get("reason") or said.get("message") or "")
+    return "" if "<" in body or "://" in body else shorten(body, 120)  # a page, or the endpoint, which is a secret
 
 
 def _new_key() -> dict[str, str]:

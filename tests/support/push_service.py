@@ -50,6 +50,7 @@ class PushService:
 
     def __init__(self):
         self.posts, self.status, self.headers = [], 201, {}
+        self.refusal = lambda post: ""  # a text is the body of a 403
         self.answering, self.reached = threading.Event(), threading.Event()
         self.answering.set()
         self._key, self._auth = ec.generate_private_key(ec.SECP256R1()), os.urandom(16)
@@ -65,10 +66,12 @@ class PushService:
                 )
                 service.reached.set()
                 service.answering.wait()
-                self.send_response(service.status)
-                for name, value in {"Content-Length": "0", **service.headers}.items():
+                refusal = service.refusal(service.posts[-1]).encode()
+                self.send_response(403 if refusal else service.status)
+                for name, value in {"Content-Length": len(refusal), **service.headers}.items():
                     self.send_header(name, value)
                 self.end_headers()
+                self.wfile.write(refusal)
 
             def log_message(self, *_):
                 pass

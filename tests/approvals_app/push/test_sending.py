@@ -140,6 +140,29 @@ def test_retries_come_to_an_end(api, clock, service, subscribed, ask, sweep):
     assert status(api) == "The push service answered 500."
 
 
+@pytest.mark.parametrize("url", ["", "https://box.local", "https://box.office.example.org"])
+def test_apple_gets_a_sender_whose_name_it_can_resolve(api, service, subscribed, ask, sweep, settings, url):
+    settings.PUBLIC_URL, key = url, api.get("push/key/").data["key"]
+    service.refusal = lambda post: (
+        "" if post.claims(key)["sub"].endswith("@example.com") else '{"reason":"BadJwtToken"}'
+    )
+    ask()
+    sweep()
+    assert status(api) == "The service accepted the last one just now."
+    assert len(service.posts) == 1 + bool(url)
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [('{"reason":"BadJwtToken"}', " (BadJwtToken)"), ("wrong key\n", " (wrong key)"), ("<html>No</html>", "")],
+)
+def test_a_push_services_reason_is_shown(api, service, subscribed, ask, sweep, body, shown):
+    service.refusal = lambda post: body
+    ask()
+    sweep()
+    assert status(api) == f"The push service answered 403{shown}. It will be tried again."
+
+
 def test_a_question_answered_meanwhile_is_not_sent(api, service, subscribed, ask, sweep):
     api.post(f"questions/{ask()}/dismiss/")
     sweep()
