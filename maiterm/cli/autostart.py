@@ -174,7 +174,15 @@ class Launchd(Manager):
         _run(self.program, "bootstrap", self._domain, str(self.file))
 
     def _unload(self) -> None:
-        _attempt(self.program, "bootout", f"{self._domain}/{self._label}")
+        """`bootout` returns before the job has gone, and until then `bootstrap` fails."""
+        job, deadline = f"{self._domain}/{self._label}", time.monotonic() + _ANSWER_SECONDS
+        _attempt(self.program, "bootout", job)
+        while _attempt(self.program, "print", job) is not None:
+            if time.monotonic() > deadline:
+                raise Refused(
+                    "service_manager_failed", f"launchd did not unload {job} in {_ANSWER_SECONDS} s. Try again."
+                )
+            time.sleep(0.1)
 
 
 def manager(home: Home) -> Manager:

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 from maiterm import __version__
@@ -16,7 +18,9 @@ from maiterm.common.protocol import Hold
 from maiterm.common.ssh import tunnels
 from maiterm.common.text import shorten
 from maiterm.common.zones import local_zone
+from maiterm.host import folder_access
 from maiterm.host.runtimes.registry import find_runtime, runtime_names
+from maiterm.host.tabs import Tabs
 from maiterm.host.terminal_preferences import TerminalPreferences
 from maiterm.host.tmux import check_tmux, find_tmux
 
@@ -37,6 +41,7 @@ def run(home: Home) -> Iterator[Check]:
     yield _autostart(home)
     yield from _data_folder(home)
     yield from _time_zone()
+    yield from _folder_access(home)
     try:
         client = replace(Client.connect(home), timeout=_ANSWER_SECONDS)
         yield from _server(client)
@@ -54,6 +59,19 @@ def _tmux() -> Check:
     except Refused as refusal:
         return Check("problem", "tmux", refusal.message)
     return Check("ok", "tmux", find_tmux())
+
+
+def _folder_access(home: Home) -> Iterator[Check]:
+    if not (home.path / "host").is_dir():
+        return
+    folders = {tab.record.folder for tab in Tabs(home)}
+    with suppress(OSError):
+        folders.add(str(Path.cwd()))
+    for folder in sorted(folders):
+        try:
+            folder_access.check(home, folder)
+        except Refused as refusal:
+            yield Check("problem", "folder", refusal.message)
 
 
 def _runtime(home: Home, name: str) -> Check:

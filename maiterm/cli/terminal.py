@@ -104,6 +104,7 @@ async def _attach(tmux: Tmux, pane: str) -> int:
     reminding = asyncio.create_task(_remind_of_exit(tmux, pane))
     complaint = (await client.communicate())[1].decode(errors="replace")
     reminding.cancel()
+    await asyncio.wait([reminding])
     if "terminal" in complaint:  # anything else means that the agent had gone before we came
         raise Refused("bad_terminal", f"tmux cannot use this terminal ({complaint.strip()}). The agent keeps running.")
     return await client.wait()

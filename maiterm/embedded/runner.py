@@ -10,18 +10,21 @@ from contextlib import suppress
 from typing import NoReturn
 from urllib.parse import urlsplit
 
-from daphne.server import Server, twisted_loop
+from daphne.server import Server, reactor, twisted_loop
 from django.conf import settings
 from django.db import connection
 from django.urls import get_resolver
+from twisted.internet.endpoints import AdoptedStreamServerEndpoint
 
 from maiterm.asgi import application
+from maiterm.common import open_files
 from maiterm.common.browser import open_in_browser
 from maiterm.common.errors import Refused
 from maiterm.common.home import Home
 from maiterm.common.protocol import DEFAULT_PORT
 from maiterm.core.actions.operators import first_operator
 from maiterm.core.web.addresses import sign_in_link
+from maiterm.embedded.listeners import listen_for_the_console
 from maiterm.embedded.local_host import LocalHost, save_connection
 from maiterm.embedded.lost_data import refuse_if_lost
 from maiterm.embedded.schema import bring_up_to_date
@@ -37,9 +40,11 @@ def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> 
     if not home.server_lock.acquire():
         raise Refused("already_running", f"A server already runs on {home.path}. Stop it with: maiterm down")
     os.chdir(home.path)
+    open_files.raise_limit()
     refuse_if_lost(home)
     listener = _listen(port, any_port=any_port, home=home)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    for_console = listen_for_the_console(listener.getsockname()[1])
     bring_up_to_date()
     operator = first_operator()
     save_connection(home, url=url, operator=operator)
@@ -55,7 +60,11 @@ def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> 
     asyncio.set_event_loop(twisted_loop)
     listener.listen(512)
     listener.setblocking(False)
-    Server(application, endpoints=[f"fd:fileno={listener.detach()}"], websocket_timeout=-1).run()
+    server = Server(application, endpoints=[f"fd:fileno={listener.detach()}"], websocket_timeout=-1)
+    if for_console:  # Daphne's own `fd:` takes only IPv4
+        endpoint = AdoptedStreamServerEndpoint(reactor, for_console.detach(), socket.AF_INET6)
+        server.ready_callable = lambda: endpoint.listen(server.http_factory)
+    server.run()
 
     host.stop()
     upkeep.finish()

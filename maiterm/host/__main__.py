@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 
+from maiterm.common import open_files
 from maiterm.common.home import Home
 from maiterm.common.logs import NoSecrets
 from maiterm.host.daemon import Host
@@ -19,6 +20,7 @@ def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s host: %(message)s")
     logging.getLogger().handlers[0].addFilter(NoSecrets())
     home = Home.find().create()
+    open_files.raise_limit()
     # The host of a server that was just killed may still be on its way out.
     deadline = time.monotonic() + LOCK_SECONDS
     while not home.host_lock.acquire():

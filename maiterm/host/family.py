@@ -14,6 +14,7 @@ import psutil
 
 _PR_SET_CHILD_SUBREAPER = 36
 _CENSUS_SECONDS = 0.1
+_CENSUS_SHARE = 0.003  # of one core, once the command has settled
 # A process in an uninterruptible sleep, or one that became another user's, cannot be waited out.
 _GIVE_UP_SECONDS = 5
 
@@ -32,7 +33,7 @@ class Family:
         self._leader: int | None = None
         self._command: subprocess.Popen[bytes] | None = None
         self._seen: list[psutil.Process] = []
-        self._next_census = 0.0
+        self._born = self._next_census = time.monotonic()
         self._selector = selectors.DefaultSelector()
         self._wake_on_signals()
 
@@ -69,6 +70,7 @@ class Family:
     def terminate(self, *, grace: float) -> None:
         """Ask every process to end, and kill those that have not after `grace` seconds."""
         _signal_each(self._members(), signal.SIGTERM)
+        self._born = self._next_census = time.monotonic()  # no signal tells of a grandchild's end
         self._serve(until=self._is_gone, seconds=grace)
         self.kill()
 
@@ -76,8 +78,9 @@ class Family:
         """End every process now, then pass on the rest of their output."""
         deadline = time.monotonic() + _GIVE_UP_SECONDS
         while not self._is_gone() and time.monotonic() < deadline:
+            members = self._members()  # first: once the group is dead, nothing leads to those that have left it
             self._kill_group()
-            _signal_each(self._members(), signal.SIGKILL)
+            _signal_each(members, signal.SIGKILL)
             self._pump(0.02)
         self._kill_group()
         while self._pump(0) and time.monotonic() < deadline:
@@ -92,14 +95,18 @@ class Family:
 
     def _serve(self, *, until: Callable[[], bool], seconds: float | None) -> None:
         deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
-        longest_wait = 3600 if self._adopts_orphans else _CENSUS_SECONDS
         self._reap()
         while not until() and (left := deadline - time.monotonic()) > 0:
-            self._pump(min(left, longest_wait))
+            self._pump(min(left, 3600 if self._adopts_orphans else max(0, self._next_census - time.monotonic())))
             self._reap()
             if not self._adopts_orphans and time.monotonic() >= self._next_census:
-                self._next_census = time.monotonic() + _CENSUS_SECONDS
-                self._members()
+                self._take_census()
+
+    def _take_census(self) -> None:
+        spent = time.process_time()
+        self._members()
+        now = time.monotonic()
+        self._next_census = now + census_pause(age=now - self._born, cost=time.process_time() - spent)
 
     def _pump(self, seconds: float) -> bool:
         events = self._selector.select(seconds)
@@ -142,6 +149,11 @@ class Family:
         for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda *_: None)
         self.read(readable, on_signals)
+
+
+def census_pause(*, age: float, cost: float) -> float:
+    """A census lists every process of the machine. Daemons leave their parents early, so it is frequent only then."""
+    return max(_CENSUS_SECONDS, min(age / 4, cost / _CENSUS_SHARE))
 
 
 def with_descendants(roots: Iterable[psutil.Process]) -> list[psutil.Process]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
@@ -30,11 +31,13 @@ class TerminalPreferences:
     @classmethod
     def load(cls, home: Home) -> "TerminalPreferences":
         """The defaults, if the file is missing or was edited into something that `changed` would refuse."""
+        # macOS keeps Ctrl-F5 for itself.
+        usual = cls(paste_key="S-F6") if sys.platform == "darwin" else cls()
         try:
             stored = json.loads((home.path / FILE_NAME).read_text())
-            return cls().changed(**{known.name: stored[known.name] for known in fields(cls) if known.name in stored})
+            return usual.changed(**{known.name: stored[known.name] for known in fields(cls) if known.name in stored})
         except (OSError, ValueError, TypeError, Invalid):
-            return cls()
+            return usual
 
     def save(self, home: Home) -> None:
         write_private(home.create().path / FILE_NAME, json.dumps(asdict(self), indent=1))

@@ -1,19 +1,15 @@
 """`maiterm run`, `attach` and `connect`, from a human's terminal."""
 
-import fcntl
 import json
 import os
-import select
 import shlex
-import struct
-import subprocess
-import termios
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import psutil
 import pytest
 
-from tests.support.installation import MAITERM, Installation, is_running, wait_for
+from tests.support.installation import Installation, is_running, wait_for
+from tests.support.wire import on_a_wire
 
 pytestmark = pytest.mark.processes
 
@@ -27,46 +23,11 @@ def maiterm(tmp_path_factory):
         yield installation
 
 
-class Wire:
-    """The bytes between a command and the terminal emulator that it runs in."""
-
-    def __init__(self, descriptor):
-        self.descriptor, self.seen = descriptor, b""
-
-    def send(self, keys):
-        os.write(self.descriptor, keys)
-
-    def expect(self, wanted):
-        def arrived():
-            with suppress(OSError):
-                while select.select([self.descriptor], [], [], 0)[0] and (more := os.read(self.descriptor, 65536)):
-                    self.seen += more
-            return wanted in self.seen
-
-        wait_for(arrived, repr(wanted), explain=lambda: repr(self.seen[-2000:]))
-
-
-@contextmanager
-def on_a_wire(maiterm, script):
-    ours, theirs = os.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 30, 100, 0, 0))
-    environment = maiterm.environment | {"COLORTERM": "truecolor"}
-    streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
-    with subprocess.Popen(
-        [MAITERM, "run", "shell", "--", script], env=environment, cwd=maiterm.folder, **streams
-    ) as run:
-        try:
-            yield Wire(ours)
-        finally:
-            os.close(ours)
-            os.close(theirs)
-            run.kill()
-
-
 def test_colour_bell_title_and_clipboard_reach_the_terminal(maiterm):
     shows = r"\033[38;2;1;2;3mcolour\033[0m \033]2;My title\033\\ \033]52;c;Y29waWVk\033\\"
     with on_a_wire(maiterm, f"stty size; read go; printf '{shows}'; read go; printf '\\a'; read go") as wire:
         wire.expect(b" 100")
+        wire.expect(b"F5")
         wire.send(b"\r")
         for expected in (b"38;2;1;2;3m", b"My title", b"Y29waWVk"):
             wire.expect(expected)
@@ -86,20 +47,22 @@ def test_every_key_and_the_mouse_reach_the_agent(maiterm):
         wait_for(lambda: heard.exists() and heard.read_bytes() == expected, explain=heard.read_bytes)
 
 
-def test_the_wheel_scrolls_back_and_a_key_returns_to_the_agent(maiterm):
+@pytest.mark.parametrize("word", ["pears", "élan", ";x", "-x", "'x"])
+def test_the_wheel_scrolls_back_and_a_key_returns_to_the_agent(maiterm, word):
     with on_a_wire(maiterm, "seq 1000 1100; echo ready; read word; echo got $word; read go") as wire:
         wire.expect(b"ready")
+        wire.expect(b"F5")
         wire.seen = b""
         wire.send(b"\x1b[<64;5;5M" * 8)
         wire.expect(b"1060")
-        wire.send(b"pears\r")
-        wire.expect(b"got pears")
+        wire.send(f"{word}\r".encode())
+        wire.expect(f"got {word}".encode())
 
 
 def test_the_shell_gets_the_agents_last_output_and_exit_status(maiterm):
     terminal = maiterm.terminal()
-    terminal.enter("maiterm run shell -- 'echo ready; read go; echo last $go; exit 7'; echo status $?")
-    terminal.wait_for_screen("ready\n")
+    terminal.enter("maiterm run shell -- 'echo ready$((1+1)); read go; echo last $go; exit 7'; echo status $?")
+    terminal.wait_for_screen("ready2")
     terminal.enter("words")
     terminal.wait_for_screen("status 7")
     assert "last words" in terminal.screen()

@@ -71,7 +71,16 @@ def test_the_launchd_agent_is_written_and_removed(home, programs):
 
     manager.remove()
     assert not manager.installed
-    assert programs.calls().splitlines()[-1].startswith("launchctl bootout gui/")
+    assert "launchctl bootout gui/" in programs.calls()
+
+
+def test_launchd_is_given_the_time_to_unload_the_old_job(home, programs, monkeypatch):
+    monkeypatch.setattr("maiterm.cli.server.serving", lambda home: "a connection")
+    manager = Launchd(home)
+    manager.command = ["/bin/sh", "-c", ":"]
+    manager.install()
+    assert manager.start() == manager.start() == "a connection"
+    assert programs.calls().count("bootstrap") == 2
 
 
 def test_each_data_folder_has_a_unit_of_its_own(home):

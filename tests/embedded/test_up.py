@@ -41,7 +41,7 @@ def test_a_first_start_inside_another_project_serves_until_ctrl_c(maiterm):
     with in_foreground(maiterm, "up", "--port", str(maiterm.port), "--no-browser") as server:
         try:
             assert maiterm.url in server.stdout.readline()
-            assert f"http://maiterm.localhost:{maiterm.port}/sign-in/" in server.stdout.readline()
+            assert f":{maiterm.port}/sign-in/" in server.stdout.readline()
             client = Client(maiterm.url, "")
             maiterm.wait_for(lambda: maiterm.host_pid and client.health()["beat"] == "ok", "beat and the host")
             assert maiterm.home.path.stat().st_mode & 0o077 == 0

@@ -22,5 +22,12 @@ def test_a_key_that_the_agent_or_another_action_needs_is_refused(key):
 
 @pytest.mark.parametrize("content", ["", "7", '{"panel_key": "x"}', '{"panel_width": "wide"}'])
 def test_a_damaged_file_leaves_the_defaults(tmp_path, content):
+    defaults = TerminalPreferences.load(Home(tmp_path))
     (tmp_path / FILE_NAME).write_text(content)
-    assert TerminalPreferences.load(Home(tmp_path)) == TerminalPreferences()
+    assert TerminalPreferences.load(Home(tmp_path)) == defaults
+
+
+@pytest.mark.parametrize(("platform", "label"), [("linux", "Ctrl-F5"), ("darwin", "Shift-F6")])
+def test_no_default_key_is_one_that_the_system_keeps(tmp_path, monkeypatch, platform, label):
+    monkeypatch.setattr("sys.platform", platform)
+    assert TerminalPreferences.load(Home(tmp_path)).label("paste") == label

@@ -12,12 +12,23 @@ with program.with_name("calls").open("a") as calls:
     print(program.name, *words, file=calls)
 if program.with_name(f"{program.name}.refuses").exists():
     sys.exit("Failed to connect to bus")
+loaded = program.with_name("loaded")  # after a bootout, it holds how many more looks will find the job
+if "bootout" in words and loaded.exists():
+    loaded.write_text("xx")
+if "print" in words:
+    if not loaded.exists():
+        sys.exit("Could not find service")
+    if looks := loaded.read_text():
+        loaded.write_text(looks[1:]) if looks[1:] else loaded.unlink()
 if "restart" in words:
     unit = (pathlib.Path.home() / ".config/systemd/user" / words[-1]).read_text().replace("%%", "%")
     settings = [line.partition("=") for line in unit.splitlines()]
     [command] = [shlex.split(value) for name, _, value in settings if name == "ExecStart"]
     environment = dict(shlex.split(value)[0].split("=", 1) for name, _, value in settings if name == "Environment")
 elif "bootstrap" in words:
+    if loaded.exists():
+        sys.exit("Bootstrap failed: 5: Input/output error")
+    loaded.touch()
     job = plistlib.loads(pathlib.Path(words[-1]).read_bytes())
     command, environment = job["ProgramArguments"], job["EnvironmentVariables"]
 else:

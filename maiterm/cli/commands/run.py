@@ -10,6 +10,7 @@ from maiterm.common import local_wire
 from maiterm.common.environment import inside_agent
 from maiterm.common.home import Home
 from maiterm.common.text import one_line
+from maiterm.host import folder_access
 from maiterm.host.runtimes.registry import find_runtime, runtime_names
 from maiterm.host.tmux import check_tmux
 
@@ -42,6 +43,7 @@ def command(
     # These fail before a server is started for nothing.
     find_runtime(home, runtime).find(os.environ)
     check_tmux()
+    folder_access.check(home, terminal.current_folder())
     size = None if detach else terminal.size("Add --detach to start it in the background.")
     umask = os.umask(0o077)
     opened = terminal.ask(

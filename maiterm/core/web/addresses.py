@@ -11,6 +11,7 @@ from maiterm.common.protocol import DEFAULT_PORT
 from maiterm.core.actions.tokens import CODE_LIFETIME, issue_code
 from maiterm.core.models import OneTimeCode
 
+CONSOLE_NAME, CONSOLE_ADDRESS = "maiterm.localhost", "[::1]"
 _LOOPBACK_ONLY = (
     "Only this machine can reach the server. For a phone, put a proxy before it and set MAITERM_PUBLIC_URL."
 )

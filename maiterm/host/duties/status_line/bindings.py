@@ -4,7 +4,7 @@ import shlex
 import sys
 
 from maiterm.common.home import Home
-from maiterm.host.duties.status_line import drawing, press
+from maiterm.host.duties.status_line import drawing, press, shortfalls
 from maiterm.host.local import SOCKET_NAME
 from maiterm.host.sockets import socket_path
 from maiterm.host.terminal_preferences import TerminalPreferences
@@ -19,8 +19,11 @@ _NO_HOST = "display-message -d 3000 'maiterm is not running. Start it with: mait
 
 async def apply(tmux: Tmux, home: Home, preferences: TerminalPreferences) -> None:
     bound = (await tmux.run("show-options", "-gqv", _BOUND_OPTION)).split()
+    keys = list(preferences.keys.items())
+    spellings = {action: spelt for action, key in keys if (spelt := shortfalls.TERMINAL_APP_KEYS.get(key))}
+    keys += [(action, f"User{index}") for index, action in enumerate(spellings)]
     options = {
-        _BOUND_OPTION: " ".join(preferences.keys.values()),
+        _BOUND_OPTION: " ".join(key for _, key in keys),
         "status": "on" if preferences.status_line else "off",
         "status-interval": "0",
         "status-style": drawing.BASE_STYLE,
@@ -29,15 +32,13 @@ async def apply(tmux: Tmux, home: Home, preferences: TerminalPreferences) -> Non
         "pane-border-style": "fg=colour240",
         "pane-active-border-style": "fg=colour81",
     }
+    await shortfalls.make_up(tmux)
     await tmux.batch(
         *(["unbind-key", "-q", "-T", table, key] for key in bound for table in _TABLES),
+        ["set-option", "-s", "user-keys", ",".join(spellings.values())],
         *(["set-option", "-g", name, value] for name, value in options.items()),
         *(["bind-key", "-n", click, *_command(home, action)] for action, click in _CLICKS.items()),
-        *(
-            ["bind-key", "-T", table, key, *_command(home, action)]
-            for action, key in preferences.keys.items()
-            for table in _TABLES
-        ),
+        *(["bind-key", "-T", table, key, *_command(home, action)] for action, key in keys for table in _TABLES),
     )
 
 
