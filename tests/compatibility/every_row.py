@@ -13,6 +13,7 @@ from approvals_app.models import Notification
 from approvals_app.push.models import Destination, Dispatch
 from maiterm.console.models import Watcher
 from maiterm.core.models import Heartbeat, Receipt, Tab
+from maiterm.embedded import tables
 from maiterm.stack.models import Lookup
 from tasks_app.actions.mirror import on_todos_reported
 
@@ -35,11 +36,14 @@ notification = Notification.objects.earliest("pk")
 notification.shown_on.add(tab.host)
 destination = Destination.objects.create(user=member, kind="apprise", name="chat", address="json://127.0.0.1:9")
 Dispatch.objects.create(destination=destination, notification=notification, due_at=None, sent=True)
+# As if the newest rows of every table had been deleted.
+tables.raise_last_ids(tables.live(), {table: last + 5 for table, last in tables.last_ids(tables.live()).items()})
 """
 _DUMP = """
 import json
 from django.apps import apps
-print(json.dumps({
+from maiterm.embedded import tables
+print(json.dumps({"last ids": {"of": tables.last_ids(tables.live())}} | {
     model._meta.label: {str(row[model._meta.pk.attname]): row for row in model._base_manager.values()}
     for model in apps.get_models(include_auto_created=True)
 }, default=str))
@@ -85,5 +89,5 @@ def fill(maiterm):
 
 
 def dump(maiterm):
-    """Every row, by its model and its id."""
+    """Every row, by its model and its id; and under `last ids`, the highest id that each table has given out."""
     return json.loads(maiterm.django(_DUMP))

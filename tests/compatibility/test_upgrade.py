@@ -43,7 +43,8 @@ def lost(before, after):
         for model, rows in before.items()
         for row_id, row in rows.items()
         for field, value in row.items()
-        if after.get(model, {}).get(row_id, {}).get(field, "gone") != value
+        if (now := after.get(model, {}).get(row_id, {}).get(field, "gone")) != value
+        and not (model == "last ids" and now > value)
     ]
 
 
