@@ -14,7 +14,6 @@ from daphne.server import Server, reactor, twisted_loop
 from django.conf import settings
 from django.db import connection
 from django.urls import get_resolver
-from twisted.internet.endpoints import AdoptedStreamServerEndpoint
 
 from maiterm.asgi import application
 from maiterm.common import open_files
@@ -62,8 +61,9 @@ def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> 
     listener.setblocking(False)
     server = Server(application, endpoints=[f"fd:fileno={listener.detach()}"], websocket_timeout=-1)
     if for_console:  # Daphne's own `fd:` takes only IPv4
-        endpoint = AdoptedStreamServerEndpoint(reactor, for_console.detach(), socket.AF_INET6)
-        server.ready_callable = lambda: endpoint.listen(server.http_factory)
+        server.ready_callable = lambda: reactor.adoptStreamPort(
+            for_console.fileno(), for_console.family, server.http_factory
+        )
     server.run()
 
     host.stop()
