@@ -8,6 +8,8 @@ from maiterm.host.turns import Turn
 QUIET_SECONDS = 2
 # A screen that is not recognised this long after a launch is no longer put down to a slow start.
 START_SECONDS = 30
+# But an agent that shows that it is still starting is not called idle. On a crowded machine that can take minutes.
+SLOW_START_SECONDS = 300
 # Where a hook announces the start: how long after the box it may come, and how long the screen may take to follow it.
 ANNOUNCEMENT_SECONDS, SETTLE_SECONDS = 20, 1
 # How far a screen or a status file may lag behind a hook that says that a turn is running.
@@ -24,7 +26,8 @@ def agent_state(look: Look, turn: Turn, *, now: float) -> AgentState:
     if box is Box.DIALOG or look.status is AgentState.DIALOG:
         return AgentState.DIALOG
     unready = box is Box.STARTING or (box is Box.UNKNOWN and not turn.up)
-    if (unready and now - turn.launched_at < START_SECONDS) or _drawn_but_not_ready(turn, now):
+    allowed = SLOW_START_SECONDS if box is Box.STARTING and not (turn.up or turn.state_at) else START_SECONDS
+    if (unready and now - turn.launched_at < allowed) or _drawn_but_not_ready(turn, now):
         return AgentState.STARTING
     return AgentState.BUSY if _busy(look, turn, now) else AgentState.IDLE
 

@@ -59,6 +59,10 @@ def test_a_start_that_never_ends_becomes_an_unrecognised_screen(box):
     assert hold(look(box), turn(up=False, launched_at=NOW - 60)) is Hold.UNRECOGNISED
 
 
+def test_an_agent_that_is_slow_to_start_is_not_called_idle():
+    assert gate.agent_state(look(Box.STARTING), turn(up=False, launched_at=NOW - 60), now=NOW) is AgentState.STARTING
+
+
 def test_only_an_urgent_message_goes_in_mid_turn():
     assert hold(look(busy=True)) is Hold.BUSY
     assert hold(look(busy=True), mid_turn=True) is None
