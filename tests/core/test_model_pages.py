@@ -111,6 +111,15 @@ def test_the_form_clears_a_question_only_once_it_has_shown_it(browser, task, age
     assert Task.objects.get().lane == "review"
 
 
+def test_a_stale_form_of_any_other_row_undoes_nothing_and_its_history_has_both_values(browser, tab, api):
+    page = url(Tab._meta, "change", tab.pk)
+    shown = dict(re.findall(r'name="((?:initial-)?name|initial-\w+)" value="(\w+)"', browser.get(page).text))
+    api.patch(f"tabs/{tab.pk}/", {"name": "cellar"})
+    browser.post(page, shown | {"exempt": "on"})
+    assert list(Tab.objects.values_list("name", "exempt")) == [("cellar", True)]
+    assert "'name': ['main', 'cellar']" in unescape(browser.get(url(Tab._meta, "history", tab.pk), follow=True).text)
+
+
 def test_a_destructive_verb_asks_first_and_says_what_is_lost(browser, tab):
     chosen = {"action": "close", "_selected_action": tab.pk}
     assert "follow-ups are cancelled" in browser.post(url(Tab._meta, "changelist"), chosen).text

@@ -74,12 +74,15 @@ def card(decision: Decision | dict[str, Any], *, shows_task: bool = True) -> dic
     """Of a decision of any kind, or of a task's question."""
     decision = question_card(decision) if isinstance(decision, dict) else decision
     asking = [action for action in decision.actions if action["asks"]]
+    others = [action for action in decision.actions if action["style"] not in _OPTIONS]
     return {
         "decision": decision,
         "shows_task": shows_task,
         "bodies": [f"console/decisions/{name}.html" for name in (decision.kind, "body")],
         "options": [action for action in decision.actions if action["style"] in _OPTIONS],
-        "others": [action for action in decision.actions if action["style"] not in _OPTIONS],
+        # Before the text box, so that Tab from it reaches the button that sends the words alone.
+        "choices": [action for action in others if action["optional"]],
+        "others": [action for action in others if not action["optional"]],
         "asks": asking and (next((action["hint"] for action in asking if action["hint"]), "") or "Your answer"),
         "whys": list(dict.fromkeys(each["why"] for each in decision.unavailable)),
     }

@@ -30,9 +30,9 @@ def rename_project(*, actor: Actor, project: Project, name: str) -> None:
     name = clean_name(name)
     with changing(None, actor), changing(project.pk, actor) as log:
         _check_name_is_free(name, but_for=project.pk)
+        log.record("project", project.pk, "renamed", name=name, was=Project.objects.get(pk=project.pk).name)
         project.name, project.name_key = name, match_key(name)
         project.save(update_fields=["name", "name_key"])
-        log.record("project", project.pk, "renamed", name=name)
 
 
 def set_members(*, user: User, project: Project, members: Collection[User], groups: Collection[Group]) -> None:

@@ -33,10 +33,15 @@ def save_tab(tab: Tab, actor: Actor, action: str, **values: Any) -> None:
     if "agent" in changed:
         changed["agent_since"] = timezone.now()
     with changing(tab.project_id, actor) as log:
+        edits = {
+            name: [getattr(tab, name), changed[name]] for name in ("name", "exempt", "supervisor") if name in changed
+        }
         for name, value in changed.items():
             setattr(tab, name, value)
         tab.save(update_fields=list(changed))
-        log.record("tab", tab.pk, action, tab=tab.pk, state=tab.state, agent=tab.agent)
+        log.record(
+            "tab", tab.pk, action, tab=tab.pk, state=tab.state, agent=tab.agent, **{"changed": edits} if edits else {}
+        )
         signals.tab_changed.send(Tab, tab=tab, actor=actor)
         if changed.keys() & {"state", "name", "session_id", "exempt"}:
             wakeups.wake_host(tab.host_id)

@@ -86,6 +86,10 @@ class ScopedAdmin(admin.ModelAdmin[M]):
             f"{reverse('admin:core_change_changelist')}?{urlencode({'kind': kind, 'object_id': object_id})}"
         )
 
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        """So that `changed_data` is what the user edited, and a stale form undoes nobody else's change."""
+        return super().formfield_for_dbfield(db_field, request, show_hidden_initial=True, **kwargs)
+
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         """The action in `save_model` has written all there is to write."""
 

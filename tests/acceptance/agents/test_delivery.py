@@ -17,6 +17,7 @@ def test_each_follow_up_reaches_the_model_once_and_only_when_it_is_safe(real, ma
         a_running_turn_holds_it,
         it_arrives_after_esc,
         a_permission_dialog_holds_it,
+        word_of_a_cleared_question_waits_for_the_turn,
         it_survives_a_killed_server,
     ]
     expected = [words for step in steps if (words := step(real, maiterm))]
@@ -84,6 +85,18 @@ def a_permission_dialog_holds_it(real, maiterm):
     arrives(real, follow_up, "After the dialog.")
     assert not (maiterm.folder / "allowed.txt").exists()
     return "After the dialog."
+
+
+def word_of_a_cleared_question_waits_for_the_turn(real, maiterm):
+    [task] = maiterm.rows(f"projects/{real.tab.project}/tasks/")
+    real.call("updateTasks", updates=[{"id": task["id"], "ask": {"text": "Pounds or kilos?"}}])
+    real.begin_long_turn()
+    maiterm.patch(f"tasks/{task['id']}/", lane="review")
+    real.tab.wait_for(lambda: any("busy" in (each["held_by"] or "") for each in maiterm.rows("messages/")), "the hold")
+    real.model.release()
+    words = "“Weigh the crates” to Review without answering your question"
+    assert real.finish_turn(words).prompts[-1].startswith("⟦QUESTION CLEARED⟧")
+    return words
 
 
 def it_survives_a_killed_server(real, maiterm):

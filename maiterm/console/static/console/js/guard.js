@@ -53,14 +53,14 @@ function tooSoon({ target }) {
 
 /** Whether a click repeats the last one, but on something that has taken the place of its button. */
 function strays({ target, clientX: x, clientY: y }) {
-  const [button, at] = [target.closest?.("button[data-api]"), performance.now()];
+  const [button, at] = [target.closest?.("button"), performance.now()];
   const continues = burst && at - burst.at < SETTLE_MS && Math.hypot(x - burst.x, y - burst.y) < SAME_SPOT_PX;
   if (!continues) {
     burst = button && { button, call: button.dataset.api, x, y, at };
     return false;
   }
   burst.at = at;
-  return Boolean(button) && (button !== burst.button || button.dataset.api !== burst.call);
+  return Boolean(button?.dataset.api) && (button !== burst.button || button.dataset.api !== burst.call);
 }
 
 addEventListener("pointerdown", (event) => (pressedTooSoon = tooSoon(event)), true);
