@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from maiterm.host.tmux import SUSPEND_STATUS, Tmux, TmuxFailed
 
 HOST_START_SECONDS = 30
 REMINDER_SECONDS = 0.2
+VIA_VARIABLE = "MAITERM_VIA_SSH"
 _TERMINAL_VARIABLES = ("COLORTERM", "TERMINFO", "TERMINFO_DIRS")
 
 R = TypeVar("R")
@@ -59,6 +61,12 @@ def ask_running_host(home: Home, request: str | LocalCall[Any], /, **args: Any) 
         time.sleep(0.05)
 
 
+def attach_command(tab: int) -> str:
+    """As the user types it, who may have reached this machine through --ssh."""
+    via = os.environ.get(VIA_VARIABLE)
+    return shlex.join(["maiterm", "attach", str(tab), *(["--ssh", via] if via else [])])
+
+
 def current_folder() -> str:
     try:
         folder = Path.cwd()
@@ -79,10 +87,10 @@ def size(advice: str) -> list[int]:
 def show(home: Home, terminal: local_wire.Terminal) -> int:
     """Be the agent's terminal until it exits or the human leaves. Returns the exit status for the caller's shell."""
     while (status := asyncio.run(_attach(Tmux(home), terminal["pane"]))) == SUSPEND_STATUS:
-        click.echo(f"The agent keeps running. Come back with `fg` or `maiterm attach {terminal['tab']}`.", err=True)
+        click.echo(f"The agent keeps running. Come back with `fg` or `{attach_command(terminal['tab'])}`.", err=True)
         os.killpg(0, signal.SIGTSTP)
     if not (ending := asyncio.run(_ending(home, terminal))):
-        click.echo(f"The agent keeps running. Come back with `maiterm attach {terminal['tab']}`.", err=True)
+        click.echo(f"The agent keeps running. Come back with `{attach_command(terminal['tab'])}`.", err=True)
         return status
     if ending["output"]:
         sys.stdout.write(ending["output"] + "\x1b[0m\n")

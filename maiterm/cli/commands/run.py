@@ -66,6 +66,6 @@ def command(
         )
     elif detach:
         tab = f"Tab {opened['tab']} ({one_line(opened['name'])}) runs in {one_line(opened['project_name'])}."
-        click.echo(f"{tab} See it with `maiterm attach {opened['tab']}`.")
+        click.echo(f"{tab} See it with `{terminal.attach_command(opened['tab'])}`.")
     if not detach:
         sys.exit(terminal.show(home, opened))
