@@ -163,6 +163,9 @@ def test_an_odd_zone_locale_and_folder_name_all_work(tmp_path):
         tab.mcp("createTasks", tasks=[{"title": "剪定 pears"}])
         assert "pears" in maiterm.cli("tasks", folder=folder).stdout
         assert_delivers(tab)
+        subprocess.run(["git", "init", "-q"], cwd=maiterm.folder, check=True)
+        project = maiterm.connect().project
+        assert maiterm.connect(folder=maiterm.folder.rename(tmp_path / "renamed")).project == project
 
         if sys.platform == "linux":  # macOS allows no such name
             (unreadable := tmp_path / os.fsdecode(b"caf\xe9")).mkdir()
