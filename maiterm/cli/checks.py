@@ -14,11 +14,13 @@ from maiterm.cli import autostart, machine
 from maiterm.common.client import Client
 from maiterm.common.errors import Refused
 from maiterm.common.home import Home
-from maiterm.common.protocol import Hold
+from maiterm.common.protocol import DEFAULT_PORT, Hold
 from maiterm.common.ssh import tunnels
 from maiterm.common.text import shorten
 from maiterm.common.zones import local_zone
 from maiterm.host import folder_access
+from maiterm.host.agents import check_settings, mcp_url
+from maiterm.host.runtimes.base import Launch
 from maiterm.host.runtimes.registry import find_runtime, runtime_names
 from maiterm.host.tabs import Tabs
 from maiterm.host.terminal_preferences import TerminalPreferences
@@ -78,6 +80,9 @@ def _runtime(home: Home, name: str) -> Check:
     try:
         runtime = find_runtime(home, name)
         executable = runtime.find(os.environ)
+        folder = Path(os.environ.get("PWD", "/"))  # which may have been deleted
+        url = mcp_url(home) if home.connection() else f"http://127.0.0.1:{DEFAULT_PORT}"
+        check_settings(runtime, Launch(executable, (), folder, os.environ, url, (), home.path))
     except Refused as refusal:
         return Check("note" if refusal.code == "runtime_missing" else "problem", name, refusal.message)
     if version := runtime.version(executable, os.environ):
