@@ -228,3 +228,10 @@ def test_sending_its_message_again_keeps_to_the_ten(desk):
         desk.schedule()
     assert desk.api.post(f"messages/{desk.decisions()[0]['id']}/resend/").json()["code"] == "too_many"
     assert desk.row(follow_up)["state"] == "expired"
+
+
+def test_the_briefing_does_not_repeat_a_prompt_that_is_on_its_way(desk):
+    due = desk.due("Count the crates")
+    assert f"#{due} " in desk.agent.briefing()
+    assert "Count the crates" not in desk.agent.briefing()
+    assert "Count the crates" in desk.agent.call("listFollowUps")
