@@ -57,14 +57,28 @@ def guarded_migration(*, even_if_current: bool = False) -> Iterator[Schema]:
         if not schema.is_empty and (schema.is_behind or even_if_current):
             path = backups.back_up(backups.new_path(backups.BEFORE_UPGRADE))
             print(f"Backed up to {path} before migrating.", file=sys.stderr)
-        yield schema
+        with _keeping_last_ids():
+            yield schema
         # Only after a success: an upgrade that keeps failing must not push out the last good copy.
         backups.prune_upgrade_backups()
 
 
 def migrate() -> None:
     """Django's own command, with no guard."""
-    call_command(django_migrate.Command(), verbosity=0, interactive=False, skip_checks=True)
+    with _keeping_last_ids():
+        call_command(django_migrate.Command(), verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def _keeping_last_ids() -> Iterator[None]:
+    """SQLite alters a table by copying it, and the copy would give out the ids of deleted rows again."""
+    database = tables.live()
+    given_out = tables.last_ids(database) if database.introspection.table_names() else {}
+    try:
+        yield
+    finally:
+        if given_out and database.vendor == "sqlite":
+            tables.raise_last_ids(database, given_out)
 
 
 @contextmanager
