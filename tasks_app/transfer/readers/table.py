@@ -191,6 +191,8 @@ def _relate(rows: list[_Row], report: Report) -> None:
         record.workstream = record.workstream or _workstream(record, parent, told[id(record)])
         if parent and not _is_epic(told[id(parent)]):
             record.mark_subtask(parent.label, report)
+        elif record.parent and not parent:
+            report.leave_out(record.place, f"The parent {quoted(record.parent)}, which is not in the file.")
 
 
 def _is_epic(told: dict[str, str]) -> bool:

@@ -72,6 +72,7 @@ def test_jira(read):
         ("sam", "Grams; not ounces", 13),
         ("", "Plain", None),
     ]
+    assert "The parent “999”, which is not in the file." in sheet.told
     assert "Status: Picking" in sheet["Weigh"].detail
 
 
