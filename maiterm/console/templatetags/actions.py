@@ -73,7 +73,7 @@ def by_name(actions: list[Action]) -> dict[str, Action]:
 def card(decision: Decision | dict[str, Any], *, shows_task: bool = True) -> dict[str, Any]:
     """Of a decision of any kind, or of a task's question."""
     decision = question_card(decision) if isinstance(decision, dict) else decision
-    asking = [action for action in decision.actions if action["asks"]]
+    hints = [action["hint"] for action in decision.actions if action["asks"]]
     others = [action for action in decision.actions if action["style"] not in _OPTIONS]
     return {
         "decision": decision,
@@ -83,6 +83,6 @@ def card(decision: Decision | dict[str, Any], *, shows_task: bool = True) -> dic
         # Before the text box, so that Tab from it reaches the button that sends the words alone.
         "choices": [action for action in others if action["optional"]],
         "others": [action for action in others if not action["optional"]],
-        "asks": asking and (next((action["hint"] for action in asking if action["hint"]), "") or "Your answer"),
+        "asks": next(filter(None, hints), "Your answer") if hints else "",
         "whys": list(dict.fromkeys(each["why"] for each in decision.unavailable)),
     }
