@@ -10,8 +10,8 @@ from maiterm.common.text import shorten
 from maiterm.core import access
 from maiterm.core.actors import Actor
 from maiterm.core.controls import Already, Control, Moot, Rule, operates
-from maiterm.core.models import Tab
-from maiterm.core.tab_controls import owns_tab, settles
+from maiterm.core.models import Recipe, Tab
+from maiterm.core.tab_controls import in_a_repository, may_start_from, owns_tab, settles
 from tasks_app import lanes
 from tasks_app.lanes import Lane
 from tasks_app.models import Question, Task
@@ -28,6 +28,7 @@ class Placed:
     hold: str = ""  # what it waits on, in words
     here: Tab | None = None  # the tab from whose panel it is seen
     question: Question | None = None  # the open one
+    recipe: Recipe | None = None  # the viewer's latest launch in its project
 
 
 def _editable(actor: Actor, row: Placed) -> None:
@@ -72,6 +73,30 @@ def _parked(actor: Actor, row: Placed) -> None:
 def _may_tell(actor: Actor, row: Placed) -> None:
     if tab := row.tab or row.here:
         access.check_may_act_on(actor, tab.host)
+
+
+def _for_a_new_agent(actor: Actor, row: Placed) -> None:
+    if row.task.tab_id is not None:
+        raise Moot("assigned", f"#{row.task.pk} belongs to a tab. Unassign it first.")
+    if row.recipe is None:
+        raise Moot(
+            "no_launch", "Start an agent in this project with `maiterm run` first. That launch is then repeated."
+        )
+    may_start_from(actor, row.recipe)
+
+
+def _has_a_repository(actor: Actor, row: Placed) -> None:
+    if row.recipe:
+        in_a_repository(actor, row.recipe)
+
+
+def _in_a_new_agent(name: str, label: str, *more: Rule[Placed]) -> Control[Placed]:
+    def body(row: Placed) -> dict[str, Any]:
+        return {"recipe": row.recipe and row.recipe.pk, "worktree": bool(more), **_assignee_seen(row)}
+
+    rules = [_editable, _unfinished, _for_a_new_agent, *more, unheld]
+    hint = "It is started as your last one in this project was, and gets this task."
+    return _moving(Control(name, label, "POST tasks/{id}/launch/", rules, body, hint=hint), Lane.ACTIVE)
 
 
 def _assigned(actor: Actor, row: Placed) -> None:
@@ -131,6 +156,8 @@ START = _moving(
     ),
     Lane.ACTIVE,
 )
+START_NEW = _in_a_new_agent("start_new", "Do it in a new agent")
+START_IN_WORKTREE = _in_a_new_agent("start_in_worktree", "Do it in a worktree", _has_a_repository)
 ADVANCE = _moving(
     Control[Placed]("advance", "Advance", "POST tasks/{id}/advance/", [_editable, _has_a_step(forward=True), unheld]),
     partial(lanes.step_from, forward=True),
@@ -176,7 +203,21 @@ DELETE = Control[Placed](
     "delete", "Delete", "DELETE tasks/{id}/", [_editable], confirm=_deletion, done="Deleted.", style="danger"
 )
 
-TASK_CONTROLS = [START, ADVANCE, BACK, PARK, UNPARK, DROP, CLAIM, UNASSIGN, EDIT, NOTE, DELETE]
+TASK_CONTROLS = [
+    START,
+    START_NEW,
+    START_IN_WORKTREE,
+    ADVANCE,
+    BACK,
+    PARK,
+    UNPARK,
+    DROP,
+    CLAIM,
+    UNASSIGN,
+    EDIT,
+    NOTE,
+    DELETE,
+]
 
 
 def _may_answer(actor: Actor, row: Placed) -> None:

@@ -76,6 +76,7 @@ def run(
     environment: dict[str, str],
     umask: int,
     size: list[int] | None,
+    worktree: str = "",
 ) -> Started: ...
 @local_request("connect")
 def connect(*, name: str, project: str, folder: str) -> Connected: ...

@@ -147,7 +147,7 @@ def tab_exited(*, tab: int, quit: bool, detail: str = "") -> Farewell: ...
 def tab_todos(*, tab: int, session_id: str, items: Sequence[Todo], whole: bool = False) -> None: ...
 
 
-# Starting an agent again
+# Starting an agent
 
 
 class LaunchRow(TypedDict):
@@ -155,11 +155,23 @@ class LaunchRow(TypedDict):
     tab: int
     reason: str
     source: int | None
+    recipe: NotRequired[str | None]
+    worktree: NotRequired[str | None]
+
+
+class RecipeFields(TypedDict):
+    key: str
+    runtime: str
+    label: str
+    folder: str
+    checkout: str
 
 
 LAUNCHES = Section("launches", LaunchRow)
 
 
+@report("recipe.used")
+def recipe_used(*, tab: int, key: str, runtime: str, label: str, folder: str, checkout: str) -> None: ...
 @request("launch.claim")
 def launch_claim(*, id: int) -> None: ...
 @report("launch.held")

@@ -113,6 +113,7 @@ class Launch(models.Model):
         WAKE = "wake"
         RESTART = "restart"
         FORK = "fork"
+        START = "start"
 
     class State(models.TextChoices):
         PENDING = "pending"
@@ -126,6 +127,8 @@ class Launch(models.Model):
     tab = models.ForeignKey(Tab, models.CASCADE, related_name="launches")
     reason = models.CharField(max_length=10, choices=Reason)
     source = models.ForeignKey(Tab, models.SET_NULL, null=True, related_name="+", help_text="The tab to fork.")
+    recipe = models.CharField(max_length=40, null=True, help_text="For a start, the key of what to repeat.")  # noqa: DJ001
+    worktree = models.CharField(max_length=100, null=True, help_text="For a start, the worktree's name.")  # noqa: DJ001
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     detail = models.TextField(blank=True, help_text="What holds it, or why it failed.")
     created_at = models.DateTimeField(default=timezone.now)
@@ -139,6 +142,27 @@ class Launch(models.Model):
 
     def __str__(self) -> str:
         return f"{self.reason} of tab {self.tab_id}"
+
+
+class Recipe(models.Model):
+    """A launch that a host's owner made there, and can have repeated. The host alone knows its flags and variables."""
+
+    KEPT = 10  # for each host and project
+
+    host = models.ForeignKey(Host, models.CASCADE, related_name="recipes")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="recipes")
+    key = models.CharField(max_length=40)
+    runtime = models.CharField(max_length=100)
+    label = models.TextField(help_text="The runtime, and the names of its flags.")
+    folder = models.TextField()
+    checkout = models.TextField(blank=True, help_text="Empty outside a git repository.")
+    used_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["host", "project", "key"], name="recipe_once")]
+
+    def __str__(self) -> str:
+        return self.label
 
 
 class Token(models.Model):

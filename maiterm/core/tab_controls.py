@@ -1,4 +1,4 @@
-"""What a human can do to a tab."""
+"""What a human can do to a tab, and to start one."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ from maiterm.common.errors import Forbidden
 from maiterm.core import access
 from maiterm.core.actors import Actor
 from maiterm.core.controls import Control, Moot, Rule, operates
-from maiterm.core.models import Tab
+from maiterm.core.models import Recipe, Tab
 
 State = Tab.State
 
@@ -121,3 +121,27 @@ LIFECYCLE = {
 
 # Higher layers add theirs in `ready()`.
 TAB_CONTROLS: list[Control[Tab]] = list(LIFECYCLE.values())
+
+
+def may_start_from(actor: Actor, recipe: Recipe) -> None:
+    operates(actor, recipe)
+    access.check_may_act_on(actor, recipe.host)
+
+
+def in_a_repository(actor: Actor, recipe: Recipe) -> None:
+    if not recipe.checkout:
+        raise Moot("no_repository", f"{recipe.folder} is in no git repository, so it can have no worktree.")
+
+
+_ASKED = "Its host was asked to start it."
+
+START_AGENT = Control[Recipe]("start", "Start", "POST recipes/{id}/start/", [may_start_from], done=_ASKED)
+START_IN_WORKTREE = Control[Recipe](
+    "start_in_worktree",
+    "Start in a worktree",
+    "POST recipes/{id}/start/",
+    [may_start_from, in_a_repository],
+    lambda recipe: {"worktree": True},
+    done=_ASKED,
+)
+RECIPE_CONTROLS = [START_AGENT, START_IN_WORKTREE]

@@ -9,7 +9,7 @@ from maiterm.common import wire
 from maiterm.common.errors import NotFound
 from maiterm.common.protocol import AgentState
 from maiterm.common.text import printable, shorten
-from maiterm.core.actions import agents, hosts, launches, projects, tabs, tokens
+from maiterm.core.actions import agents, hosts, launches, projects, recipes, tabs, tokens
 from maiterm.core.actors import Actor
 from maiterm.core.models import Host, Launch, Tab
 from maiterm.core.prepared import prepared
@@ -21,7 +21,10 @@ from maiterm.mcp.briefing import briefing
 
 @link.section(wire.TABS)
 def tab_rows(host: Host) -> list[wire.TabRow]:
-    return _tabs_on(host.pk)
+    """A tab that awaits its first launch has no agent yet, and its host must not take that for a lost one."""
+    awaiting = {row["tab"] for row in _pending_on(host.pk)}
+    rows = _tabs_on(host.pk)
+    return [row | {"agent": "exited"} if row["id"] in awaiting and row["agent"] == "starting" else row for row in rows]
 
 
 @prepared
@@ -38,7 +41,7 @@ def launch_rows(host: Host) -> list[wire.LaunchRow]:
 @prepared
 def _pending_on(host_id: int) -> QuerySet[Launch, Any]:
     pending = Launch.objects.filter(tab__host_id=host_id, state=Launch.State.PENDING).order_by("pk")
-    return pending.values("id", "tab", "reason", "source")
+    return pending.values("id", "tab", "reason", "source", "recipe", "worktree")
 
 
 @link.handles(wire.ping)
@@ -143,6 +146,12 @@ def tab_briefing(host: Host, tab: int) -> wire.Briefing:
 @link.handles(wire.tab_todos)
 def todos(host: Host, tab: int, session_id: str, items: Sequence[wire.Todo], whole: bool = False) -> None:
     agents.report_todos(tab=tab_on(host, tab), session_id=session_id, items=list(map(dict, items)), whole=whole)
+
+
+@link.handles(wire.recipe_used)
+def recipe_used(host: Host, tab: int, key: str, runtime: str, label: str, folder: str, checkout: str) -> None:
+    fields: wire.RecipeFields = {"key": key, "runtime": runtime, "label": label, "folder": folder, "checkout": checkout}
+    recipes.note_recipe(host=host, project_id=tab_on(host, tab).project_id, fields=fields)
 
 
 @link.handles(wire.launch_claim)

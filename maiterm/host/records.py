@@ -29,6 +29,7 @@ class Record:
     briefing_owed: bool = False
     session_folder: str = ""  # where the session was last seen: a worktree, say. Empty until it has been
     worktree_flags: list[str] = field(default_factory=list)
+    recipe: str = ""  # the key of the launch that this one repeats, or began
 
     @property
     def working_folder(self) -> str:

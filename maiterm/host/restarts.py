@@ -3,11 +3,12 @@
 import asyncio
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from maiterm.common import wire
-from maiterm.common.errors import Refused
+from maiterm.common.errors import Refused, Unavailable
 from maiterm.host import environments, panes, places, processes
 from maiterm.host.daemon import Host
 from maiterm.host.login import login_environment
@@ -73,6 +74,7 @@ def _check_folder(host: Host, tab: Tab, *, unattended: bool) -> None:
 
 
 async def carry_out(host: Host, tab: Tab, restart: Restart, size: Sequence[int] = panes.DEFAULT_SIZE) -> None:
+    await _renew_token(host, tab)
     await host.agents.stop(tab)
     tab.new = False
     tab.record.prompted = bool(restart.resume) and not restart.fork
@@ -87,6 +89,17 @@ async def carry_out(host: Host, tab: Tab, restart: Restart, size: Sequence[int] 
         fork=restart.fork,
         size=size,
     )
+
+
+async def _renew_token(host: Host, tab: Tab) -> None:
+    """One that was revoked would leave the new agent without its tools. With no server there is no telling."""
+    with suppress(Unavailable):
+        try:
+            await host.link.request(wire.tab_identify(token=tab.record.token))
+        except Unavailable:
+            raise
+        except Refused:
+            tab.record.token = (await host.link.request(wire.tab_token(tab=tab.id)))["token"]
 
 
 async def rebuild(host: Host, row: wire.TabRow) -> Tab:

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
+from maiterm.common import worktree_names
 from maiterm.common.errors import Invalid, NotFound, Refused
 from maiterm.common.text import shorten
+from maiterm.core.actions.recipes import start_agent
 from maiterm.core.actors import Actor
-from maiterm.core.models import Tab
+from maiterm.core.models import Recipe, Tab
 from maiterm.core.queries.tabs import all_tabs
 from maiterm.delivery import queries as outbox_queries
 from maiterm.delivery.actions.outbox import queue_message
 from maiterm.delivery.framing import defuse
 from maiterm.delivery.models import Message
-from tasks_app import controls, inputs, lanes, messages, words
+from tasks_app import briefs, controls, inputs, lanes, messages, words
 from tasks_app.actions import crossing, filing, steps
 from tasks_app.actions.batch import Batch, editing
 from tasks_app.actions.filing import Filed
@@ -111,9 +114,18 @@ def unpark_task(*, actor: Actor, task: Task, version: int | None = None, was: Se
 
 
 def start_task(
-    *, actor: Actor, task: Task, tab: int | None = None, version: int | None = None, was: Seen = None
+    *,
+    actor: Actor,
+    task: Task,
+    tab: int | None = None,
+    version: int | None = None,
+    was: Seen = None,
+    whole: bool = False,
 ) -> Told:
-    """Do it, on `tab` if one is given. The task becomes Active whether or not that tab's agent can be told."""
+    """Do it, on `tab` if one is given. The task becomes Active whether or not that tab's agent can be told.
+
+    With `whole`, the agent is new, and gets the task's notes and prerequisites too.
+    """
     with _locked(actor, task, version, was) as (batch, task):
         target = None if task.finished else _assignable(batch, tab or task.tab_id)
         controls.START.check(actor, _placed(task, target))
@@ -125,8 +137,19 @@ def start_task(
             steps.withdraw_do_it(batch, task, "The agent could no longer be told.")
             task.message_id = None
             return Told.nobody(task, why)
-        task.message = _untyped_do_it(task) or _say_do_it(actor, task, target)
+        task.message = _untyped_do_it(task) or _say_do_it(actor, task, target, whole=whole)
         return Told.by(task, task.message)
+
+
+def start_task_in_new_agent(
+    *, actor: Actor, task: Task, recipe: Recipe, worktree: bool = False, was: Seen = None
+) -> Told:
+    with _locked(actor, task, None, was) as (_, task):
+        control = controls.START_IN_WORKTREE if worktree else controls.START_NEW
+        control.check(actor, replace(_placed(task), recipe=recipe if recipe.project_id == task.project_id else None))
+        name = worktree_names.name_for(task.pk, task.title)
+        tab = start_agent(actor=actor, recipe=recipe, name=name, worktree=name if worktree else "")
+        return start_task(actor=actor, task=task, tab=tab.pk, was=was, whole=True)
 
 
 def on_message_resending(*, message: Message, **_: Any) -> None:
@@ -182,11 +205,13 @@ def _untyped_do_it(task: Task) -> Message | None:
     return on_its_way.filter(pk=task.message_id, kind=messages.DO_IT.name).first() if task.message_id else None
 
 
-def _say_do_it(actor: Actor, task: Task, tab: Tab) -> Message:
+def _say_do_it(actor: Actor, task: Task, tab: Tab, *, whole: bool) -> Message:
     detail = task.detail.strip()
     if len(detail) > _DETAIL_TYPED:
         detail = f"{detail[:_DETAIL_TYPED]}…\n(For the rest, call listTasks with ids [{task.pk}].)"
     # An agent may have written the title and the detail.
-    text = defuse(f"Start on task #{task.pk} now: {task.title}\n\n{detail}".strip())
+    text = defuse(
+        briefs.whole_task(task) if whole else f"Start on task #{task.pk} now: {task.title}\n\n{detail}".strip()
+    )
     heading = "from the user; the task is now Active and yours"
     return queue_message(actor=actor, tab=tab, kind=messages.DO_IT, heading=heading, text=text, by_human=True)

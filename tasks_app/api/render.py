@@ -9,6 +9,7 @@ from django.utils import timezone
 from maiterm.core.actors import Actor
 from maiterm.core.controls import offer, part
 from maiterm.core.models import Project, Tab
+from maiterm.core.queries.recipes import recipes_for
 from maiterm.delivery.api.serializers import MessageSerializer
 from maiterm.delivery.models import Message
 from maiterm.delivery.queries import all_messages
@@ -92,6 +93,7 @@ class _TaskPage(_Page):
         self.blockers = graph.blockers_of(ids)
         self.blocking = graph.blocking_of(task.pk for task in tasks if task.lane != "done")
         self.workstreams = Workstream.objects.in_bulk({task.workstream_id for task in tasks} - {None})
+        self.recipes = {recipe.project_id: recipe for recipe in reversed(recipes_for(user))}
         self.messages = all_messages().in_bulk({task.message_id for task in tasks} - {None})
         noted = (note.text for notes in self.notes.values() for note in notes)
         super().__init__(user, tasks, list(self.questions.values()), noted)
@@ -132,7 +134,7 @@ class _TaskPage(_Page):
     def _controls(self, task: Task, tab: Tab | None, hold: str) -> Json:
         names = words.task_controls(self.user, task, tab)
         here = self.here if self.here and self.here.project_id == task.project_id else None
-        placed = controls.Placed(task, tab, hold, here, self.questions.get(task.pk))
+        placed = controls.Placed(task, tab, hold, here, self.questions.get(task.pk), self.recipes.get(task.project_id))
         return {
             **offer(controls.TASK_CONTROLS, self.actor, placed, task.pk),
             "controls": names,

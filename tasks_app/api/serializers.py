@@ -254,6 +254,13 @@ class NewNote(Input):
 
 class Start(Versioned):
     tab = Id(required=False, allow_null=True, help_text="Assign the task to this tab first.")
+    whole = fields.BooleanField(required=False, help_text="For a new agent: with its notes and prerequisites too.")
+
+
+class NewAgentOnTask(Input):
+    recipe = Id()
+    worktree = fields.BooleanField(required=False)
+    was = Was(required=False)
 
 
 @extend_schema_field({"oneOf": [{"type": "integer", "minimum": 0}, {"type": "string"}]})

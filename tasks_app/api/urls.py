@@ -13,6 +13,7 @@ urlpatterns = [
     *(path(f"tasks/<int:id>/{verb}/", verbs.MoveTask.as_view(verb=verb)) for verb in verbs.MOVES),
     path("tasks/<int:id>/start/", verbs.StartTask.as_view()),
     path("tasks/<int:id>/restart/", reviving.RestartOnTask.as_view()),
+    path("tasks/<int:id>/launch/", verbs.LaunchOnTask.as_view()),
     path("tasks/<int:id>/notes/", verbs.TaskNotes.as_view()),
     path("tasks/<int:id>/history/", history.TaskHistory.as_view()),
     path("questions/", verbs.Questions.as_view()),

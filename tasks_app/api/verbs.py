@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from maiterm.core.api.base import ApiView, page_of
+from maiterm.core.queries.recipes import recipe_for
 from tasks_app.actions import answers, deleting, human
 from tasks_app.api import serializers as shapes
 from tasks_app.api.render import render_questions, render_task, render_told
@@ -56,6 +57,16 @@ class StartTask(ApiView):
     def post(self, request: Request, id: int) -> Response:
         """Do it: move a task to Active and tell its agent. It moves even if the agent cannot be told."""
         told = human.start_task(actor=self.actor, task=task_for(self.user, id), **self.body(shapes.Start))
+        return Response(render_told(self.user, told))
+
+
+class LaunchOnTask(ApiView):
+    @extend_schema(request=shapes.NewAgentOnTask, responses=shapes.ToldSerializer)
+    def post(self, request: Request, id: int) -> Response:
+        """Do it in a new agent, which is started as one of your `recipes/` was."""
+        task, asked = task_for(self.user, id), self.body(shapes.NewAgentOnTask)
+        recipe = recipe_for(self.user, asked.pop("recipe"))
+        told = human.start_task_in_new_agent(actor=self.actor, task=task, recipe=recipe, **asked)
         return Response(render_told(self.user, told))
 
 

@@ -23,7 +23,7 @@ PLAYS = Path(__file__).parent.parent / "plays"
 @click.command("demo")
 @click.option("--no-browser", is_flag=True, help="Print the sign-in link, but do not open it.")
 @click.option("--port", type=click.IntRange(1, 65535), help="Serve on this port. Default: any that is free.")
-def command(no_browser: bool, port: int | None) -> None:
+def command(no_browser: bool, port: int | None = None) -> None:
     """Watch scripted agents work a project, in an installation that is thrown away afterwards."""
     refuse_inside_agent()
     check_tmux()

@@ -8,9 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from maiterm.console.pages.base import VIEWS, projects_of, render_page
 from maiterm.core.admin.base import user_of
 from maiterm.core.api import tabs as tabs_api
+from maiterm.core.api.recipes import RecipeSerializer
 from maiterm.core.models import Project, Tab
 from maiterm.core.queries.health import beat_state
 from maiterm.core.queries.hosts import hosts_for
+from maiterm.core.queries.recipes import recipes_for
 from maiterm.core.queries.tabs import tabs_for
 from maiterm.stack import queries as stack
 from tasks_app.api.render import render_tasks
@@ -35,6 +37,7 @@ def home(request: HttpRequest) -> HttpResponse:
         unattended_cut=MOST_OF_EACH in Counter(each.reason for each in left_alone).values(),
         shown_unattended=len(left_alone) if request.GET.get("unattended") else ROWS,
         lists=[_first_tasks(user, view) for view in ("review", "stale", "ready_to_start", "in_flight")],
+        recipes=RecipeSerializer(recipes_for(user)[:ROWS], many=True, context={"user": user}).data,
         beat=beat_state(),
         hosts=hosts_for(user).order_by("name", "pk"),
         services=_services(user),

@@ -11,12 +11,14 @@ from maiterm.core.changes import changing
 from maiterm.core.models import Launch, Tab
 
 
-def request_launch(*, actor: Actor, tab: Tab, reason: Launch.Reason, source: Tab | None = None) -> Launch:
-    """A new request, or the one that is already under way for this tab."""
+def request_launch(
+    *, actor: Actor, tab: Tab, reason: Launch.Reason, source: Tab | None = None, **start: str | None
+) -> Launch:
+    """A new request, or the one that is already under way for this tab. `start` is a recipe and a worktree."""
     with changing(tab.project_id, actor):
         if launch := tab.launches.filter(state__in=Launch.UNFINISHED).first():
             return launch
-        launch = Launch.objects.create(tab=tab, reason=reason, source=source)
+        launch = Launch.objects.create(tab=tab, reason=reason, source=source, **start)
         _announce(actor, launch)
     return launch
 

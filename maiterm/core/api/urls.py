@@ -1,7 +1,7 @@
 from django.urls import path
 
 from maiterm.core.actions.lifecycle import VERBS
-from maiterm.core.api import account, docs, pairing, projects, tabs
+from maiterm.core.api import account, docs, pairing, projects, recipes, tabs
 
 urlpatterns = [
     path("projects/", projects.Projects.as_view()),
@@ -10,6 +10,8 @@ urlpatterns = [
     path("tabs/", tabs.Tabs.as_view()),
     path("tabs/<int:id>/", tabs.OneTab.as_view()),
     *(path(f"tabs/<int:id>/{verb}/", tabs.TabVerb.as_view(verb=verb)) for verb in VERBS),
+    path("recipes/", recipes.Recipes.as_view()),
+    path("recipes/<int:id>/start/", recipes.StartAgent.as_view()),
     path("preferences/", account.MyPreferences.as_view()),
     path("hosts/", account.Hosts.as_view()),
     path("hosts/<int:id>/", account.OneHost.as_view()),

@@ -1,4 +1,4 @@
-"""Carries out the server's requests to start an agent again: reload, wake, fork, and restart for a follow-up."""
+"""Carries out the server's requests to start an agent: a new one, a reload, a wake, a fork, and a restart."""
 
 import asyncio
 import time
@@ -8,7 +8,7 @@ from maiterm.common import wire
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.protocol import AgentState
 from maiterm.common.text import shorten
-from maiterm.host import gate, restarts
+from maiterm.host import gate, restarts, starts
 from maiterm.host.crew import Crew
 from maiterm.host.daemon import Host
 from maiterm.host.runtimes.screen import Screen
@@ -80,6 +80,9 @@ class Launches:
         await self._report_outcome(row, tab, restart.note)
 
     async def _tabs_of(self, row: wire.LaunchRow) -> tuple[Tab, Tab]:
+        if row["reason"] == "start":
+            tab = self._host.tabs.get(row["tab"]) or await starts.from_recipe(self._host, row)
+            return tab, tab
         source = await self._recorded(row["source"] or row["tab"])
         if not row["source"]:
             return source, source

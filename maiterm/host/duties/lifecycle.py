@@ -6,7 +6,7 @@ from functools import partial
 
 from maiterm.common import wire
 from maiterm.common.protocol import AgentState
-from maiterm.host import environments, gate, panes, processes
+from maiterm.host import environments, gate, panes, processes, starts
 from maiterm.host.agents import Ending
 from maiterm.host.crew import Crew
 from maiterm.host.daemon import Host
@@ -71,6 +71,7 @@ async def _report_exit(host: Host, tab: Tab) -> None:
     host.agents.note_ending(tab, Ending(answer.get("summary") or detail, output, code))
     if answer.get("closed"):
         await host.agents.discard(tab)
+        await starts.tidy_after(host, tab)
 
 
 def _never_began(tab: Tab) -> bool:
@@ -92,6 +93,7 @@ async def _follow_server(host: Host, tab: Tab) -> None:
             host.agents.note_ending(tab, Ending(f"Tab {tab.id} was {row['state'] if row else 'closed'}."))
         if row is None:
             await host.agents.discard(tab)
+            await starts.tidy_after(host, tab)
             return
         await host.agents.stop(tab)
         host.link.report(wire.tab_report(tab=tab.id, agent=AgentState.EXITED))

@@ -8,7 +8,7 @@ from pathlib import Path
 from maiterm.common import local_wire, wire
 from maiterm.common.choosing import choose_tab
 from maiterm.common.errors import NotFound, Refused, Unavailable
-from maiterm.host import environments, panes, processes, repository, restarts
+from maiterm.host import environments, panes, processes, recipes, repository, restarts, starts
 from maiterm.host.agents import Ending, mcp_url
 from maiterm.host.daemon import Host
 from maiterm.host.local import given
@@ -40,15 +40,23 @@ async def _open_tab(
     environment: dict[str, str],
     umask: int,
     size: list[int] | None,
+    worktree: str = "",
 ) -> local_wire.Started:
     agent = find_runtime(host.home, runtime)
     environment = environments.from_caller(environment, tmux_socket=host.tmux.socket)
     executable, split = agent.find(environment), agent.split_arguments(arguments)
     session = split.session_id if agent.valid_session(split.session_id) else ""
-    opened = await _ask_for_tab(host, folder, name=name, project=project, runtime=runtime, session_id=session)
-    record = Record(opened["tab"], opened["token"], runtime, executable, folder, list(split.flags), umask=umask)
+    record = Record(0, "", runtime, executable, folder, list(split.flags), umask=umask)
     record.session_id, record.prompted, record.worktree_flags = session, bool(session), list(split.worktree)
     environments.note_in(record, environment, agent)
+    recipe = recipes.keep(host.home, record, environment, checkout=await starts.checkout_of(folder))
+    if worktree:
+        if split.worktree:
+            raise Refused("two_worktrees", f"Give --worktree to maiterm or to {agent.label}, not to both.")
+        record.folder = await starts.in_worktree(host, folder, worktree)
+    opened = await _ask_for_tab(host, record.folder, name=name, project=project, runtime=runtime, session_id=session)
+    record.tab, record.token = opened["tab"], opened["token"]
+    host.link.report(wire.recipe_used(tab=record.tab, **recipe))
     older = host.tabs.get(record.tab)
     try:
         if older is not None and older.record.launch and opened["taken_over"]:

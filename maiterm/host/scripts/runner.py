@@ -7,7 +7,7 @@ import shutil
 import signal
 import sys
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from enum import StrEnum
@@ -45,7 +45,16 @@ class Runner:
     def __init__(self, root: Path) -> None:
         self._root = root
 
-    async def run(self, *, follow_up: int, script: str, folder: str, timeout_seconds: float, path: str) -> Outcome:
+    async def run(
+        self,
+        *,
+        follow_up: int,
+        script: str,
+        folder: str,
+        timeout_seconds: float,
+        path: str,
+        variables: Mapping[str, str] = {},
+    ) -> Outcome:
         """Run the script with `path` as its PATH. When this returns or is cancelled, all that it started is gone."""
         if problem := _folder_problem(folder):
             return Outcome(Result.BROKEN, problem)
@@ -54,7 +63,7 @@ class Runner:
         started = time.monotonic()
         try:
             command = _install(script, files)
-            ending = await _supervise(Job(command, folder, _environment(path, state), timeout_seconds))
+            ending = await _supervise(Job(command, folder, {**variables, **_environment(path, state)}, timeout_seconds))
         except OSError as error:
             return Outcome(Result.VOID, f"maiterm could not start the run: {error.strerror}")
         seconds = round(time.monotonic() - started, 3)

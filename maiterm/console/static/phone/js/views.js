@@ -59,11 +59,15 @@ async function decisions(waiting) {
 }
 
 async function tabs() {
-  const present = (await getAll("tabs/")).filter((tab) => tab.state !== "archived");
+  const [all, recipes] = await Promise.all([getAll("tabs/"), getAll("recipes/")]);
+  const present = all.filter((tab) => tab.state !== "archived");
   const projects = Map.groupBy(present, (tab) => tab.project).values();
   // A tab in a project that the user has left has no page, and can only be closed.
   const asTab = (tab) => ({ ...tab, ...actionsOf(tab), left: tab.questions === null });
-  return { projects: [...projects].map((rows) => ({ ...rows[0], rows: rows.map(asTab) })) };
+  return {
+    projects: [...projects].map((rows) => ({ ...rows[0], rows: rows.map(asTab) })),
+    recipes: recipes.map((recipe) => ({ ...recipe, ...actionsOf(recipe) })),
+  };
 }
 
 /** The tab's own panel, or one of the longer lists that the panel points to. */

@@ -1,0 +1,1 @@
+"""All that maiterm does with git. It never changes the user's checkout, index, stash or branches."""

@@ -1,0 +1,47 @@
+"""A task in full, as the first prompt of an agent that knows nothing else."""
+
+from collections.abc import Callable
+
+from maiterm.common import limits
+from tasks_app.lanes import Lane
+from tasks_app.models import Note, Task
+from tasks_app.queries.graph import blockers_of
+from tasks_app.queries.rows import notes_on
+
+_PREREQUISITES_NAMED = 20
+_PART_BYTES = limits.PROMPT.size // 2
+
+# Each is given the ids of finished prerequisites, and says more of some: where its work is, say.
+ABOUT_PREREQUISITES: list[Callable[[list[int]], dict[int, str]]] = []
+
+
+def whole_task(task: Task) -> str:
+    """Not yet defused. Notes are quoted under their author, since neither need be the user."""
+    rest = f"\n(For the rest, call listTasks with ids [{task.pk}].)"
+    notes = [_quoted(note) for note in notes_on([task.pk]).get(task.pk, [])]
+    background = [*["Its notes:", *notes] * bool(notes), *_prerequisites(task)]
+    parts = (task.detail.strip(), "\n".join(background))
+    return "\n\n".join(
+        [f"Start on task #{task.pk} now: {task.title}", *(_fitted(part, rest) for part in parts if part)]
+    )
+
+
+def _prerequisites(task: Task) -> list[str]:
+    done = [each for each in blockers_of([task.pk]).get(task.pk, []) if each.lane == Lane.DONE][:_PREREQUISITES_NAMED]
+    ids = [each.id for each in done]
+    notes, more = notes_on(ids), [provider(ids) for provider in ABOUT_PREREQUISITES]
+    lines = []
+    for each in done:
+        said = [words[each.id] for words in more if each.id in words]
+        lines.append(" ".join([f"It builds on #{each.id} “{each.title}”, which is done.", *said]))
+        lines += [_quoted(note) for note in notes.get(each.id, []) if note.by == Note.By.AGENT][-1:]
+    return lines
+
+
+def _quoted(note: Note) -> str:
+    return f"| {note.author or note.by} ({note.by}): {note.text}"
+
+
+def _fitted(text: str, rest: str) -> str:
+    kept = text.encode()[:_PART_BYTES].decode(errors="ignore")
+    return text if kept == text else f"{kept}…{rest}"
