@@ -30,6 +30,7 @@ INSTALLED_APPS = [
     "maiterm.core",
     "maiterm.delivery",
     "maiterm.stack",
+    "maiterm.steering",
     "tasks_app",
     "approvals_app",
     "approvals_app.push",

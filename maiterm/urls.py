@@ -7,6 +7,7 @@ APIS = [
     "maiterm.core",
     "maiterm.delivery",
     "maiterm.stack",
+    "maiterm.steering",
     "tasks_app",
     "approvals_app",
     "approvals_app.push",

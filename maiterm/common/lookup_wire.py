@@ -22,3 +22,39 @@ class Procfile(TypedDict):
 def log(*, service: int, after: int | None, size: int) -> LogText: ...
 @lookup("procfile")
 def procfile(*, path: str) -> Procfile: ...
+
+
+# Steering. `at` is when it was asked for, by the server's clock.
+
+
+class Turn(TypedDict):
+    prompt: str
+    reply: str
+    at: str | None
+
+
+class Conversation(TypedDict):
+    turns: list[Turn]
+    shortened: bool
+    tokens: int
+    window: int
+
+
+class ScreenText(TypedDict):
+    text: str
+    digest: str
+    shows: str
+
+
+class Interruption(TypedDict):
+    stopped: bool
+
+
+@lookup("conversation")
+def conversation(*, tab: int) -> Conversation: ...
+@lookup("screen")
+def screen(*, tab: int) -> ScreenText: ...
+@lookup("key")
+def key(*, tab: int, key: str, digest: str, at: float) -> ScreenText: ...
+@lookup("interrupt")
+def interrupt(*, tab: int, at: float) -> Interruption: ...

@@ -156,6 +156,12 @@ async def press_enter(tmux: Tmux, tab: Tab, permit: Permit) -> bool:
     return await _if_it_takes_keys(tmux, tab, "send-keys", permit, keys=keys)
 
 
+async def press(tmux: Tmux, tab: Tab, key: str, permit: Permit) -> bool:
+    """One character, or a key by tmux's name for it."""
+    keys = key if re.fullmatch("[A-Z][A-Za-z-]+", key) else f"-H {key.encode().hex(' ')}"
+    return await _if_it_takes_keys(tmux, tab, "send-keys", permit, keys=keys)
+
+
 async def pass_shift_enter(tmux: Tmux, pane: Pane, as_it_is: bool) -> None:
     """tmux.conf turns it into a line feed, which would leave a user who submits with it no way to."""
     with suppress(TmuxFailed):

@@ -50,6 +50,7 @@ class Tab:
     # Held while the agent is started, stopped or typed into.
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     _runtime: Runtime | None = None
+    asking: int = 0  # how many of its permission requests have a card, which stands for their dialog
 
     @property
     def id(self) -> int:

@@ -66,8 +66,10 @@ class Turn:
     heard: dict[str, Prompt] = field(default_factory=dict)  # by reference: not yet known to be taken or refused
     refusal: str = ""  # as the screen has shown it since the last Enter
     pasted: Pasted | None = None
+    window: int = 0  # the size of the model's context, where hooks tell it
 
     def hear(self, event: Event, *, at: float, interlock: bool) -> None:
+        self.window = event.window or self.window
         if self.ready_at is None:
             self.ready_at = at
         if event.kind not in _STATE_AFTER:

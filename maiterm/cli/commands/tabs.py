@@ -2,8 +2,9 @@ from typing import Any
 
 import click
 
-from maiterm.cli import lookup, outcomes, output, verbs
+from maiterm.cli import cards, lookup, outcomes, output, verbs
 from maiterm.cli.output import Row, json_option
+from maiterm.common.client import refuse_inside_agent
 
 _tab_argument = click.argument("tab", shell_complete=lookup.complete_tab)
 _project_option = click.option("--project", default="", help="Only this project's tabs, by name or id.")
@@ -105,3 +106,31 @@ def edit(tab: str, as_json: bool, **values: Any) -> None:
     client = lookup.connect()
     row = client.patch(f"tabs/{lookup.find_tab(client, tab)['id']}/", **given)
     output.report(row, f"Changed tab {row['id']} ({row['name']}).", as_json=as_json)
+
+
+@command.command()
+@_tab_argument
+@json_option
+def interrupt(tab: str, as_json: bool) -> None:
+    """Stop the agent's running turn."""
+    client = lookup.connect()
+    reply = client.post(f"tabs/{lookup.find_tab(client, tab)['id']}/interrupt/")
+    output.report(reply, reply["told"], as_json=as_json)
+
+
+@command.command()
+@_tab_argument
+@json_option
+def log(tab: str, as_json: bool) -> None:
+    """Show the agent's recent prompts and replies."""
+    refuse_inside_agent()
+    client = lookup.connect()
+    found = client.get(f"tabs/{lookup.find_tab(client, tab)['id']}/conversation/")
+    blocks = ["Earlier turns are left out."] * found["shortened"]
+    for turn in found["turns"]:
+        when = f", {cards.local_time(turn['at'])}" if turn["at"] else ""
+        blocks += [f"Prompt{when}:\n{cards.quoted(turn['prompt'])}"] * bool(turn["prompt"])
+        blocks += [f"Reply:\n{cards.quoted(turn['reply'])}"] * bool(turn["reply"])
+    blocks += [f"{message['progress']}\n{cards.quoted(message['text'])}" for message in found["waiting"]]
+    blocks += [f"{found['context']['words']}."] if found["context"] else []
+    output.report(found, "\n\n".join(blocks) or "Nothing has been said yet.", as_json=as_json)

@@ -110,6 +110,7 @@ class Event:
     interrupted: bool = False  # the human ended the turn
     subagent: bool = False  # it comes from a subagent, which may work between the turns of the main one
     background: bool | None = None  # whether such work goes on, if the event says
+    window: int = 0  # how many tokens the model's context holds, if the event says
 
 
 class EntryKind(StrEnum):
@@ -125,6 +126,18 @@ class Entry:
 
     kind: EntryKind
     text: str = ""
+
+
+@dataclass(frozen=True)
+class Said:
+    """A piece of a conversation, for a human to read."""
+
+    prompt: str = ""
+    reply: str = ""
+    at: str = ""  # ISO 8601
+    tokens: int = 0  # read and written in one call of the model
+    window: int = 0  # how many the model's context holds
+    key: str = ""  # a later piece with the same one takes this one's place
 
 
 @dataclass(frozen=True)
@@ -190,6 +203,7 @@ class Runtime(ABC):
     announces_start = False  # its box is drawn before it is ready, and a SESSION event says when it is
     reloads_keys = False  # it follows a change of its key bindings while it runs
     no_proxy_takes_ports = False  # it understands `host:port` in NO_PROXY
+    interrupt_keys: tuple[str, ...] = ("Escape",)  # by tmux's names, what stops a running turn
 
     def find(self, environment: Environment) -> str:
         if found := shutil.which(self.program, path=environment.get("PATH", "")):
@@ -248,6 +262,10 @@ class Runtime(ABC):
 
     def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
         """What an event's `log` has gained. `offset` is the size that the payload's `transcript_path` had then."""
+        return ()
+
+    def conversation(self, session_id: str, *, folder: Path, environment: Environment, tail: int) -> Iterable[Said]:
+        """Oldest first. With `tail`, about that many bytes from the end of its log are enough."""
         return ()
 
     def submit_keys(self, launch: Launch) -> str:

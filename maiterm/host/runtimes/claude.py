@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from maiterm.common.protocol import TAB_TOKEN_VARIABLE, AgentState
-from maiterm.host.runtimes import claude_state, claude_todos, files
+from maiterm.host.runtimes import claude_state, claude_todos, files, transcripts
 from maiterm.host.runtimes.arguments import Syntax, anchored, flags, last_value, only
 from maiterm.host.runtimes.base import (
     MCP_SERVER_NAME,
@@ -22,6 +22,7 @@ from maiterm.host.runtimes.base import (
     Place,
     Reading,
     Runtime,
+    Said,
     Trail,
     Variable,
 )
@@ -122,6 +123,10 @@ class Claude(Runtime):
     def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
         return claude_state.entries(Path(log), offset)
 
+    def conversation(self, session_id: str, *, folder: Path, environment: Environment, tail: int) -> Iterable[Said]:
+        logs = claude_state.config_folder(environment).glob(f"projects/*/{session_id}.jsonl")
+        return transcripts.claude(transcripts.lines_of(logs, tail))
+
     def submit_keys(self, launch: Launch) -> str:
         return claude_state.submit_keys(launch.environment)
 
@@ -148,6 +153,7 @@ class Claude(Runtime):
             log=payload.get("transcript_path") or "",
             subagent=bool(payload.get("agent_id")),
             background=None if running is None else bool(running),
+            window=payload.get("context_window", {}).get("context_window_size", 0),
         )
 
     def read(self, screen: Screen) -> Reading:

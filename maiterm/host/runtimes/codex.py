@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from maiterm.common.protocol import TAB_TOKEN_VARIABLE
-from maiterm.host.runtimes import codex_state
+from maiterm.host.runtimes import codex_state, transcripts
 from maiterm.host.runtimes.arguments import Argument, Syntax, anchored, flags, last_value, only
 from maiterm.host.runtimes.base import (
     MCP_SERVER_NAME,
@@ -22,6 +22,7 @@ from maiterm.host.runtimes.base import (
     Place,
     Reading,
     Runtime,
+    Said,
     Trail,
     Variable,
 )
@@ -102,6 +103,10 @@ class Codex(Runtime):
 
     def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
         return codex_state.entries(Path(log), offset)
+
+    def conversation(self, session_id: str, *, folder: Path, environment: Environment, tail: int) -> Iterable[Said]:
+        logs = codex_state.config_folder(environment).glob(f"sessions/*/*/*/rollout-*-{session_id}.jsonl")
+        return transcripts.codex(transcripts.lines_of(logs, tail))
 
     def submit_keys(self, launch: Launch) -> str:
         parsed = _SYNTAX.parse(launch.arguments)

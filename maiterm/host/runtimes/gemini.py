@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from maiterm.common.protocol import TAB_TOKEN_VARIABLE
-from maiterm.host.runtimes import files, gemini_state
+from maiterm.host.runtimes import files, gemini_state, transcripts
 from maiterm.host.runtimes.arguments import Syntax, anchored, flags, last_value, only
 from maiterm.host.runtimes.base import (
     MCP_SERVER_NAME,
@@ -23,6 +23,7 @@ from maiterm.host.runtimes.base import (
     Place,
     Reading,
     Runtime,
+    Said,
     Trail,
     Variable,
     hook_options,
@@ -125,6 +126,9 @@ class Gemini(Runtime):
 
     def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
         return gemini_state.entries(Path(log), offset)
+
+    def conversation(self, session_id: str, *, folder: Path, environment: Environment, tail: int) -> Iterable[Said]:
+        return transcripts.gemini(transcripts.lines_of(gemini_state.logs_of(session_id, folder, environment), tail))
 
     def submit_keys(self, launch: Launch) -> str:
         return gemini_state.submit_keys(launch.environment)

@@ -24,9 +24,13 @@ def _project_folder(folder: Path, environment: Environment) -> Path:
     return config / "tmp" / str(projects.get(str(folder.resolve())))
 
 
+def logs_of(session_id: str, folder: Path, environment: Environment) -> Iterator[Path]:
+    return _project_folder(folder, environment).glob(f"chats/session-*-{session_id[:8]}.json*")
+
+
 def has_conversation(session_id: str, folder: Path, environment: Environment) -> bool:
     """It makes the file at the start, and will not resume one that has no prompt."""
-    for log in _project_folder(folder, environment).glob(f"chats/session-*-{session_id[:8]}.json*"):
+    for log in logs_of(session_id, folder, environment):
         prompts = (entry.text.strip() for entry in entries(log, 0) if entry.kind is EntryKind.PROMPT)
         if (
             log.suffix == ".json"

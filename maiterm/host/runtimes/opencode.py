@@ -8,7 +8,7 @@ from typing import Any
 
 from maiterm.common.errors import Refused
 from maiterm.common.protocol import TAB_TOKEN_VARIABLE
-from maiterm.host.runtimes import files, keys
+from maiterm.host.runtimes import files, keys, transcripts
 from maiterm.host.runtimes.arguments import Syntax, flags, last_value
 from maiterm.host.runtimes.base import (
     MCP_SERVER_NAME,
@@ -25,6 +25,7 @@ from maiterm.host.runtimes.base import (
     Place,
     Reading,
     Runtime,
+    Said,
     Trail,
 )
 from maiterm.host.runtimes.screen import Screen, squeezed
@@ -77,6 +78,7 @@ class Opencode(Runtime):
     session_pattern = re.compile(r"ses_[0-9A-Za-z]{1,64}")
     can_fork = True
     no_proxy_takes_ports = True
+    interrupt_keys = ("Escape", "Escape")  # the first only asks
 
     def split_arguments(self, arguments: Sequence[str]) -> Arguments:
         parsed = _SYNTAX.parse(arguments)
@@ -119,6 +121,9 @@ class Opencode(Runtime):
 
     def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
         return [Entry(EntryKind.PROMPT, text) for (text,) in _select(environment, _LAST_PROMPTS, log)]
+
+    def conversation(self, session_id: str, *, folder: Path, environment: Environment, tail: int) -> Iterable[Said]:
+        return transcripts.opencode(_select(environment, transcripts.OPENCODE_QUERY, session_id))
 
     def submit_keys(self, launch: Launch) -> str:
         bound, source = dict(_DEFAULT_KEYS), "tui.json"

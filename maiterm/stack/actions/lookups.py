@@ -49,10 +49,8 @@ def look_up(host: Host, call: LookupCall[R], *, seconds: float = 0) -> R:
     away = Refused("host_away", f"{host} did not answer. Check that maiterm is running there, then try again.")
     if not host.online:
         raise away
-    Lookup.objects.filter(asked_at__lt=timezone.now() - _ABANDONED_AFTER).delete()
-    row = Lookup.objects.create(host=host, kind=call.name, arguments=call.args)
+    row = send_unawaited(host, call)
     try:
-        wakeups.wake_host(host.pk)
         if connection.vendor != "sqlite" and not connection.in_atomic_block:
             connection.close()  # back to the pool, which a few waiters would otherwise empty
         answer = _receive(row.pk, ANSWER_SECONDS + seconds)
@@ -65,6 +63,14 @@ def look_up(host: Host, call: LookupCall[R], *, seconds: float = 0) -> R:
         problem = one_line(answer["problem"])
         raise Refused(answer["code"], problem) if "code" in answer else Refused("unreadable", f"On {host}: {problem}")
     return cast(R, answer)
+
+
+def send_unawaited(host: Host, call: LookupCall[Any]) -> Lookup:
+    """This much may be done in a transaction. The host may see it late, or never."""
+    Lookup.objects.filter(asked_at__lt=timezone.now() - _ABANDONED_AFTER).delete()
+    row = Lookup.objects.create(host=host, kind=call.name, arguments=call.args)
+    wakeups.wake_host(host.pk)
+    return row
 
 
 def answer_lookup(*, host: Host, lookup_id: int, answer: dict[str, Any]) -> None:

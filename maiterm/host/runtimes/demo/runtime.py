@@ -2,12 +2,13 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from maiterm import __version__
 from maiterm.common.environment import python_module
 from maiterm.common.home import Home
+from maiterm.host.runtimes import files
 from maiterm.host.runtimes.arguments import Syntax, flags, last_value
 from maiterm.host.runtimes.base import (
     Arguments,
@@ -20,6 +21,7 @@ from maiterm.host.runtimes.base import (
     Payload,
     Reading,
     Runtime,
+    Said,
 )
 from maiterm.host.runtimes.boxes import ruled_box, ruled_text
 from maiterm.host.runtimes.demo import view
@@ -69,6 +71,11 @@ class Demo(Runtime):
 
     def has_session(self, session_id: str, *, folder: Path, environment: Environment) -> bool:
         return session_file(Home.find().path, session_id).exists()
+
+    def conversation(self, session_id: str, *, folder: Path, environment: Environment, tail: int) -> Iterable[Said]:
+        shown = files.read_object(session_file(Home.find().path, session_id)).get("conversation", [])
+        told = ((style, text) for style, text in shown if style in ("prompt", "say", "error"))
+        return [Said(prompt=text) if style == "prompt" else Said(reply=text) for style, text in told]
 
     def event(self, payload: Payload, *, environment: Environment) -> Event | None:
         kind = EventKind(payload["hook_event_name"])

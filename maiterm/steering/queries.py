@@ -1,0 +1,52 @@
+"""What is read through a tab's host while its owner waits. None of it is stored."""
+
+import re
+from typing import Any
+
+from maiterm.common import lookup_wire
+from maiterm.common.protocol import REFERENCE
+from maiterm.common.text import printable
+from maiterm.core.actors import Actor
+from maiterm.core.models import Tab
+from maiterm.delivery.models import Message
+from maiterm.delivery.queries import all_messages
+from maiterm.stack.actions.lookups import look_up
+from maiterm.steering import controls
+from maiterm.steering.actions import SAID
+
+_FRAME = re.compile(rf"^⟦{SAID.label}⟧ *\n|\n⟦END {REFERENCE.pattern}⟧$", re.MULTILINE)
+_ON_THEIR_WAY = (Message.State.DUE, Message.State.SENDING, Message.State.UNCONFIRMED)
+
+
+def conversation(actor: Actor, tab: Tab) -> dict[str, Any]:
+    controls.READ.check(actor, tab)
+    found = look_up(tab.host, lookup_wire.conversation(tab=tab.pk))
+    turns = [
+        {"prompt": _FRAME.sub("", printable(turn["prompt"])), "reply": printable(turn["reply"]), "at": turn["at"]}
+        for turn in found["turns"]
+    ]
+    context = _context(found["tokens"], found["window"])
+    return {"turns": turns, "shortened": found["shortened"], "context": context, "waiting": unsaid(tab)}
+
+
+def unsaid(tab: Tab) -> list[Message]:
+    """What its owner has said that the agent is not known to have."""
+    return list(all_messages().filter(tab=tab, kind=SAID.name, state__in=_ON_THEIR_WAY).order_by("pk"))
+
+
+def _context(tokens: int, window: int) -> dict[str, Any] | None:
+    if not tokens:
+        return None
+    words = f"Context {tokens / window:.0%} full" if window else f"{tokens:,} tokens in context"
+    return {"tokens": tokens, "window": window or None, "words": words}
+
+
+def screen(actor: Actor, tab: Tab) -> dict[str, Any]:
+    controls.PRESS.check(actor, tab)
+    return with_keys(actor, tab, look_up(tab.host, lookup_wire.screen(tab=tab.pk)))
+
+
+def with_keys(actor: Actor, tab: Tab, shown: lookup_wire.ScreenText) -> dict[str, Any]:
+    keys = {"dialog": controls.key_actions, "draft": controls.clear_actions}.get(shown["shows"])
+    actions = keys(actor, tab, shown["digest"]) if keys else []
+    return {"text": printable(shown["text"]), "digest": shown["digest"], "actions": actions}
