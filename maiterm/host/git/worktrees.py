@@ -43,24 +43,33 @@ def head_of(folder: Path) -> str:
     raise Refused("no_commit", f"The repository at {folder} has no commit yet, and a worktree needs one. Commit first.")
 
 
-def ensure(home: Home, checkout: Path, name: str, start: str, *, detached: bool = False) -> Path:
+def ensure(home: Home, checkout: Path, name: str, start: str) -> Path:
     """Make it from the commit `start`. One that maiterm made earlier under that name is taken as it is."""
     path, branch = Path(names.path_of(str(checkout), name)), names.branch_of(name)
     with _lock:
         if (path / ".git").is_file():
             return path
-        if not detached and commit_of(checkout, f"refs/heads/{branch}"):
+        if commit_of(checkout, f"refs/heads/{branch}"):
             raise Refused("branch_taken", f"There is already a branch {branch}. Merge and delete it, or rename it.")
+        (home.folder("host", "checkouts") / hashlib.sha256(bytes(checkout)).hexdigest()).write_bytes(bytes(checkout))
+        add(checkout, path, "--no-track", "-b", branch, start=start)
+    return path
+
+
+def add(checkout: Path, path: Path, *options: str, start: str) -> None:
+    with _lock:
         path.parent.mkdir(parents=True, exist_ok=True)
         (checkout / names.OURS / ".gitignore").write_text("*\n")
-        (home.folder("host", "checkouts") / hashlib.sha256(bytes(checkout)).hexdigest()).write_bytes(bytes(checkout))
-        if any(each.get("worktree") == str(path) for each in _registered(checkout)):  # its folder was deleted
+        forget(checkout, path)
+        git(checkout, "worktree", "add", *options, str(path), start)
+
+
+def forget(checkout: Path, path: Path) -> None:
+    """Take one whose folder is gone off git's list."""
+    with _lock:
+        if not path.exists() and any(each.get("worktree") == str(path) for each in _registered(checkout)):
             attempt(checkout, "worktree", "unlock", str(path), expected=(0, 128))
             git(checkout, "worktree", "remove", str(path))
-        git(
-            checkout, "worktree", "add", *(["--detach"] if detached else ["--no-track", "-b", branch]), str(path), start
-        )
-    return path
 
 
 def set_locked(path: Path, reason: str) -> None:
