@@ -6,7 +6,9 @@ import os
 import random
 import re
 import signal
+import time
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 
 from maiterm.common.text import shorten
 from maiterm.host.runtimes.demo.agent import Agent, TurnOver
@@ -50,6 +52,24 @@ async def _slow(agent: Agent, seconds: str) -> None:
     await asyncio.sleep(_seconds(seconds))
 
 
+async def _hang(agent: Agent, _: str) -> None:
+    await asyncio.Future()
+
+
+async def _write(agent: Agent, what: str) -> None:
+    name, _, line = what.partition(" ")
+    path = Path(name).resolve()
+    if Path.cwd() not in path.parents:
+        raise ValueError("it takes a path inside the agent's folder, then the text")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{line}\n", encoding="utf-8")
+    except OSError as error:
+        raise ValueError(f"{name}: {error.strerror}") from error
+    agent.show("tool", f"Wrote {name}")
+    agent.record("write", path=str(path), text=line)
+
+
 async def _permission(agent: Agent, within: str) -> None:
     await asyncio.sleep(random.uniform(0, _seconds(within)))
     await agent.hook("dialog")
@@ -63,6 +83,13 @@ async def _permission(agent: Agent, within: str) -> None:
 async def _fail(agent: Agent, _: str) -> None:
     agent.show("error", "API error: scripted failure")
     await agent.hook("turn_failed", detail="API error: scripted failure")
+    raise TurnOver
+
+
+async def _limit(agent: Agent, seconds: str) -> None:
+    resets_at = time.time() + _seconds(seconds)
+    agent.show("error", "Usage limit reached.")
+    await agent.hook("turn_failed", detail="Usage limit reached.", resets_at=str(resets_at))
     raise TurnOver
 
 
@@ -113,8 +140,11 @@ _VERBS: dict[str, Callable[[Agent, str], Awaitable[None]]] = {
     "say": _say,
     "tool": _tool,
     "slow": _slow,
+    "hang": _hang,
+    "write": _write,
     "permission": _permission,
     "fail": _fail,
+    "limit": _limit,
     "picker": _picker,
     "clock": _clock,
     "suggest": _suggest,
