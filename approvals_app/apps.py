@@ -8,8 +8,10 @@ class ApprovalsConfig(AppConfig):
     def ready(self) -> None:
         from approvals_app import host_requests  # noqa: F401  (it registers the host's requests)
         from approvals_app.actions import driving, hand_offs, notifications, scripts
+        from approvals_app.actions.reviews import on_review_asked
         from approvals_app.kinds import register
         from approvals_app.queries import decisions
+        from approvals_app.queries.reviews import REVIEW
         from approvals_app.tools import BRIEFING, DRIVE_TAB
         from maiterm.core.signals import preferences_changed
         from maiterm.delivery import kinds
@@ -19,6 +21,8 @@ class ApprovalsConfig(AppConfig):
 
         for kind in (decisions.QUESTION, decisions.SCRIPT, decisions.HAND_OFF, decisions.ALERT, decisions.SNAG):
             register(kind)
+        register(REVIEW)
+        tasks.review_asked.connect(on_review_asked)
         tools.register(DRIVE_TAB)
         briefing.register(BRIEFING)
         kinds.register(driving.DRIVE)

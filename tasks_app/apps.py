@@ -11,9 +11,9 @@ class TasksConfig(AppConfig):
         from maiterm.delivery import kinds
         from maiterm.delivery.controls import RESEND_CHECKS
         from maiterm.mcp import briefing, tools
-        from tasks_app import messages
+        from tasks_app import briefs, host_requests, messages  # noqa: F401  (it registers the host's requests)
         from tasks_app.actions import human, lifecycle, mirror
-        from tasks_app.queries import panel, rows
+        from tasks_app.queries import panel, rows, work
         from tasks_app.tools import definitions
 
         tools.register(*definitions.TOOLS)
@@ -25,6 +25,7 @@ class TasksConfig(AppConfig):
         signals.tab_restored.connect(lifecycle.on_tab_restored)
         signals.tab_deleting.connect(lifecycle.on_tab_deleting)
         signals.todos_reported.connect(mirror.on_todos_reported)
+        briefs.ABOUT_PREREQUISITES.append(work.whereabouts)
         RESEND_CHECKS.append(human.on_message_resending)
         KEEP_OPEN.append(rows.awaits_an_answer)
         TAB_FIELDS.update(task=panel.current_tasks, questions=panel.open_question_counts)

@@ -14,7 +14,7 @@ from maiterm.core.models import Recipe, Tab
 from maiterm.core.tab_controls import in_a_repository, may_start_from, owns_tab, settles
 from tasks_app import lanes
 from tasks_app.lanes import Lane
-from tasks_app.models import Question, Task
+from tasks_app.models import Question, Task, Work
 
 QUESTION_LETTER = "q"
 
@@ -29,6 +29,8 @@ class Placed:
     here: Tab | None = None  # the tab from whose panel it is seen
     question: Question | None = None  # the open one
     recipe: Recipe | None = None  # the viewer's latest launch in its project
+    work: Work | None = None
+    withheld: bool = False  # something else decides when it is ready for review
 
 
 def _editable(actor: Actor, row: Placed) -> None:
@@ -117,6 +119,26 @@ def _assignee_seen(row: Placed) -> dict[str, Any]:
     return {"was": {"tab": row.task.tab_id}}
 
 
+def _may_answer(actor: Actor, row: Placed) -> None:
+    if row.tab:
+        owns_tab(actor, row.tab)
+
+
+def _in_review(actor: Actor, row: Placed) -> None:
+    if row.task.lane != Lane.REVIEW:
+        raise Moot("not_in_review", f"#{row.task.pk} is in {lanes.LABELS[row.task.lane]}, not in Review.")
+
+
+def _acceptable(actor: Actor, row: Placed) -> None:
+    if row.withheld:
+        raise Moot("not_for_review", f"#{row.task.pk} waits for no Accept now: maiterm is merging it.")
+    if row.tab:
+        settles(actor, row.tab)
+    if row.work and row.work.may_grow and row.work.host and not row.work.host.online:
+        advice = "Wait for it, or move the task to Done unchecked."
+        raise Refused("host_away", f"{row.work.host} is away, so there may be commits that are not shown. {advice}")
+
+
 def _deletion(row: Placed) -> str:
     loss = f"“{row.task.title}” and its notes are gone for good, and whatever waits on it is released."
     return f"{loss} To keep it within reach, drop it instead."
@@ -190,6 +212,24 @@ UNASSIGN = Control[Placed](
     lambda row: {"tab": None} | _assignee_seen(row),
     done="Unassigned.",
 )
+ACCEPT = Control[Placed](
+    "accept",
+    "Accept",
+    "POST tasks/{id}/accept/",
+    [_editable, _not_in(Lane.DONE), _in_review, _acceptable],
+    lambda row: {"commit": row.work.commit if row.work else ""},
+    done="Accepted.",
+    style="primary",
+)
+SEND_BACK = Control[Placed](
+    "send_back",
+    "Send back",
+    "POST tasks/{id}/send-back/",
+    [_editable, _in_review, _may_answer],
+    asks="text",
+    done="Sent back.",
+    hint="What should change?",
+)
 EDIT = Control[Placed]("edit", "Edit", _PATCH, [_editable], asks="title")
 NOTE = Control[Placed](
     "note",
@@ -204,6 +244,8 @@ DELETE = Control[Placed](
 )
 
 TASK_CONTROLS = [
+    ACCEPT,
+    SEND_BACK,
     START,
     START_NEW,
     START_IN_WORKTREE,
@@ -218,11 +260,6 @@ TASK_CONTROLS = [
     NOTE,
     DELETE,
 ]
-
-
-def _may_answer(actor: Actor, row: Placed) -> None:
-    if row.tab:
-        owns_tab(actor, row.tab)
 
 
 def _may_dismiss(actor: Actor, row: Placed) -> None:

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from maiterm.common import limits
 from maiterm.common.text import match_key
-from maiterm.core.models import Project, Tab
+from maiterm.core.models import Host, Project, Tab
 from maiterm.delivery.models import Message
 from tasks_app import lanes
 from tasks_app.folding import folded_copy
@@ -177,6 +177,40 @@ class Question(models.Model):
 
     def __str__(self) -> str:
         return f"question {self.pk} on #{self.task_id}"
+
+
+class Work(models.Model):
+    """What was changed for a task, and whether its agent has asked for a review."""
+
+    task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="work")
+    host = models.ForeignKey(Host, models.SET_NULL, null=True, related_name="+")
+    tab = models.ForeignKey(Tab, models.SET_NULL, null=True, related_name="+", help_text="The last to hold it Active.")
+    trail = models.JSONField(default=dict, help_text="What its host reads it by.")
+    following = models.BooleanField(default=False, help_text="Its host has more to read.")
+    step = models.PositiveIntegerField(default=0, help_text="Grows whenever its host must read it again.")
+    summary = models.JSONField(null=True, help_text="Its branch, commits and files. Null until it is read.")
+    guess = models.BooleanField(default=False, help_text="Another tab shared the checkout.")
+    problem = models.TextField(blank=True, help_text="Why the last reading failed.")
+    review_at = models.DateTimeField(null=True, help_text="When an agent moved the task to Review, while it is there.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["host"], condition=Q(following=True), name="work_followed"),
+            models.Index(fields=["review_at"], condition=Q(review_at__isnull=False), name="work_in_review"),
+        ]
+
+    def __str__(self) -> str:
+        return f"work on #{self.task_id}"
+
+    @property
+    def commit(self) -> str:
+        """The newest, or empty."""
+        return next((each["sha"] for each in self.summary["commits"]), "") if self.summary else ""
+
+    @property
+    def may_grow(self) -> bool:
+        """It may have commits that only its host knows of."""
+        return bool(self.following and self.summary and self.host_id and not self.problem)
 
 
 class MirroredItem(models.Model):

@@ -25,6 +25,8 @@ tasks_stranded = Signal()
 tasks_reassigned = Signal()
 # question, actor
 question_asked = Signal()
+# task, work. It has just got a review card.
+review_asked = Signal()
 
 # Called as (actor, task, target) when an agent hands a task to another tab, if Overlord is on for that tab and it
 # is not exempt. Each says whether it raised a card.
@@ -32,3 +34,14 @@ HAND_OFF_CARDS: list[Callable[[Actor, Task, Tab], bool]] = []
 
 # Each is given tab ids, and returns those for which something is scheduled that will wake the agent.
 WILL_WAKE: list[Callable[[list[int]], set[int]]] = []
+
+# Each is given ids of tasks in Review, and returns those that get no card, notification or Accept for now.
+# Once one does, call `actions.work.announce_review`.
+REVIEW_WITHHELD: list[Callable[[list[int]], set[int]]] = []
+
+# Called with the keywords actor and task, under the lock, once the commits are checked. One that returns True has
+# taken the Accept, and the task is not moved.
+ACCEPTERS: list[Callable[..., bool]] = []
+
+# Each is given ids of tasks with a review card, and says of some how their check went.
+CHECK_RESULTS: list[Callable[[list[int]], dict[int, str]]] = []

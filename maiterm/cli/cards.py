@@ -23,12 +23,17 @@ def task(row: Row) -> list[str]:
     lines += [row["hold"]] * bool(row["hold"])
     lines += [f"Blocks #{other['id']} {other['title']}" for other in row["blocking"]]
     lines += [row["message"]["progress"]] if row["message"] else []
+    lines += ["", *_work(row["work"])] if row.get("work") else []
     lines += ["", quoted(row["detail"])] * bool(row["detail"])
     lines += ["", *question(row["question"])] if row["question"] else []
     notes = [
         one_line(f"{local_time(note['at'])} {note['author'] or note['by']}: {note['text']}") for note in row["notes"]
     ]
     return lines + ["", *notes] * bool(notes)
+
+
+def _work(work: Row) -> list[str]:
+    return [work["words"], *(f"  {each['sha'][:7]} {each['subject']}" for each in work["commits"])]
 
 
 def question(row: Row) -> list[str]:

@@ -5,6 +5,7 @@
 from typing_extensions import TypedDict
 
 from maiterm.common.declarations import lookup
+from maiterm.common.wire import Reading, Trail
 
 
 class LogText(TypedDict):
@@ -58,3 +59,13 @@ def screen(*, tab: int) -> ScreenText: ...
 def key(*, tab: int, key: str, digest: str, at: float) -> ScreenText: ...
 @lookup("interrupt")
 def interrupt(*, tab: int, at: float) -> Interruption: ...
+
+
+class Changes(TypedDict):
+    reading: Reading
+    text: str
+    remarks: list[str]
+
+
+@lookup("work")
+def work(*, trail: Trail, diff: bool) -> Changes: ...

@@ -217,6 +217,55 @@ def message_received(*, tab: int, references: list[str]) -> None: ...
 def message_trouble(*, id: int, detail: str) -> None: ...
 
 
+# A task's work
+
+
+class Trail(TypedDict):
+    """Where and when a task was worked on. The server keeps it, and the host fills in what git knows."""
+
+    folder: str
+    checkout: str  # the top of the one that was last read
+    began: float
+    since: float  # when its tab last took it up
+    until: float | None
+    ended: bool  # `head` is final
+    earlier: list[list[str]]  # the base and head of each stretch before this one
+    base: str
+    head: str
+    loose: list[str]  # uncommitted files
+
+
+class Commit(TypedDict):
+    sha: str
+    subject: str
+
+
+class Reading(TypedDict):
+    trail: Trail
+    branch: str
+    commits: list[Commit]
+    commit_count: int
+    files: list[str]
+    file_count: int
+    uncommitted: int
+    added: int
+    removed: int
+
+
+class WorkRow(TypedDict):
+    task: int
+    step: int
+    tab: int | None
+    trail: Trail
+
+
+WORKS = Section("works", WorkRow)
+
+
+@report("work.read")
+def work_read(*, task: int, step: int, reading: Reading | None = None, problem: str = "") -> None: ...
+
+
 # Watch scripts
 
 

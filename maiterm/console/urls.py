@@ -6,7 +6,7 @@ from django.urls import URLPattern, include, path
 from django.views.decorators.http import require_safe
 from django.views.generic import RedirectView, TemplateView
 
-from maiterm.console.pages import board, decisions, home, preferences, tab, weave
+from maiterm.console.pages import board, decisions, home, preferences, review, tab, weave
 
 
 def _page(route: str, view: Callable[..., HttpResponse], name: str) -> URLPattern:
@@ -20,6 +20,7 @@ pages = [
     _page("decisions/", decisions.decisions, "decisions"),
     _page("weave/", weave.weave, "weave"),
     _page("tabs/<int:id>/", tab.tab, "tab"),
+    _page("tasks/<int:id>/diff/", review.diff, "diff"),
     _page("preferences/", preferences.preferences, "preferences"),
 ]
 

@@ -1,5 +1,7 @@
 """Every read of services, with the words and the controls that each surface shows."""
 
+import re
+
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
@@ -64,7 +66,8 @@ def host_to_run_on(user: User, project_id: int, host_id: int | None) -> Host:
 
 def usual_folder(project_id: int, host: Host) -> str:
     tabs = Tab.objects.filter(project_id=project_id, host=host)
-    return tabs.order_by("-pk").values_list("folder", flat=True).first() or ""
+    folder = tabs.order_by("-pk").values_list("folder", flat=True).first() or ""
+    return re.sub(r"/\.\w+/worktrees/[^/]+", "", folder, count=1)  # ours, or an agent CLI's own, goes with its tab
 
 
 def check_words(service: Service) -> str:

@@ -16,6 +16,7 @@ from maiterm.common.errors import Refused
 from maiterm.core.actors import Actor
 from maiterm.core.changes import Log, changing
 from tasks_app import fields, signals
+from tasks_app.actions import work
 from tasks_app.actions.problems import Problems
 from tasks_app.lanes import FINISHED, Lane
 from tasks_app.models import Task
@@ -114,6 +115,7 @@ class Batch:
         changed = self._write()
         for task in changed:
             self._record(task)
+        self._follow_work(changed)
         self._send_signals([task for task in changed if task.pk not in self._created], stranded)
         for step in self.afterwards:
             step()
@@ -181,6 +183,18 @@ class Batch:
         if "workstream" in pairs:
             pairs["workstream"] = list(map(workstream_names(self.project_id).get, pairs["workstream"]))
         return {field: fields.excerpts(pair, _TEXT_LOGGED) for field, pair in pairs.items()}
+
+    def _follow_work(self, changed: list[Task]) -> None:
+        moved, handed = [], []
+        for task in changed:
+            if {task.stored_lane, self._was(task, "stored_lane")}.isdisjoint(work.FOLLOWED):
+                continue
+            if task.pk in self._created or task.stored_lane != self._was(task, "stored_lane"):
+                moved.append(task)
+            elif task.tab_id != self._was(task, "tab_id"):
+                handed.append(task)
+        if moved or handed:
+            work.follow(self.actor, moved, handed, self.now)
 
     def _send_signals(self, updated: list[Task], stranded: dict[int, list[Task]]) -> None:
         self.unblocked = [

@@ -1,6 +1,7 @@
 """Tasks and questions as every surface gets them, in a number of queries that does not depend on how many."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -16,7 +17,7 @@ from maiterm.delivery.queries import all_messages
 from tasks_app import controls, lanes, words
 from tasks_app.messages import Told
 from tasks_app.models import Note, Question, Task, Workstream
-from tasks_app.queries import graph
+from tasks_app.queries import graph, work
 from tasks_app.queries.board import is_stale
 from tasks_app.queries.rows import notes_on, questions_on
 from tasks_app.queries.titles import Titles
@@ -89,6 +90,8 @@ class _TaskPage(_Page):
         ids = [task.pk for task in tasks]
         self.now = timezone.now()
         self.notes = notes_on(ids)
+        self.works = work.works_of(ids)
+        self.withheld = work.withheld([task.pk for task in tasks if task.lane == "review"])
         self.questions = questions_on([task.pk for task in tasks if task.asking])
         self.blockers = graph.blockers_of(ids)
         self.blocking = graph.blocking_of(task.pk for task in tasks if task.lane != "done")
@@ -114,6 +117,7 @@ class _TaskPage(_Page):
                 {"by": n.by, "author": n.author, "text": self._note_text(n, task), "at": n.at}
                 for n in self.notes.get(task.pk, [])
             ],
+            "work": work.shown(self.works.get(task.pk)),
             "question": question and self.question(question, task),
             "message": _message(self.user, self.messages.get(task.message_id)),
         }
@@ -135,6 +139,7 @@ class _TaskPage(_Page):
         names = words.task_controls(self.user, task, tab)
         here = self.here if self.here and self.here.project_id == task.project_id else None
         placed = controls.Placed(task, tab, hold, here, self.questions.get(task.pk), self.recipes.get(task.project_id))
+        placed = replace(placed, work=self.works.get(task.pk), withheld=task.pk in self.withheld)
         return {
             **offer(controls.TASK_CONTROLS, self.actor, placed, task.pk),
             "controls": names,

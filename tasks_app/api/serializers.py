@@ -71,6 +71,25 @@ class BlockerSerializer(DependentSerializer):
     words = fields.CharField()
 
 
+class CommitSerializer(Serializer):
+    sha = fields.CharField()
+    subject = fields.CharField(allow_blank=True)
+
+
+class WorkSerializer(Serializer):
+    branch = fields.CharField(allow_blank=True)
+    commits = CommitSerializer(many=True, help_text="The newest 200, newest first.")
+    commit_count = fields.IntegerField()
+    files = _words("The first 200 paths, uncommitted and untracked ones included.")
+    file_count = fields.IntegerField()
+    uncommitted = fields.IntegerField(help_text="Files.")
+    added = fields.IntegerField(help_text="Lines.")
+    removed = fields.IntegerField()
+    guess = fields.BooleanField(help_text="Another tab shared the checkout.")
+    words = fields.CharField()
+    readable = fields.BooleanField(help_text="Its diff can be asked for. That of an imported task cannot.")
+
+
 class TaskSerializer(Placed, Offering):
     title = fields.CharField()
     detail = fields.CharField()
@@ -89,6 +108,7 @@ class TaskSerializer(Placed, Offering):
     blockers = BlockerSerializer(many=True)
     blocking = DependentSerializer(many=True)
     notes = NoteSerializer(many=True)
+    work = WorkSerializer(allow_null=True)
     question = QuestionSerializer(allow_null=True)
     message = MessageSerializer(allow_null=True, help_text="The last Do it or answer.")
     controls = _words("The verbs that you may use now.")

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from tasks_app.api import history, lists, panel, reviving, verbs, workstreams
+from tasks_app.api import history, lists, panel, reviewing, reviving, verbs, workstreams
 
 urlpatterns = [
     path("projects/<int:id>/tasks/", lists.ProjectTasks.as_view()),
@@ -14,6 +14,9 @@ urlpatterns = [
     path("tasks/<int:id>/start/", verbs.StartTask.as_view()),
     path("tasks/<int:id>/restart/", reviving.RestartOnTask.as_view()),
     path("tasks/<int:id>/launch/", verbs.LaunchOnTask.as_view()),
+    path("tasks/<int:id>/diff/", reviewing.TaskDiff.as_view()),
+    path("tasks/<int:id>/accept/", reviewing.AcceptTask.as_view()),
+    path("tasks/<int:id>/send-back/", reviewing.SendTaskBack.as_view()),
     path("tasks/<int:id>/notes/", verbs.TaskNotes.as_view()),
     path("tasks/<int:id>/history/", history.TaskHistory.as_view()),
     path("questions/", verbs.Questions.as_view()),

@@ -11,6 +11,7 @@ from tasks_app.queries import graph
 from tasks_app.queries.graph import Blocker, Dependent
 from tasks_app.queries.listing import Row, details_of
 from tasks_app.queries.rows import notes_on, questions_on, tab_names, workstream_names
+from tasks_app.queries.work import whereabouts
 
 LEGEND = "* = yours"
 _EDGES_NAMED = 8
@@ -56,12 +57,15 @@ def whole(caller: Tab, tasks: Sequence[Task]) -> list[str]:
     blockers, blocking = graph.blockers_of(ids), graph.blocking_of(task.pk for task in tasks if task.lane != "done")
     questions, notes = questions_on([task.pk for task in tasks if task.asking]), notes_on(ids)
     workstreams = workstream_names(caller.project_id)
+    done = {each.id for listed in blockers.values() for each in listed if each.lane == Lane.DONE}
+    works = whereabouts([*done, *(task.pk for task in tasks if task.lane != Lane.ACTIVE or task.tab_id != caller.pk)])
     texts = []
     for task, head in zip(tasks, heads(caller, tasks), strict=True):
         facts = ["put away with its archived tab"] * task.archived
         facts += [f"workstream: {workstreams[task.workstream_id]}"] if task.workstream_id in workstreams else []
         facts += [f"status once its prerequisites are done: {task.stored_lane}"] * task.held
-        facts += [after([blocker]) for blocker in blockers.get(task.pk, [])]
+        facts += [f"{after([each])} {works.get(each.id, '')}".rstrip() for each in blockers.get(task.pk, [])]
+        facts += [works[task.pk]] if task.pk in works else []
         facts += [_blocking([dependent], titled=True) for dependent in blocking.get(task.pk, [])]
         facts += _question(questions[task.pk]) if task.pk in questions else []
         facts += [f"detail: {task.detail}"] if task.detail else []

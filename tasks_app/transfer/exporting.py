@@ -10,7 +10,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from maiterm.core.models import Project
-from tasks_app.models import Dependency, Note, Question, Task, Workstream
+from tasks_app.models import Dependency, Note, Question, Task, Work, Workstream
 from tasks_app.transfer import writers
 from tasks_app.transfer.writers import Row
 
@@ -52,6 +52,7 @@ def _one_instant() -> Iterator[None]:
 def _rows(project: Project) -> Generator[Row, None, None]:
     """Close it when the output fails half way, or its cursor outlives the connection."""
     prerequisites, notes, questions = _prerequisites(project), _notes(project), _questions(project)
+    works = _works(project)
     columns = ("pk", "title", "detail", "stored_lane", "lane", "priority", "workstream__name", "tab__name")
     tasks = Task.objects.filter(project=project).order_by("pk")
     for task in tasks.values(*columns, "created_at", "updated_at", "moved_at", "source_key").iterator():
@@ -68,6 +69,7 @@ def _rows(project: Project) -> Generator[Row, None, None]:
             "tab": task["tab__name"],
             "notes": notes.get(task_id, []),
             "question": questions.get(task_id),
+            "work": works.get(task_id),
             "created_at": task["created_at"],
             "updated_at": task["updated_at"],
             "moved_at": task["moved_at"],
@@ -88,6 +90,11 @@ def _notes(project: Project) -> dict[int, list[Row]]:
     for note in Note.objects.filter(task__project=project).order_by("pk").iterator():
         found[note.task_id].append({"by": note.by, "author": note.author, "text": note.text, "at": note.at})
     return found
+
+
+def _works(project: Project) -> dict[int, Row]:
+    found = Work.objects.filter(task__project=project).values_list("pk", "summary", "guess")
+    return {task_id: summary | {"guess": guess} for task_id, summary, guess in found if summary}
 
 
 def _questions(project: Project) -> dict[int, Row]:

@@ -17,7 +17,7 @@ from maiterm.core.changes import changing
 from maiterm.core.models import Project
 from tasks_app import lanes
 from tasks_app.lanes import Lane
-from tasks_app.models import Dependency, Note, Question, Task, Workstream, key_of
+from tasks_app.models import Dependency, Note, Question, Task, Work, Workstream, key_of
 from tasks_app.transfer.exporting import key_in_files
 from tasks_app.transfer.records import Board, Record, Report, quoted
 from tasks_app.transfer.summary import Added
@@ -62,6 +62,7 @@ class Import:
             Dependency.objects.bulk_create(self._dependencies(), batch_size=BATCH)
             Note.objects.bulk_create(self._notes(), batch_size=BATCH)
             Question.objects.bulk_create(self._questions(), batch_size=BATCH)
+            Work.objects.bulk_create(self._works(), batch_size=BATCH)
             if self.new or added.workstreams:
                 # Subscribers fetch again, since an entry for each task could flood them and the log.
                 log.record("reset", None, "imported", tasks=len(self.new), format=self.board.format)
@@ -144,3 +145,9 @@ class Import:
                 question = record.question.draft()
                 question.task_id, question.asked_at = self.ids[record.key], record.question.asked_at or self.now
                 yield question
+
+    def _works(self) -> Iterator[Work]:
+        for record, _ in self.new:
+            if record.work:
+                summary = dict(record.work)
+                yield Work(task_id=self.ids[record.key], guess=summary.pop("guess"), summary=summary)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from maiterm.common.errors import Invalid
 from maiterm.common.text import match_key, shorten
@@ -63,6 +64,7 @@ class Record:
     updated_at: datetime | None = None
     moved_at: datetime | None = None
     parent: str = ""  # a source id or a title
+    work: dict[str, Any] | None = None
 
     @property
     def label(self) -> str:

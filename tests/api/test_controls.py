@@ -120,6 +120,7 @@ for state in ("waiting", "due", "sending", "delivered", "unconfirmed", "unconfir
     if state != "waiting":
         scene(f"message {state}", MESSAGE_CONTROLS, message_in(state))
 scene("question", [of_tasks.ANSWER, of_tasks.DISMISS], decision(asking))
+scene("review card", [of_tasks.ACCEPT, of_tasks.SEND_BACK], decision(task_with(status="review")))
 scene("script card", of_approvals.CARD_CONTROLS, decision(lambda desk: desk.schedule(script=SCRIPT)))
 scene("allowed script", [of_approvals.REVOKE], allowed_script)
 scene("hand-off", of_approvals.HAND_OFF_CONTROLS, decision(hand_off))

@@ -9,6 +9,7 @@ from maiterm.cli.lookup import Id, project_option
 from maiterm.cli.output import Row, json_option
 from maiterm.common.client import Client
 from maiterm.common.errors import Invalid
+from maiterm.common.text import printable
 
 _task_argument = click.argument("task", type=Id())
 _LANE = click.Choice(["backlog", "todo", "active", "blocked", "review", "done", "dropped"], case_sensitive=False)
@@ -174,6 +175,44 @@ def start(task: int, tab: str | None, as_json: bool) -> None:
         client, client.post(f"tasks/{task}/start/", **{"tab": _tab_for(client, task, tab)} if tab else {})
     )
     output.report(told, f"{_line(told['task'])}\n{told['told']}", as_json=as_json)
+
+
+@command.command()
+@_task_argument
+@json_option
+def diff(task: int, as_json: bool) -> None:
+    """Show what was changed for a task, uncommitted and untracked files included."""
+    found = lookup.connect().get(f"tasks/{task}/diff/")
+    if as_json:
+        output.report(found, "", as_json=True)
+        return
+    click.echo(_coloured(found["text"]) if sys.stdout.isatty() else found["text"], nl=False, color=True)
+    for remark in found["remarks"] + ["Nothing was changed."] * (not found["text"]):
+        output.say(remark, err=True)
+
+
+def _coloured(text: str) -> str:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    return "".join(
+        click.style(line, fg=colours.get(line[0]), bold=line.startswith("diff "))
+        for line in printable(text).splitlines(keepends=True)
+    )
+
+
+@command.command()
+@_task_argument
+@click.option("--commit", help="The newest commit that you read. It is refused if there is a newer one.")
+@json_option
+def accept(task: int, commit: str | None, as_json: bool) -> None:
+    """Accept a task in Review, which makes it Done."""
+    client = lookup.connect()
+    action = verbs.action_named(client.get(f"tasks/{task}/"), "accept")
+    verbs.perform(client, action | ({"body": {"commit": commit}} if commit else {}), "", as_json=as_json)
+
+
+command.add_command(
+    verbs.verb_command("send-back", verbs.by_id("tasks"), "Make a task in Review Active, and type TEXT to its agent.")
+)
 
 
 @command.command()

@@ -104,6 +104,8 @@ def _task_details(task: Row) -> Iterator[Text]:
     yield Text(f"#{task['id']}{'' if task['priority'] is None else ' · priority ' + str(task['priority'])}", FAINT)
     if task["detail"]:
         yield Text(task["detail"].rstrip(), INK)
+    if work := task.get("work"):
+        yield Text(work["words"], DIM)
     for other in task["blocking"]:
         yield Text(f"Blocks “{other['title']}”", DIM)
     for note in task["notes"]:

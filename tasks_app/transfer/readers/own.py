@@ -1,8 +1,10 @@
 """Our own export, which docs/reference/export-format.md describes."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from maiterm.common.errors import Refused
+from maiterm.common.text import one_line, parse_id
 from tasks_app.inputs import clean_workstream
 from tasks_app.models import Note
 from tasks_app.transfer import words
@@ -53,6 +55,7 @@ def _record(fields: Fields, report: Report) -> Record:
         moved_at=fields.time("moved_at"),
     )
     read_log(record, fields)
+    record.work = next(map(_work, fields.rows("work")), None)
     leave_out_derived(fields, report)
     record.add_detail(fields.rest())
     return record
@@ -70,6 +73,19 @@ def read_log(record: Record, fields: Fields) -> None:
             command=question.exact("command"),
             asked_at=question.time("asked_at"),
         )
+
+
+def _work(fields: Fields) -> dict[str, Any]:
+    commits = [{name: one_line(each.text(name)) for name in ("sha", "subject")} for each in fields.rows("commits")]
+    files = [one_line(path) for path in fields.texts("files")]
+    least = {"commit_count": len(commits), "file_count": len(files), "uncommitted": 0, "added": 0, "removed": 0}
+    return {
+        "branch": one_line(fields.text("branch")),
+        "commits": commits,
+        "files": files,
+        "guess": fields.text("guess") == "true",
+        **{name: max(parse_id(fields.text(name)) or 0, count) for name, count in least.items()},
+    }
 
 
 def _note(fields: Fields) -> NoteRecord:

@@ -1,5 +1,6 @@
 // For each address: its template, and the rows that fill it.
 
+import { defineDiff } from "../../console/js/diff.js";
 import { get, getAll, getPages } from "./api.js";
 import { device, mustInstallFirst } from "./device.js";
 import { pushState } from "./push.js";
@@ -11,6 +12,8 @@ const PRIORITIES = [0, 1, 2, 3, 4];
 
 const furtherPages = new Map();
 let laneLabels;
+
+defineDiff(get);
 
 function ago(moment) {
   const seconds = (Date.now() - Date.parse(moment)) / 1000;
@@ -45,7 +48,8 @@ function asCard(decision) {
     ...decision,
     ...actionsOf({ ...decision, actions: decision.actions.map(relabelled) }),
     age: ago(decision.at),
-    parts: decision.parts.map((part) => ({ part, lines: part.style === "code" && lines(part.text) })),
+    diff_link: decision.review?.has_diff, // in place of the command that prints it
+    parts: decision.parts.filter(({ style }) => !(decision.review && style === "command")).map((part) => ({ part, lines: part.style === "code" && lines(part.text) })),
   };
 }
 
@@ -136,6 +140,11 @@ async function followUps(id, waiting) {
   };
 }
 
+async function diff(id, waiting) {
+  const [shown, cards] = await Promise.all([get(`tasks/${id}/`), waiting]);
+  return { shown, cards: cards.filter((card) => card.review?.task === shown.id).map((card) => ({ ...asCard(card), diff_link: false })) };
+}
+
 async function thisDevice() {
   const destinations = await getAll("push/destinations/");
   const destination = destinations.find(({ token }) => token === device()?.id);
@@ -145,8 +154,9 @@ async function thisDevice() {
 }
 
 export function currentView() {
-  const [, section, id, part] = location.hash.match(/^#\/(tabs|device)(?:\/(\d+)(?:\/([\w-]+))?)?$/) ?? [];
+  const [, section, id, part] = location.hash.match(/^#\/(tabs|diff|device)(?:\/(\d+)(?:\/([\w-]+))?)?$/) ?? [];
   if (section === "device") return { section, name: "device", load: thisDevice };
+  if (section === "diff") return { section: "decisions", name: "diff", load: (waiting) => diff(id, waiting) };
   if (!section) return { section: "decisions", name: "decisions", load: decisions, card: location.hash.match(/^#\/cards\/([\w-]+)$/)?.[1] };
   if (!id) return { section, name: "tabs", load: tabs };
   if (part === "follow-ups") return { section, name: "follow-ups", load: (waiting) => followUps(id, waiting) };

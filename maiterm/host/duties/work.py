@@ -1,0 +1,59 @@
+"""Reads what each task has changed: when it moves, after each turn of its agent, and when someone asks for the diff."""
+
+import asyncio
+from functools import partial
+
+from maiterm.common import lookup_wire, wire
+from maiterm.common.errors import Refused
+from maiterm.common.protocol import AgentState
+from maiterm.host.answers import Answers
+from maiterm.host.daemon import Host
+from maiterm.host.git import work
+
+_LOOK_SECONDS = 1
+_AT_ONCE = 2
+
+
+async def run(host: Host) -> None:
+    answers = Answers(host.link)
+    answers.handle(lookup_wire.work, _answer)
+    turns = asyncio.Semaphore(_AT_ONCE)
+    async with asyncio.TaskGroup() as group:
+        group.create_task(answers.run())
+        following: dict[tuple[int, int], asyncio.Task[None]] = {}
+        async for rows in host.link.section(wire.WORKS):
+            listed = {(row["task"], row["step"]): row for row in rows}
+            for gone in following.keys() - listed.keys():
+                following.pop(gone).cancel()
+            for key in listed.keys() - following.keys():
+                following[key] = group.create_task(_follow(host, listed[key], turns))
+
+
+async def _answer(*, trail: wire.Trail, diff: bool) -> lookup_wire.Changes:
+    if not diff:
+        return {"reading": await asyncio.to_thread(work.read, trail), "text": "", "remarks": []}
+    reading, text, remarks = await asyncio.to_thread(work.read_diff, trail)
+    return {"reading": reading, "text": text, "remarks": remarks}
+
+
+async def _follow(host: Host, row: wire.WorkRow, turns: asyncio.Semaphore) -> None:
+    report = partial(wire.work_read, task=row["task"], step=row["step"])
+    trail, seen, told = row["trail"], None, None
+    while True:
+        tab = host.tabs.get(row["tab"] or 0)
+        folder, since = (tab.record.working_folder, tab.agent_since) if tab else (trail["folder"], 0)
+        if not seen or folder != seen[0] or (since != seen[1] and not (tab and tab.agent is AgentState.BUSY)):
+            seen, trail["folder"] = (folder, since), folder
+            try:
+                async with turns:
+                    reading = await asyncio.to_thread(work.read, trail)
+            except Refused as refusal:
+                news = report(problem="" if refusal.code == "no_repository" else refusal.message)
+            except OSError as error:
+                news = report(problem=f"Cannot read {folder}: {error.strerror}.")
+            else:
+                trail, news = reading["trail"].copy(), report(reading=reading)
+            if news.args != told:
+                told = news.args
+                host.link.report(news)
+        await asyncio.sleep(_LOOK_SECONDS)
