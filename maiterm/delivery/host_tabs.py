@@ -98,8 +98,9 @@ def tab_token(host: Host, tab: int) -> wire.Token:
 
 
 @link.handles(wire.tab_identify)
-def identify(host: Host, token: str) -> wire.TabRow:
-    owners = Tab.objects.filter(tokens__digest=digest(token)).values_list("pk", flat=True)
+def identify(host: Host, token: str, live: bool = False) -> wire.TabRow:
+    unrevoked = {"tokens__revoked_at": None} if live else {}  # in one filter, so that both are said of one token
+    owners = Tab.objects.filter(tokens__digest=digest(token), **unrevoked).values_list("pk", flat=True)
     if row := next((row for row in tab_rows(host) if row["id"] in owners), None):
         return row
     raise NotFound("No open tab of this host has that token.")

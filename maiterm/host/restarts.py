@@ -95,7 +95,7 @@ async def _renew_token(host: Host, tab: Tab) -> None:
     """One that was revoked would leave the new agent without its tools. With no server there is no telling."""
     with suppress(Unavailable):
         try:
-            await host.link.request(wire.tab_identify(token=tab.record.token))
+            await host.link.request(wire.tab_identify(token=tab.record.token, live=True))
         except Unavailable:
             raise
         except Refused:
