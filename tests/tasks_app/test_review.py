@@ -28,7 +28,7 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def desk(tab, clock, folder, monkeypatch):
+def desk(clock, tab, folder, monkeypatch):
     def look_up(host, call, seconds):
         reading, text, remarks = host_work.read_diff(call.args["trail"])
         return {"reading": reading, "text": text, "remarks": remarks}

@@ -154,7 +154,7 @@ class _Look:
         commits = [commit for span in reversed(self.spans) for commit in self._commits(*span)]
         trail = self.trail | {"loose": self.loose[:LISTED], "ended": self.trail["until"] is not None}
         return {
-            "trail": wire.Trail(**trail),  # type: ignore[typeddict-item]
+            "trail": wire.Trail(**trail),
             "branch": self.branch,
             "commits": commits[:LISTED],
             "commit_count": len(commits),
