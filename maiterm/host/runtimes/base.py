@@ -195,6 +195,7 @@ class Runtime(ABC):
     program: str
     install_hint = ""
     credential_variables: tuple[str, ...] = ()  # a restart holds if the launch had one of these and now none is set
+    unattended_flags = ""  # a pattern; a shift whose flags do not match it is warned of permission dialogs
     config_variables: tuple[str, ...] = ()  # not secret; recorded with their values, to find the sessions again
     session_pattern = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
     can_fork = False

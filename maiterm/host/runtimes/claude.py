@@ -77,6 +77,7 @@ class Claude(Runtime):
     program = "claude"
     install_hint = "npm install -g @anthropic-ai/claude-code"
     credential_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+    unattended_flags = r"--permission-mode[ =](auto|dontAsk|bypassPermissions)|--dangerously-skip-permissions"
     config_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_TASK_LIST_ID")
     can_fork = True
     interlock = True

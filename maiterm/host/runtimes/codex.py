@@ -63,6 +63,7 @@ class Codex(Runtime):
     program = "codex"
     install_hint = "npm install -g @openai/codex"
     credential_variables = ("OPENAI_API_KEY", "CODEX_API_KEY")
+    unattended_flags = r"(-a|--ask-for-approval|approval_policy)[ =\"']*never|--yolo|--dangerously-bypass-approvals"
     config_variables = ("CODEX_HOME",)
     can_fork = True
     interlock = True

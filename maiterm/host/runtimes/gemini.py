@@ -76,6 +76,7 @@ class Gemini(Runtime):
     program = "gemini"
     install_hint = "npm install -g @google/gemini-cli"
     credential_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS")
+    unattended_flags = r"(^| )(-y|--yolo|--approval-mode[ =]yolo|--policy)\b"
     config_variables = ("GEMINI_CLI_HOME",)
     interlock = True
     announces_start = True
