@@ -2,20 +2,22 @@
 
 do:tool NAME {json}   call the tool whose name ends with NAME
 do:hold               stream a reply until `release()`
-do:fail               answer with HTTP 400
+do:fail [STATUS]      answer with that HTTP error, or with 400
+do:limit SECONDS      answer that the plan is used up for that long
 anything else         reply at once
 """
 
 import json
 import re
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.agents.model_apis import APIS, Call
 
-_ORDER = re.compile(r"do:(tool (?P<tool>\S+) |hold|fail)")
+_ORDER = re.compile(r"do:(tool (?P<tool>\S+) |hold|fail(?: (?P<status>\d+))?|limit (?P<seconds>\d+))")
 # The CLIs ask for these with the whole conversation and all their tools.
 _HOUSEKEEPING = re.compile("(?i)SUGGESTION MODE|summary of the conversation|CONTEXT CHECKPOINT|state_snapshot")
 
@@ -29,12 +31,20 @@ class Request:
     text: str
 
 
+@dataclass(frozen=True)
+class Failure:
+    status: int
+    error: dict
+    headers: dict
+
+
 class MockModel(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.proxied = []  # it also stands in for a proxy, which is sent whole URLs
+        self.resets_at = {}  # by the prompt that brought a limit about
         self._released = threading.Event()
 
     def __enter__(self):
@@ -51,7 +61,7 @@ class MockModel(ThreadingHTTPServer):
         released.set()
 
     def reply_to(self, api, body):
-        """A Call, the pieces of a text, or None for a failure."""
+        """A Call, the pieces of a text, or a Failure."""
         prompts, after_tool = api.conversation(body)
         newest = prompts[-1] if prompts else ""
         if not api.tools(body) or _HOUSEKEEPING.search(newest):
@@ -63,7 +73,29 @@ class MockModel(ThreadingHTTPServer):
             return [reply_text(len(self.requests) - 1)]
         if order["tool"]:
             return Call(order["tool"], json.JSONDecoder().raw_decode(newest[order.end() :])[0])
-        return _until(released) if order[1] == "hold" else None
+        if order["seconds"]:
+            resets_at = self.resets_at.setdefault(newest, int(time.time()) + int(order["seconds"]))
+            return _used_up(resets_at) if time.time() < resets_at else [reply_text(len(self.requests) - 1)]
+        if order[1] == "hold":
+            return _until(released)
+        status = int(order["status"] or 400)
+        return Failure(status, {"type": "invalid_request_error", "code": status, "message": "mock failure"}, {})
+
+
+def _used_up(resets_at):
+    """Each CLI picks out what its own provider would have sent."""
+    error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets_at, "message": "quota used up"}
+    headers = {
+        "anthropic-ratelimit-unified-status": "rejected",
+        "anthropic-ratelimit-unified-reset": resets_at,
+        "anthropic-ratelimit-unified-representative-claim": "five_hour",
+        "x-codex-primary-used-percent": 100,
+        "x-codex-primary-window-minutes": 300,
+        "x-codex-primary-reset-at": resets_at,
+        "retry-after": resets_at - int(time.time()),
+    }
+    day = {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [{"quotaId": "RequestsPerDay"}]}
+    return Failure(429, error | {"code": 429, "status": "RESOURCE_EXHAUSTED", "details": [day]}, headers)
 
 
 def reply_text(index):
@@ -115,15 +147,16 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(404, {})
             elif not (body.get("stream") or "stream" in path):
                 self._send(200, api.aside(body))
-            elif (reply := self.server.reply_to(api, body)) is None:
-                error = {"type": "invalid_request_error", "code": 400, "message": "mock failure"}
-                self._send(400, {"type": "error", "error": error})
+            elif isinstance(reply := self.server.reply_to(api, body), Failure):
+                self._send(reply.status, {"type": "error", "error": reply.error}, reply.headers)
             else:
                 self._stream(api.events(body, reply))
 
-    def _send(self, status, body):
+    def _send(self, status, body, headers=None):
         data = json.dumps(body).encode()
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, str(value))
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
