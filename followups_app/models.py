@@ -6,14 +6,84 @@ from django.utils import timezone
 
 from approvals_app.models import ScriptApproval
 from maiterm.common import limits
-from maiterm.core.models import Launch, Tab
+from maiterm.core.models import Host, Launch, Project, Tab
 from maiterm.delivery.models import Message
 from maiterm.stack.models import Service
 from tasks_app.models import Task
 
 
+class Condition(models.Model):
+    """A watch script that a host's owner wrote and named. The project's agents there wait on it with no card."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="conditions")
+    host = models.ForeignKey(Host, models.CASCADE, related_name="conditions")
+    name = models.CharField(max_length=limits.NAME.size)
+    name_key = models.TextField(editable=False)
+    script = models.TextField(help_text="Exit 0: met. Exit 1: not yet. The agent's value is in $MAITERM_VALUE.")
+    about = models.CharField(max_length=limits.NAME.size, blank=True, help_text="Tells agents what its value is.")
+    pattern = models.CharField(
+        max_length=limits.NAME.size,
+        blank=True,
+        help_text="A regular expression that the whole value must match. By default: an id, a branch or a path.",
+    )
+    pass_env = models.JSONField(default=list, blank=True, help_text="The names of the variables that it gets.")
+    every_seconds = models.PositiveIntegerField(default=60)
+    timeout_seconds = models.PositiveIntegerField(default=60)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "host", "name_key"], name="condition_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Webhook(models.Model):
+    """An address at which something outside can wake the follow-ups that wait for it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="webhooks")
+    name = models.CharField(max_length=limits.NAME.size)
+    name_key = models.TextField(editable=False)
+    key = models.CharField(max_length=40, unique=True, editable=False, help_text="The last part of its address.")
+    # Not a digest, as a token's is: checking a signature takes the secret itself.
+    secret = models.CharField(max_length=60, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name_key"], name="webhook_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class WebhookDelivery(models.Model):
+    """A request that proved its webhook's secret. Its body is kept only in the messages that it led to."""
+
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
+    received_at = models.DateTimeField(default=timezone.now)
+    scheme = models.CharField(max_length=10)
+    delivery_id = models.CharField(max_length=100, blank=True, help_text="The sender's own, if it gave one.")
+    repeated = models.BooleanField(default=False)
+    size = models.PositiveIntegerField()
+    woke = models.JSONField(default=list, help_text="Each follow-up's id, with its tab's id and name.")
+
+    class Meta:
+        verbose_name_plural = "webhook deliveries"
+        indexes = [models.Index(fields=["webhook", "received_at"], name="delivery_by_time")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["webhook", "delivery_id"], condition=Q(repeated=False) & ~Q(delivery_id=""), name="taken_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"delivery {self.pk} of webhook {self.webhook_id}"
+
+
 class FollowUp(models.Model):
-    """A prompt that goes back to its tab once, when its trigger fires."""
+    """A prompt that goes back to its tab once, when its trigger fires.
+
+    A repeat never fires. It keeps waiting, and each of its runs is a follow-up of its own.
+    """
 
     class Trigger(models.TextChoices):
         TIME = "time"
@@ -22,6 +92,9 @@ class FollowUp(models.Model):
         SERVICE_STOPPED = "service_stopped"
         TASK_DONE = "task_done"
         TASK_READY = "task_ready"
+        CONDITION = "condition"
+        WEBHOOK = "webhook"
+        REPEAT = "repeat"
 
     class Stage(models.TextChoices):
         WAITING = "waiting"
@@ -30,6 +103,7 @@ class FollowUp(models.Model):
         CANCELLED = "cancelled"
 
     TASK_TRIGGERS = (Trigger.TASK_DONE, Trigger.TASK_READY)
+    SCRIPT_TRIGGERS = (Trigger.SCRIPT, Trigger.CONDITION)
     MOST_PENDING = 10  # in one tab
     SHORTEST_WAIT = timedelta(minutes=1)
     LONGEST_WAIT = timedelta(days=7)
@@ -50,6 +124,16 @@ class FollowUp(models.Model):
     subject = models.CharField(max_length=limits.NAME.size, blank=True, help_text="Names the script, service or task.")
     service = models.ForeignKey(Service, models.SET_NULL, null=True, related_name="+")
     task = models.ForeignKey(Task, models.SET_NULL, null=True, related_name="+")
+    condition = models.ForeignKey(Condition, models.SET_NULL, null=True, related_name="+")
+    webhook = models.ForeignKey(Webhook, models.SET_NULL, null=True, related_name="+")
+    value = models.TextField(blank=True, db_default="", help_text="For the condition, or to find in a webhook's body.")
+
+    cron = models.TextField(blank=True, db_default="", help_text="A repeat's schedule. `due_at` is its next time.")
+    zone = models.TextField(blank=True, db_default="", help_text="The time zone in which that was worked out.")
+    paused = models.BooleanField(default=False, db_default=False)
+    undelivered_runs = models.PositiveSmallIntegerField(default=0, db_default=0, help_text="In a row.")
+    gave_up_at = models.DateTimeField(null=True, help_text="Set while a repeat that paused itself waits for a human.")
+    run_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+", help_text="The repeat.")
 
     approval = models.ForeignKey(ScriptApproval, models.RESTRICT, null=True, related_name="follow_ups")
     every_seconds = models.PositiveIntegerField(null=True)
