@@ -210,7 +210,7 @@ class Work(models.Model):
     @property
     def may_grow(self) -> bool:
         """It may have commits that only its host knows of."""
-        return bool(self.following and self.summary and self.host_id and not self.problem)
+        return bool(self.following and self.summary != {} and self.host_id and not self.problem)
 
 
 class MirroredItem(models.Model):

@@ -21,7 +21,7 @@ from tasks_app.actions.work import note_reading, trail_of
 from tasks_app.lanes import Lane
 from tasks_app.messages import Told
 from tasks_app.models import Task, Work
-from tasks_app.queries.work import withheld, works_of
+from tasks_app.queries.work import whereabouts, withheld, works_of
 
 _READ_SECONDS = 30
 _SHORTEST_SHA = 7
@@ -37,7 +37,13 @@ def read_diff(*, actor: Actor, task: Task) -> tuple[Work, lookup_wire.Changes]:
 
 def _read(work: Work, *, diff: bool) -> tuple[Work, lookup_wire.Changes]:
     assert work.host
-    changes = look_up(work.host, lookup_wire.work(trail=trail_of(work), diff=diff), seconds=_READ_SECONDS)
+    try:
+        changes = look_up(work.host, lookup_wire.work(trail=trail_of(work), diff=diff), seconds=_READ_SECONDS)
+    except Refused as refusal:
+        if refusal.code != "host_away":  # the card then says so, and can be accepted as it stands
+            problem = "" if refusal.code == "no_repository" else refusal.message
+            note_reading(work=work, step=work.step, reading=None, problem=problem)
+        raise
     return note_reading(work=work, step=work.step, reading=changes["reading"]), changes
 
 
@@ -48,8 +54,7 @@ def accept_task(*, actor: Actor, task: Task, commit: str | None = None) -> Told:
     commit = (seen.work.commit if seen.work else "") if commit is None else commit
     newest = None
     if task.lane == Lane.REVIEW and seen.work and seen.work.may_grow:  # asked before the lock, which must not wait
-        commits = _read(seen.work, diff=False)[1]["reading"]["commits"]
-        newest = commits[0]["sha"] if commits else ""
+        newest = _newest_commit(seen.work)
     with editing(task.project_id, actor) as batch:
         task = batch.editable(task.pk)
         controls.ACCEPT.check(actor, placed := _placed(task))
@@ -63,7 +68,16 @@ def accept_task(*, actor: Actor, task: Task, commit: str | None = None) -> Told:
         task.mirrored = False
         if placed.work and placed.work.commit:
             steps.add_note(batch, task, f"Accepted at commit {placed.work.commit[:12]}.")
-        return Told(task, None, f"#{task.pk} is Done.")
+        return Told(task, None, f"#{task.pk} is Done. {whereabouts([task.pk]).get(task.pk, '')}".strip())
+
+
+def _newest_commit(work: Work) -> str | None:
+    try:
+        return next((each["sha"] for each in _read(work, diff=False)[1]["reading"]["commits"]), "")
+    except Refused as refusal:
+        if refusal.code == "no_repository":
+            return None
+        raise
 
 
 def _check_shown(task: Task, newest: str, shown: str) -> None:

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any, cast
 
 from django.db.models import Q
+from django.utils import timezone
 
 from maiterm.common import wire, worktree_names
 from maiterm.common.text import one_line
@@ -88,10 +89,13 @@ def trail_of(work: Work) -> wire.Trail:
 
 
 def note_reading(*, work: Work, step: int, reading: wire.Reading | None, problem: str = "") -> Work:
-    """A reading that began before the task last moved is dropped: another is on its way."""
+    """A reading that began before the task last moved is dropped: another is on its way.
+
+    So is one of work that has ended, whose summary must not shrink as its checkout moves on.
+    """
     with changing(work.task.project_id, SYSTEM) as log:
         work = Work.objects.select_related("task", "tab").filter(pk=work.pk).first() or work
-        if work.step != step or (work.tab and access.owner_left(work.tab)):
+        if work.step != step or not work.following or (work.tab and access.owner_left(work.tab)):
             return work
         before = (work.summary, work.guess, work.problem)
         if reading:
@@ -141,6 +145,9 @@ def note_commit(*, task: Task, sha: str) -> None:
 def announce_review(*, task: Task) -> None:
     """For a provider of `REVIEW_WITHHELD`, once it no longer withholds this task."""
     with changing(task.project_id, SYSTEM) as log:
+        if Task.objects.filter(pk=task.pk, stored_lane=Lane.REVIEW).exists():  # whoever moved it there
+            Work.objects.get_or_create(task_id=task.pk)
+            Work.objects.filter(pk=task.pk, review_at=None).update(review_at=timezone.now())
         for work in awaiting_review(Work.objects.filter(pk=task.pk).select_related("task")):
             log.record("task", task.pk, "review", tab=work.task.tab_id, lane=Lane.REVIEW, title=work.task.title)
             signals.review_asked.send(Task, task=work.task, work=work)

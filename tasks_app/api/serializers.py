@@ -85,6 +85,7 @@ class WorkSerializer(Serializer):
     uncommitted = fields.IntegerField(help_text="Files.")
     added = fields.IntegerField(help_text="Lines.")
     removed = fields.IntegerField()
+    stamp = fields.CharField(allow_blank=True, help_text="Differs when the diff may.")
     guess = fields.BooleanField(help_text="Another tab shared the checkout.")
     words = fields.CharField()
     readable = fields.BooleanField(help_text="Its diff can be asked for. That of an imported task cannot.")

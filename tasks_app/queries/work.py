@@ -30,7 +30,8 @@ def awaiting_review(works: QuerySet[Work]) -> list[Work]:
 def shown(work: Work | None) -> dict[str, Any] | None:
     if not (work and work.summary):
         return None
-    return {**work.summary, "guess": work.guess, "words": in_words(work), "readable": bool(work.trail.get("head"))}
+    facts = {"guess": work.guess, "words": in_words(work), "readable": bool(work.trail.get("head"))}
+    return {"stamp": "", **work.summary, **facts}
 
 
 def in_words(work: Work) -> str:
@@ -44,7 +45,7 @@ def in_words(work: Work) -> str:
 
 
 def whereabouts(task_ids: list[int]) -> dict[int, str]:
-    """For an agent: where to find the work of those that changed anything."""
+    """Where to find the work of those that changed anything."""
     found = {}
     for task_id, work in works_of(task_ids).items():
         if (summary := work.summary) and summary["file_count"]:

@@ -94,7 +94,11 @@ def _notes(project: Project) -> dict[int, list[Row]]:
 
 def _works(project: Project) -> dict[int, Row]:
     found = Work.objects.filter(task__project=project).values_list("pk", "summary", "guess")
-    return {task_id: summary | {"guess": guess} for task_id, summary, guess in found if summary}
+    return {
+        task_id: {name: value for name, value in summary.items() if name != "stamp"} | {"guess": guess}
+        for task_id, summary, guess in found
+        if summary
+    }
 
 
 def _questions(project: Project) -> dict[int, Row]:

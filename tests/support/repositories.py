@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 
 _ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
@@ -42,3 +43,11 @@ def checkout_state(folder):
         git(folder, "stash", "list"),
         git(folder, "log", "-1", "--format=%H %D", "--decorate-refs=refs/heads/main"),
     )
+
+
+def let_file_times_pass(folder):
+    """Files are stamped by a clock that lags by some milliseconds. After this, a change is plainly later than now."""
+    now = time.time()
+    while os.utime(folder / ".git") or (folder / ".git").stat().st_mtime <= now:
+        time.sleep(0.001)
+    return now

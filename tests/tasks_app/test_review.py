@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 
 import pytest
 
@@ -18,7 +19,7 @@ from tasks_app.transfer.records import Report
 from tests.factories import TabFactory, operator_of
 from tests.support.clients import Api
 from tests.support.follow_ups import Desk
-from tests.support.repositories import commit, repository
+from tests.support.repositories import commit, let_file_times_pass, repository
 from tests.support.tasks import refusal
 
 
@@ -28,14 +29,14 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def desk(clock, tab, folder, monkeypatch):
+def desk(tab, folder, monkeypatch):
     def look_up(host, call, seconds):
         reading, text, remarks = host_work.read_diff(call.args["trail"])
         return {"reading": reading, "text": text, "remarks": remarks}
 
     monkeypatch.setattr(reviewing, "look_up", look_up)
     Tab.objects.filter(pk=tab.pk).update(folder=str(folder))
-    return Desk(tab, clock)
+    return Desk(tab, clock=None)  # git and the files go by the real one
 
 
 def host_reads(desk):
@@ -47,6 +48,7 @@ def host_reads(desk):
 def task(desk, folder):
     task = desk.agent.add("Prune", status="active")
     host_reads(desk)
+    let_file_times_pass(folder)
     commit(folder, {"cut.txt": "Done.\n"}, "Cut \x1b[2Jit")
     desk.agent.update(task, status="review", note="All pruned.")
     host_reads(desk)
@@ -95,6 +97,39 @@ def test_send_back_starts_the_agent_and_types_the_words(desk, task, stop, reason
     assert desk.decisions()[0]["text"] == "The agent left no note."
 
 
+def test_a_commit_is_not_accepted_unseen_before_the_hosts_first_reading(desk, folder):
+    task = desk.agent.add(status="active")
+    let_file_times_pass(folder)
+    commit(folder, {"cut.txt": "x"})
+    desk.agent.update(task, status="review")
+    assert refusal(press(desk, "accept")) == (409, "new_commits")
+
+
+def test_without_a_repository_a_task_is_reviewed_by_its_note(desk, folder):
+    shutil.rmtree(folder / ".git")
+    task = desk.agent.add(status="active")
+    desk.agent.update(task, status="review")
+    done = press(desk, "accept").json()["task"]
+    assert (done["lane"], done["work"]) == ("done", None)
+    assert refusal(desk.api.get(f"tasks/{task}/diff/")) == (409, "no_repository")
+
+
+def test_work_that_cannot_be_read_is_accepted_only_once_the_card_says_so(desk, task, folder):
+    shutil.rmtree(folder)
+    assert refusal(press(desk, "accept")) == (409, "folder_gone")
+    assert "could not be read" in str(desk.decisions()[0]["parts"])
+    assert press(desk, "accept").json()["task"]["lane"] == "done"
+
+
+def test_ended_work_keeps_its_files_when_the_user_commits_them(desk, task, folder):
+    (folder / "loose.txt").write_text("x")
+    press(desk, "accept")
+    host_reads(desk)
+    commit(folder, {"loose.txt": "x"})
+    assert desk.get(f"tasks/{task}/diff/")["remarks"]
+    assert desk.get(f"tasks/{task}/")["work"]["files"] == ["cut.txt", "loose.txt"]
+
+
 def test_a_humans_own_move_raises_no_card(desk):
     desk.api.patch(f"tasks/{desk.agent.add()}/", {"lane": "review"})
     assert (desk.decisions(), Notification.objects.count()) == ([], 0)
@@ -119,7 +154,7 @@ def test_work_outlasts_its_tab_and_an_export_and_a_dependent_is_told_of_it(desk,
     shown = desk.get(f"tasks/{task}/")["work"]
     export_json(desk.tab.project, out := io.StringIO())
     record = own.read("export.json", json.loads(out.getvalue()), Report()).records[0]
-    assert (record.work | {"words": shown["words"], "readable": True}, record.detail) == (shown, "")
+    assert (record.work | {name: shown[name] for name in ("words", "readable", "stamp")}, record.detail) == (shown, "")
 
 
 def test_a_layer_above_can_withhold_a_review_add_its_check_and_take_the_accept(desk, monkeypatch):

@@ -3,10 +3,11 @@ import os
 import secrets
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import click
 
-from maiterm.cli import lookup, terminal, verbs
+from maiterm.cli import lookup, output, terminal, verbs
 from maiterm.cli.output import Row
 from maiterm.cli.over_ssh import run_there
 from maiterm.cli.server import ensure_running
@@ -17,6 +18,7 @@ from maiterm.common.errors import NotFound, Refused
 from maiterm.common.home import Home
 from maiterm.common.text import one_line
 from maiterm.host import folder_access
+from maiterm.host.git import worktrees
 from maiterm.host.runtimes.registry import find_runtime, runtime_names
 from maiterm.host.tmux import check_tmux
 
@@ -81,6 +83,8 @@ def command(
     )
     if row:
         _give(home, row, opened["tab"])
+    if worktree and (worktrees.checkout_of(Path(terminal.current_folder())) / ".gitmodules").exists():
+        output.say("Submodules start empty in a worktree. `git submodule update --init` there fills them.", err=True)
     if as_json:
         # With the new tab's token, one agent could pass for another.
         click.echo(

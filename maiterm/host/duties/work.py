@@ -1,6 +1,7 @@
 """Reads what each task has changed: when it moves, after each turn of its agent, and when someone asks for the diff."""
 
 import asyncio
+import time
 from functools import partial
 
 from maiterm.common import lookup_wire, wire
@@ -16,7 +17,7 @@ _AT_ONCE = 2
 
 async def run(host: Host) -> None:
     answers = Answers(host.link)
-    answers.handle(lookup_wire.work, _answer)
+    answers.handle(lookup_wire.work, partial(_answer, host))
     turns = asyncio.Semaphore(_AT_ONCE)
     async with asyncio.TaskGroup() as group:
         group.create_task(answers.run())
@@ -29,10 +30,14 @@ async def run(host: Host) -> None:
                 following[key] = group.create_task(_follow(host, listed[key], turns))
 
 
-async def _answer(*, trail: wire.Trail, diff: bool) -> lookup_wire.Changes:
+def _ahead(host: Host) -> float:
+    return time.time() - host.link.server_now()
+
+
+async def _answer(host: Host, *, trail: wire.Trail, diff: bool) -> lookup_wire.Changes:
     if not diff:
-        return {"reading": await asyncio.to_thread(work.read, trail), "text": "", "remarks": []}
-    reading, text, remarks = await asyncio.to_thread(work.read_diff, trail)
+        return {"reading": await asyncio.to_thread(work.read, trail, _ahead(host)), "text": "", "remarks": []}
+    reading, text, remarks = await asyncio.to_thread(work.read_diff, trail, _ahead(host))
     return {"reading": reading, "text": text, "remarks": remarks}
 
 
@@ -46,7 +51,7 @@ async def _follow(host: Host, row: wire.WorkRow, turns: asyncio.Semaphore) -> No
             seen, trail["folder"] = (folder, since), folder
             try:
                 async with turns:
-                    reading = await asyncio.to_thread(work.read, trail)
+                    reading = await asyncio.to_thread(work.read, trail, _ahead(host))
             except Refused as refusal:
                 news = report(problem="" if refusal.code == "no_repository" else refusal.message)
             except OSError as error:

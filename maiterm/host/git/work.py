@@ -1,11 +1,11 @@
 """What was changed in a checkout while a task was worked on: a summary to keep, and the diff to read."""
 
+import hashlib
 import os
 import shutil
 import subprocess
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,7 +17,7 @@ from maiterm.host.git.running import GitFailed, attempt, commit_of, git, holds, 
 
 LISTED = 200  # commits, and files
 READ_SECONDS = 60
-_PROMPTLY_SECONDS = 2
+_SAME_CLOCK_SECONDS = 2  # less may be only the time that the server's word took to arrive
 _REFLOG_READ = 1000
 _BYTES_READ = 32 * diffs.SHOWN_BYTES
 # Whatever the user has configured, the output is git's plain format and no other program is run for it.
@@ -27,27 +27,28 @@ _DIFF = (
 )
 
 
-def read(trail: wire.Trail) -> wire.Reading:
-    with _look(trail) as look:
+def read(trail: wire.Trail, ahead: float = 0) -> wire.Reading:
+    """The trail's times are the server's, and this machine's clock is `ahead` of that by so many seconds."""
+    with _look(trail, ahead) as look:
         return look.reading()
 
 
-def read_diff(trail: wire.Trail) -> tuple[wire.Reading, str, list[str]]:
+def read_diff(trail: wire.Trail, ahead: float = 0) -> tuple[wire.Reading, str, list[str]]:
     """Also the diff, and remarks on what it does not show."""
-    with _look(trail) as look:
+    with _look(trail, ahead) as look:
         text, cut = diffs.fitted(look.output("--patch", "--unified=3"))
         return look.reading(), text, look.remarks + cut
 
 
 @contextmanager
-def _look(trail: wire.Trail) -> Iterator["_Look"]:
+def _look(trail: wire.Trail, ahead: float) -> Iterator["_Look"]:
     with tempfile.TemporaryDirectory(prefix="maiterm-index-") as scratch:
-        yield _Look(trail.copy(), Path(scratch, "index"))
+        yield _Look(trail.copy(), Path(scratch, "index"), ahead if abs(ahead) > _SAME_CLOCK_SECONDS else 0)
 
 
 class _Look:
-    def __init__(self, trail: wire.Trail, index: Path) -> None:
-        self.trail, self.index = trail, index
+    def __init__(self, trail: wire.Trail, index: Path, ahead: float) -> None:
+        self.trail, self.index, self.ahead = trail, index, ahead
         self.remarks: list[str] = []
         self.branch = ""
         folder = trail["checkout"] if trail["ended"] else trail["folder"]
@@ -81,14 +82,22 @@ class _Look:
         """The empty tree stands for a repository with no commit. The reflog makes up for a host that looks late."""
         if not (head := commit_of(self.top, "HEAD")):
             return self._nothing()
-        if moment is None or time.time() - moment < _PROMPTLY_SECONDS:
+        if moment is None:
             return head
         log = ("log", "--walk-reflogs", f"-{_REFLOG_READ}", "--date=unix", "--format=%H %gd", "HEAD", "--")
-        for line in attempt(self.top, *log, expected=(0, 128)).stdout.splitlines():
+        for index, line in enumerate(attempt(self.top, *log, expected=(0, 128)).stdout.splitlines()):
             head, _, selector = line.partition(" ")
-            if int(selector.rpartition("{")[2].rstrip("}")) <= moment:
+            second = int(selector.rpartition("{")[2].rstrip("}"))
+            if (second if index else self._last_moved(second)) <= moment + self.ahead:
                 break
         return head
+
+    def _last_moved(self, second: int) -> float:
+        """The reflog has whole seconds, but its file says more exactly when the newest entry was made."""
+        with suppress(OSError):
+            written = (self.top / git(self.top, "rev-parse", "--git-path", "logs/HEAD")).stat().st_mtime
+            return written if written < second + 2 else second
+        return second
 
     def _nothing(self) -> str:
         return git(self.top, "hash-object", "-t", "tree", os.devnull)
@@ -115,14 +124,15 @@ class _Look:
         self._run("add", "--all", "--intent-to-add", "--ignore-errors", expected=(0, 1))
         now = self._head_at(None)
         changed = [path for path in self._run(*_DIFF, "--no-renames", "--name-only", "-z", now).split("\0") if path]
+        own = worktree_names.split(str(self.top))[1]
+        self.loose = sorted(path for path in changed if own or not self._is_older(path))
         if trail["ended"]:
-            self.loose = sorted(set(changed) & set(trail["loose"]))
-            self.remarks += ["Files that it left uncommitted are shown as they are now."] * bool(self.loose)
-        else:
-            own = worktree_names.split(str(self.top))[1]
-            self.loose = [path for path in changed if own or not self._is_older(path)]
-            if len(self.loose) < len(changed):
-                self.remarks.append("Uncommitted changes from before the task began are left out.")
+            left = set(trail["loose"])
+            unlisted = len(left) == LISTED  # the trail names only the first
+            self.loose = [path for path in self.loose if path in left or (unlisted and path > trail["loose"][-1])]
+            self.remarks.append("What it left uncommitted is shown as it is now, and not at all once it is committed.")
+        elif len(self.loose) < len(changed):
+            self.remarks.append("Uncommitted changes from before the task began are left out.")
         if not self.loose:
             return
         if others := sorted(set(changed) - set(self.loose)):
@@ -136,7 +146,7 @@ class _Look:
         """A deleted file has no time, but its folder has."""
         for each in (self.top / path, (self.top / path).parent):
             with suppress(OSError):
-                return each.lstat().st_ctime < self.trail["began"]
+                return each.lstat().st_ctime < self.trail["began"] + self.ahead
         return False
 
     def _leave_out(self, paths: list[str], head: str) -> None:
@@ -163,7 +173,15 @@ class _Look:
             "uncommitted": len(self.loose),
             "added": sum(added for _, added, _ in counts),
             "removed": sum(removed for _, _, removed in counts),
+            "stamp": self._stamp(),
         }
+
+    def _stamp(self) -> str:
+        digest = hashlib.sha256(self.trail["head"].encode())
+        for path in self.loose:
+            with suppress(OSError):
+                digest.update(b"%d," % (self.top / path).lstat().st_ctime_ns)
+        return digest.hexdigest()[:12]
 
     def _commits(self, base: str, head: str) -> list[wire.Commit]:
         revisions = f"{base}..{head}" if commit_of(self.top, base) else head

@@ -52,7 +52,12 @@ def ensure(home: Home, checkout: Path, name: str, start: str) -> Path:
         if commit_of(checkout, f"refs/heads/{branch}"):
             raise Refused("branch_taken", f"There is already a branch {branch}. Merge and delete it, or rename it.")
         (home.folder("host", "checkouts") / hashlib.sha256(bytes(checkout)).hexdigest()).write_bytes(bytes(checkout))
-        add(checkout, path, "--no-track", "-b", branch, start=start)
+        try:
+            add(checkout, path, "--no-track", "-b", branch, start=start)
+        except GitFailed:  # as when a filter such as LFS's is missing; the empty branch would block the next try
+            if not checked_out_in(checkout, ref := f"refs/heads/{branch}") and (tip := commit_of(checkout, start)):
+                attempt(checkout, "update-ref", "-d", ref, tip)
+            raise
     return path
 
 
@@ -91,7 +96,8 @@ def listed(home: Home) -> list[Worktree]:
 def describe(path: Path) -> Worktree:
     own = names.branch_of(path.name)
     tips = list(filter(None, [commit_of(path, "HEAD"), commit_of(path, f"refs/heads/{own}")]))
-    status = paths(path, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    everything = ("--untracked-files=all", "--ignore-submodules=none")
+    status = paths(path, "status", "--porcelain", "-z", "--no-renames", *everything)
     return Worktree(
         path=str(path),
         branch=git(path, "branch", "--show-current"),

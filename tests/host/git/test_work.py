@@ -6,7 +6,7 @@ from maiterm.common import diffs
 from maiterm.common.errors import Refused
 from maiterm.common.home import Home
 from maiterm.host.git import work, worktrees
-from tests.support.repositories import checkout_state, commit, git, repository
+from tests.support.repositories import checkout_state, commit, git, let_file_times_pass, repository
 
 
 @pytest.fixture
@@ -49,10 +49,8 @@ def test_commits_edits_and_untracked_files_are_read_and_the_checkout_is_left_alo
 def test_what_the_user_had_changed_before_is_left_out(checkout):
     (checkout / "README.md").write_text("Theirs.\n")
     (checkout / "theirs.txt").write_text("Theirs.\n")
-    began = (checkout / "theirs.txt").stat().st_ctime + 0.001
-    trail = begun(checkout, began=began)
-    while not (checkout / "ours.txt").write_text("Ours.\n") or (checkout / "ours.txt").stat().st_ctime < began:
-        pass
+    trail = begun(checkout, began=let_file_times_pass(checkout))
+    (checkout / "ours.txt").write_text("Ours.\n")
     reading, text, remarks = work.read_diff(trail)
     assert (reading["files"], "Theirs" in text, len(remarks)) == (["ours.txt"], False, 1)
 
@@ -106,3 +104,19 @@ def test_one_huge_file_is_cut_and_hides_no_other(worktree):
     _, text, [remark] = work.read_diff(trail)
     assert len(text) < diffs.SHOWN_BYTES
     assert ("+Last." in text, diffs.SHORTENED in text, "1 MB" in remark) == (True, True, True)
+
+
+@pytest.mark.parametrize("ahead", [0, 3600, -3600])
+def test_a_commit_just_after_the_start_or_just_before_the_end_counts_whatever_the_servers_clock(checkout, ahead):
+    since = let_file_times_pass(checkout) - ahead
+    commit(checkout, {"a.txt": "a\n"}, "At once")
+    trail = begun(checkout) | {"base": "", "since": since, "until": time.time() - ahead}
+    assert subjects(work.read(trail, ahead)) == ["At once"]
+
+
+def test_an_ended_task_shows_more_uncommitted_files_than_its_trail_names(worktree, monkeypatch):
+    monkeypatch.setattr(work, "LISTED", 2)
+    trail = begun(worktree)
+    for name in "abc":
+        (worktree / name).write_text(name)
+    assert work.read(work.read(trail | {"until": time.time()})["trail"])["file_count"] == 3

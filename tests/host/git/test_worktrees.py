@@ -99,3 +99,27 @@ def test_each_obstacle_is_named(home, checkout, tmp_path, monkeypatch):
 @pytest.mark.parametrize(("title", "name"), [("../--force; rm Ünï", "7-force-rm-uni"), ("日本語", "7")])
 def test_a_title_gives_a_safe_name(title, name):
     assert worktree_names.name_for(7, title) == name
+
+
+def test_signing_and_a_failing_hook_do_not_matter_and_a_missing_filter_is_named_and_leaves_nothing(home, checkout):
+    commit(checkout, {".gitattributes": "*.bin filter=large\n", "a.bin": "x"})
+    (hook := checkout / ".git/hooks/reference-transaction").write_text("#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+    settings = {"commit.gpgSign": "true", "filter.large.required": "true", "filter.large.smudge": "git-large-files"}
+    for setting in settings.items():
+        git(checkout, "config", *setting)
+    with pytest.raises(Refused, match="git-large-files"):
+        worktrees.ensure(home, checkout, "7-prune", "HEAD")
+    git(checkout, "config", "filter.large.smudge", "tr x y")
+    assert (worktrees.ensure(home, checkout, "7-prune", "HEAD") / "a.bin").read_text() == "y"
+
+
+def test_work_in_a_submodule_keeps_it(home, checkout, tmp_path):
+    local = ("-c", "protocol.file.allow=always", "submodule")
+    git(checkout, *local, "add", repository(tmp_path / "shed"), "shed")
+    git(checkout, "config", "submodule.shed.ignore", "all")
+    git(checkout, "commit", "-qm", "Add the shed")
+    path = worktrees.ensure(home, checkout, "7-prune", "HEAD")
+    git(path, *local, "update", "--init")
+    (path / "shed/rake.txt").write_text("x")
+    assert (worktrees.remove_if_safe(path), worktrees.describe(path).changed) == (False, 1)
