@@ -1,6 +1,7 @@
 """A card must show a script truthfully, so a script may hold only characters that a reader can see."""
 
 import unicodedata
+from itertools import pairwise
 
 from maiterm.common.errors import Invalid
 
@@ -41,6 +42,19 @@ def check_legible(field: str, text: str) -> None:
                     f"{field} has {fault} ({name}) on line {number}, which the user could not see when approving it. "
                     "Remove it, or write it as an escape.",
                 )
+
+
+def made_visible(text: str) -> str:
+    """With each character that a reader could miss written out. The mark that makes a symbol an emoji is seen."""
+    return "".join(
+        f"⟨U+{ord(character):04X}⟩" if _is_hidden(character, after=before) else character
+        for before, character in pairwise(f" {text}")
+    )
+
+
+def _is_hidden(character: str, *, after: str) -> bool:
+    colours_a_symbol = character == "\ufe0f" and unicodedata.category(after) == "So"
+    return character != "\n" and not colours_a_symbol and bool(_fault(character))
 
 
 def _fault(character: str) -> str:

@@ -33,6 +33,7 @@ INSTALLED_APPS = [
     "maiterm.steering",
     "tasks_app",
     "approvals_app",
+    "approvals_app.permissions",
     "approvals_app.push",
     "followups_app",
     "django.contrib.admin",

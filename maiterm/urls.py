@@ -10,6 +10,7 @@ APIS = [
     "maiterm.steering",
     "tasks_app",
     "approvals_app",
+    "approvals_app.permissions",
     "approvals_app.push",
     "followups_app",
 ]

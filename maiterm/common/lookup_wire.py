@@ -51,6 +51,10 @@ class Interruption(TypedDict):
     stopped: bool
 
 
+class Taken(TypedDict):
+    taken: bool
+
+
 @lookup("conversation")
 def conversation(*, tab: int) -> Conversation: ...
 @lookup("screen")
@@ -59,6 +63,8 @@ def screen(*, tab: int) -> ScreenText: ...
 def key(*, tab: int, key: str, digest: str, at: float) -> ScreenText: ...
 @lookup("interrupt")
 def interrupt(*, tab: int, at: float) -> Interruption: ...
+@lookup("verdict")
+def verdict(*, key: str, allow: bool, reason: str, answers: list[str]) -> Taken: ...
 
 
 class Changes(TypedDict):

@@ -21,6 +21,10 @@ TAB_VARIABLES_PREFIX = "MAITERM_TAB"
 # Each message's frame holds one random reference. Finding it in a prompt hook's text is the proof of delivery.
 REFERENCE = re.compile(r"mt-[0-9a-f]{12}")
 
+# Permission requests that are not for leave to use a tool. Claude Code's names, which other runtimes borrow.
+QUESTION_TOOL = "AskUserQuestion"
+PLAN_TOOL = "ExitPlanMode"
+
 
 def socket_url(server: str, path: str) -> str:
     return server.replace("http", "ws", 1).rstrip("/") + path

@@ -350,6 +350,15 @@ def service_ready(*, id: int, run: str) -> None: ...
 def service_ended(*, id: int, run: str, crashed: bool, exit_code: int | None, detail: str) -> None: ...
 
 
+# Permission cards
+
+
+@request("permission.open")
+def permission_open(*, tab: int, key: str, tool: str, input: str, ring: bool) -> None: ...
+@report("permission.closed")
+def permission_closed(*, key: str = "") -> None: ...
+
+
 # Desktop notifications and live screens
 
 

@@ -16,14 +16,16 @@ _CUT = "[shortened] …"
 
 @dataclass(frozen=True)
 class Usage:
-    turns: int
-    tokens: int  # read and written by the model, cached ones included
+    """Each is None where the CLI's log does not say."""
+
+    turns: int | None
+    tokens: int | None  # read and written by the model, cached ones included
 
 
 def usage(tab: Tab) -> Usage:
     """Of the session that the tab has now. Its agent need not be running."""
     said = _said(tab, tail=0)
-    return Usage(sum(bool(each.prompt) for each in said), sum(each.tokens for each in said))
+    return Usage(sum(bool(each.prompt) for each in said) if said else None, sum(each.tokens for each in said) or None)
 
 
 def read(tab: Tab) -> lookup_wire.Conversation:

@@ -31,6 +31,10 @@ REPLY_SECONDS = 4.0
 MOST_SPOOLED = 5000
 LARGEST_VALUE = 2**18
 
+# A hook of this name stays for as long as the host says that its card may yet be answered.
+ASKING_HOOK = "PermissionRequest"
+ASKING_SILENCE_SECONDS = 8.0
+
 
 def main() -> None:
     text = sys.stdin.buffer.read()
@@ -53,8 +57,27 @@ def main() -> None:
         if output is None:
             with open(REPLIES_FILE, encoding="utf-8") as replies:
                 output = json.load(replies).get(payload.get("hook_event_name"), "")
-        sys.stdout.buffer.write(output.encode())
-        sys.stdout.buffer.flush()
+        show(output)
+    elif payload.get("hook_event_name") == ASKING_HOOK:
+        if verdict := await_verdict({"key": os.path.basename(files), "pid": os.getpid(), "at": at}, call):
+            show(verdict)
+        elif interlock:
+            pass_interlock()  # its dialog may come only now
+
+
+def show(output: str) -> None:
+    sys.stdout.buffer.write(output.encode())
+    sys.stdout.buffer.flush()
+
+
+def await_verdict(name: dict[str, object], call: object) -> str:
+    """Empty leaves the request to the agent's own dialog."""
+    try:
+        while (output := ask({"request": "permission", "args": name | {"call": call}}, ASKING_SILENCE_SECONDS)) is None:
+            call = None
+    except (OSError, ValueError, KeyError):
+        return ""
+    return output
 
 
 def log_size(payload: dict[str, str]) -> int:

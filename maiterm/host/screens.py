@@ -65,6 +65,8 @@ def _read(tab: Tab, screen: Screen) -> Reading:
 def status(tab: Tab) -> AgentState | None:
     if tab.pane is None:
         return None
+    if tab.dialog_withheld:
+        return AgentState.DIALOG
     try:
         return tab.runtime.status(pid=tab.pane.pid, session_id=tab.record.session_id, environment=tab.record.variables)
     except Exception:

@@ -51,6 +51,7 @@ class Tab:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     _runtime: Runtime | None = None
     asking: int = 0  # how many of its permission requests have a card, which stands for their dialog
+    dialog_withheld: int = 0  # how many of those keep the CLI from drawing that dialog
 
     @property
     def id(self) -> int:

@@ -79,7 +79,7 @@ def _review_trouble(host: Host, tab: Tab) -> None:
         return
     if turn.failure:
         host.agents.set_trouble(tab, f"The turn ended in an API error: {turn.failure}")
-    elif tab.agent is AgentState.DIALOG and time.monotonic() - tab.agent_since >= DIALOG_SECONDS:
+    elif tab.agent is AgentState.DIALOG and time.monotonic() - tab.agent_since >= DIALOG_SECONDS and not tab.asking:
         host.agents.set_trouble(tab, AT_A_DIALOG)
     else:
         prompted_anew = turn.trouble not in ("", AT_A_DIALOG)

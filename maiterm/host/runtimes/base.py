@@ -187,6 +187,13 @@ class Reading:
     refusal: str = ""  # why a hook of the user's turned the last prompt down
 
 
+class Dialog(StrEnum):
+    """When a CLI draws its permission dialog, if a `PermissionRequest` hook can answer in its place."""
+
+    BESIDE_HOOK = "beside_hook"  # at once, and it takes the first answer
+    AFTER_HOOK = "after_hook"  # only once the hook has ended with no answer
+
+
 class Runtime(ABC):
     """One agent CLI. An instance holds no state, and may be asked from any thread."""
 
@@ -280,6 +287,10 @@ class Runtime(ABC):
     @abstractmethod
     def event(self, payload: Payload, *, environment: Environment) -> Event | None:
         """None for a payload that means nothing to maiterm."""
+
+    def dialog(self, arguments: Sequence[str], *, folder: Path, environment: Environment) -> Dialog | None:
+        """None if its permission requests get no card."""
+        return None
 
     def briefing_output(self, payload: Payload, briefing: str) -> str:
         """What the hook that received `payload` prints, to put `briefing` before the model."""

@@ -13,6 +13,7 @@ from maiterm.host.runtimes.base import (
     Arguments,
     Box,
     Command,
+    Dialog,
     Entry,
     Environment,
     Event,
@@ -59,6 +60,7 @@ _KINDS = {
 # A dialog is drawn while PermissionRequest still runs, so the wait has to come one hook earlier too.
 _INTERLOCKED = ("PreToolUse", "PermissionRequest")
 _BRIEFED = ("SessionStart", "UserPromptSubmit")
+_PATIENCE = {"PermissionRequest": {"timeout": 7 * 24 * 3600}}  # its card lasts as long as the hook does
 _STATES = {"idle": AgentState.IDLE, "shell": AgentState.IDLE, "busy": AgentState.BUSY, "waiting": AgentState.DIALOG}
 _MARKER = "❯\xa0"  # the agents view has a look-alike box with an ordinary space, which starts another session
 _RULE = re.compile(rf"{RULE.pattern}|(?:─| \S).* ─$")  # a session's name can crowd out all of it but the last dash
@@ -157,6 +159,9 @@ class Claude(Runtime):
             window=payload.get("context_window", {}).get("context_window_size", 0),
         )
 
+    def dialog(self, arguments: Sequence[str], *, folder: Path, environment: Environment) -> Dialog | None:
+        return Dialog.BESIDE_HOOK
+
     def read(self, screen: Screen) -> Reading:
         if not screen.rows_around_cursor(_RULE):  # in a low pane, a draft pushes the box's lower rule off the screen
             screen = replace(screen, capture=f"{screen.capture}──────")
@@ -197,7 +202,10 @@ def _busy(conversation: str, footer: str) -> bool | None:
 def _write_plugin(launch: Launch) -> Path:
     plugin = launch.files / "plugin"
     commands = {hook: launch.shell_hook(interlock=hook in _INTERLOCKED, reply=hook in _BRIEFED) for hook in _KINDS}
-    hooks = {hook: [{"hooks": [{"type": "command", "command": command}]}] for hook, command in commands.items()}
+    hooks = {
+        hook: [{"hooks": [{"type": "command", "command": command, **_PATIENCE.get(hook, {})}]}]
+        for hook, command in commands.items()
+    }
     files.write(plugin / "hooks" / "hooks.json", {"hooks": hooks})
     files.write(plugin / ".claude-plugin" / "plugin.json", {"name": "maiterm", "description": "Reports to this tab."})
     return plugin

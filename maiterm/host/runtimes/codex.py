@@ -13,6 +13,7 @@ from maiterm.host.runtimes.base import (
     Arguments,
     Box,
     Command,
+    Dialog,
     Entry,
     Environment,
     Event,
@@ -131,6 +132,13 @@ class Codex(Runtime):
             interrupted=hook == "Interrupt",
             subagent=bool(payload.get("agent_id")),
         )
+
+    def dialog(self, arguments: Sequence[str], *, folder: Path, environment: Environment) -> Dialog | None:
+        """A waiting hook would hold up whatever answers for the user."""
+        parsed = _SYNTAX.parse(arguments)
+        settings = codex_state.settings(folder, environment, last_value(parsed, "-p", "--profile"), _overrides(parsed))
+        unasked = "--approve-for-me" in arguments or codex_state.answers_itself(settings, "PermissionRequest")
+        return None if unasked else Dialog.AFTER_HOOK
 
     def read(self, screen: Screen) -> Reading:
         box = ruled_box(screen, marker="› ") if screen.cursor_visible else Box.UNKNOWN

@@ -62,16 +62,30 @@ def table(document: str, *names: str) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
-def submit_keys(launch: Launch, profile: str, overrides: Sequence[str]) -> str:
-    folder = config_folder(launch.environment)
-    projects = [each / ".codex" for each in reversed([launch.folder, *launch.folder.parents])]
+def settings(project: Path, environment: Environment, profile: str, overrides: Sequence[str]) -> dict[str, str]:
+    """Each document by its source, in the order in which they apply."""
+    folder = config_folder(environment)
+    projects = [each / ".codex" for each in reversed([project, *project.parents])]
     paths = [
         Path("/etc/codex/config.toml"),
         folder / "config.toml",
         *[folder / f"{profile}.config.toml"] * bool(profile),
     ]
-    paths += [each / "config.toml" for each in projects if each.parent != files.user_folder(launch.environment)]
-    documents = {str(path): files.read_text(path) for path in paths} | {f"-c {each}": each for each in overrides}
+    paths += [each / "config.toml" for each in projects if each.parent != files.user_folder(environment)]
+    return {str(path): files.read_text(path) for path in paths} | {f"-c {each}": each for each in overrides}
+
+
+def answers_itself(documents: dict[str, str], hook: str) -> bool:
+    """Whether a reviewing model or a hook of the user's may settle a permission request with no dialog."""
+    reviewers = [found for each in documents.values() if (found := table(each).get("approvals_reviewer"))]
+    hook_files = (Path(source).with_name("hooks.json") for source in documents if not source.startswith("-c "))
+    hooks = [table(each, "hooks") for each in documents.values()]
+    hooks += [files.read_object(path).get("hooks") or {} for path in hook_files]
+    return reviewers[-1:] not in ([], ["user"]) or any(hook in each for each in hooks)
+
+
+def submit_keys(launch: Launch, profile: str, overrides: Sequence[str]) -> str:
+    documents = settings(launch.folder, launch.environment, profile, overrides)
     submit, setting = ["enter"], ""
     for context in ("global", "composer"):  # the second goes before the first
         for source, document in documents.items():

@@ -15,6 +15,7 @@ from maiterm.host.runtimes.base import (
     Arguments,
     Box,
     Command,
+    Dialog,
     Entry,
     EntryKind,
     Environment,
@@ -47,6 +48,9 @@ _KINDS = {
     "chat.message": EventKind.PROMPT,
     "permission.asked": EventKind.DIALOG,
     "permission.replied": EventKind.TOOL,
+    "question.asked": EventKind.DIALOG,
+    "question.replied": EventKind.TOOL,
+    "question.rejected": EventKind.TOOL,
     "session.idle": EventKind.TURN_ENDED,
     "session.error": EventKind.TURN_FAILED,
 }
@@ -79,6 +83,9 @@ class Opencode(Runtime):
     can_fork = True
     no_proxy_takes_ports = True
     interrupt_keys = ("Escape", "Escape")  # the first only asks
+
+    def dialog(self, arguments: Sequence[str], *, folder: Path, environment: Environment) -> Dialog | None:
+        return Dialog.BESIDE_HOOK
 
     def split_arguments(self, arguments: Sequence[str]) -> Arguments:
         parsed = _SYNTAX.parse(arguments)

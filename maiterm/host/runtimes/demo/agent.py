@@ -1,11 +1,13 @@
 """The demo agent's session: it takes keys, queues prompts and runs turns, with the habits of a real agent CLI."""
 
 import asyncio
+import json
 import textwrap
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
+from maiterm.host.hook import ASKING_HOOK
 from maiterm.host.runtimes.demo.keys import Key
 from maiterm.host.runtimes.demo.link import Link
 from maiterm.host.runtimes.demo.play import Play, Step
@@ -16,7 +18,8 @@ _HELP = """\
 /clear  a new session     /compact  forget the conversation     /quit
 do:tool listTasks {}    call one of maiterm's tools
 do:slow 20              work for 20 seconds
-do:permission           stop at a permission dialog"""
+do:permission           stop at a permission dialog
+do:request ls           the same, with a card in Decisions"""
 _BRIEFING_SHOWN = 220
 _DIALOG_ANSWERS = {"\r": True, "y": True, "1": True, "\x1b": False, "\x03": False, "n": False, "2": False}
 
@@ -83,6 +86,20 @@ class Agent:
         self.record("dialog", text=question)
         return await self._answer
 
+    async def request(self, command: str) -> bool:
+        """A dialog, with a hook beside it that can answer in its place. The first answer counts."""
+
+        async def hear() -> None:
+            answer = self._answer
+            printed = await self.link.hook_aside(ASKING_HOOK, tool_name="Shell", tool_input={"command": command})
+            if printed and answer and not answer.done():
+                decision = json.loads(printed)["hookSpecificOutput"]["decision"]
+                self._settle(answer, decision["behavior"] == "allow", by="card")
+                self.show("note", decision.get("message", "Allowed from its card."))
+
+        self.spawn(hear())
+        return await self.ask(f"Allow the demo agent to pretend to run `{command}`?")
+
     async def hook(self, event: str, **payload: str) -> None:
         if briefing := await self.link.hook(event, session_id=self.session.id, **payload):
             self.record("briefing", text=briefing)
@@ -116,9 +133,12 @@ class Agent:
 
     def _answer_dialog(self, key: Key) -> None:
         if self._answer and key.name != "paste" and key.text in _DIALOG_ANSWERS:
-            self.record("dialog_answered", text=self.display.dialog, allowed=_DIALOG_ANSWERS[key.text])
-            self.display.dialog = ""
-            self._answer.set_result(_DIALOG_ANSWERS[key.text])
+            self._settle(self._answer, _DIALOG_ANSWERS[key.text])
+
+    def _settle(self, answer: asyncio.Future[bool], allowed: bool, **facts: object) -> None:
+        self.record("dialog_answered", text=self.display.dialog, allowed=allowed, **facts)
+        self.display.dialog = ""
+        answer.set_result(allowed)
 
     def _press_in_box(self, key: Key) -> None:
         draft = self.display.draft

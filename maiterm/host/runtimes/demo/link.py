@@ -39,13 +39,17 @@ class Link:
 
     async def hook(self, event: str, **payload: str) -> str:
         """Run the event's hook to its end, and return what it printed."""
+        async with self._one_hook_at_a_time:
+            return await self.hook_aside(event, **payload)
+
+    async def hook_aside(self, event: str, **payload: object) -> str:
+        """As `hook`, but others may run meanwhile."""
         if not self.hooks:
             return ""
-        async with self._one_hook_at_a_time:
-            pipe = asyncio.subprocess.PIPE
-            command = self.hooks.get(event, self.hooks["other"])
-            process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, stderr=pipe)
-            printed, _ = await process.communicate(json.dumps({"hook_event_name": event, **payload}).encode())
+        pipe = asyncio.subprocess.PIPE
+        command = self.hooks.get(event, self.hooks["other"])
+        process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, stderr=pipe)
+        printed, _ = await process.communicate(json.dumps({"hook_event_name": event, **payload}).encode())
         return printed.decode(errors="replace").strip()
 
     async def call_tool(self, name: str, arguments: object) -> tuple[str, bool]:

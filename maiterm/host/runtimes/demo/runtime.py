@@ -8,12 +8,14 @@ from pathlib import Path
 from maiterm import __version__
 from maiterm.common.environment import python_module
 from maiterm.common.home import Home
+from maiterm.host.hook import ASKING_HOOK
 from maiterm.host.runtimes import files
 from maiterm.host.runtimes.arguments import Syntax, flags, last_value
 from maiterm.host.runtimes.base import (
     Arguments,
     Box,
     Command,
+    Dialog,
     Environment,
     Event,
     EventKind,
@@ -78,6 +80,8 @@ class Demo(Runtime):
         return [Said(prompt=text) if style == "prompt" else Said(reply=text) for style, text in told]
 
     def event(self, payload: Payload, *, environment: Environment) -> Event | None:
+        if payload["hook_event_name"] == ASKING_HOOK:
+            return None
         kind = EventKind(payload["hook_event_name"])
         return Event(
             kind,
@@ -87,6 +91,9 @@ class Demo(Runtime):
             needs_briefing=kind is EventKind.SESSION,
             takes_briefing=kind in (EventKind.SESSION, EventKind.PROMPT),
         )
+
+    def dialog(self, arguments: Sequence[str], *, folder: Path, environment: Environment) -> Dialog | None:
+        return Dialog.BESIDE_HOOK
 
     def briefing_output(self, payload: Payload, briefing: str) -> str:
         return briefing

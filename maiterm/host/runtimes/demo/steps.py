@@ -72,8 +72,16 @@ async def _write(agent: Agent, what: str) -> None:
 
 async def _permission(agent: Agent, within: str) -> None:
     await asyncio.sleep(random.uniform(0, _seconds(within)))
+    await _with_leave(agent, agent.ask, "Allow the demo agent to pretend to run a command?")
+
+
+async def _request(agent: Agent, command: str) -> None:
+    await _with_leave(agent, agent.request, command or "true")
+
+
+async def _with_leave(agent: Agent, ask: Callable[[str], Awaitable[bool]], text: str) -> None:
     await agent.hook("dialog")
-    if not await agent.ask("Allow the demo agent to pretend to run a command?"):
+    if not await ask(text):
         agent.show("error", "Denied.")
         raise TurnOver
     await agent.hook("tool")
@@ -143,6 +151,7 @@ _VERBS: dict[str, Callable[[Agent, str], Awaitable[None]]] = {
     "hang": _hang,
     "write": _write,
     "permission": _permission,
+    "request": _request,
     "fail": _fail,
     "limit": _limit,
     "picker": _picker,
