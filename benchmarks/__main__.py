@@ -13,11 +13,11 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.parts import board, calls, cluster, restarts, sizes, soak, start, stream, tabs, writers
+from benchmarks.parts import board, calls, cluster, diff, restarts, sizes, soak, start, stream, tabs, writers
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (calls, writers, sizes, tabs, stream, start, board, cluster, restarts, soak)
+    for part in (calls, writers, sizes, tabs, stream, start, board, diff, cluster, restarts, soak)
 }
 
 

@@ -78,7 +78,7 @@ def _evidence(work: Work) -> list[Part]:
     commits = [f"{each['sha'][:7]} {each['subject']}" for each in summary["commits"][:_COMMITS_SHOWN]]
     return [
         *part("text", in_words(work)),
-        *part("fine", _listed(commits, summary["commit_count"])),
+        *part("text", _listed(commits, summary["commit_count"])),
         *part("folded", _listed(summary["files"], summary["file_count"]), "Files"),
     ]
 

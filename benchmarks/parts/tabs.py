@@ -71,8 +71,13 @@ def _hook(tab):
 
 
 def _due(installation, tabs, case):
+    late = due_to_first_key(installation, tabs, f"Wake up {case}.")
+    show(f"due to first key, {case}", spread(late), target="p95 under 300 ms", met=percentile(late, 95) < 300)
+    show("the earliest of those", f"{min(late):,.2f} ms")
+
+
+def due_to_first_key(installation, tabs, prompt):
     """The agent notes when the paste reaches it. The times are spread so as to fall all over beat's tick."""
-    prompt = f"Wake up {case}."
     due = seeded(installation, "near_follow_ups", [tab.id for tab in tabs], prompt, 3, 0.23)
     time.sleep(max(0, due[-1] + 1 - time.time()))
 
@@ -80,8 +85,6 @@ def _due(installation, tabs, case):
         return next((entry["at"] for entry in tab.transcript.entries("paste") if prompt in entry["text"]), None)
 
     typed = [tab.wait_for(lambda tab=tab: pasted_at(tab), "the follow-up") for tab in tabs]
-    late = [(at - due_at) * 1000 for at, due_at in zip(typed, due, strict=True)]
-    show(f"due to first key, {case}", spread(late), target="p95 under 300 ms", met=percentile(late, 95) < 300)
-    show("the earliest of those", f"{min(late):,.2f} ms")
     for tab in tabs:
         tab.wait_until("idle")
+    return [(at - due_at) * 1000 for at, due_at in zip(typed, due, strict=True)]

@@ -250,6 +250,7 @@ class Reading(TypedDict):
     uncommitted: int
     added: int
     removed: int
+    stamp: str  # differs when the diff may
 
 
 class WorkRow(TypedDict):
