@@ -15,6 +15,7 @@ from maiterm.steering import controls
 from maiterm.steering.actions import SAID
 
 _FRAME = re.compile(rf"^⟦{SAID.label}⟧ *\n|\n⟦END {REFERENCE.pattern}⟧$", re.MULTILINE)
+_GAP = re.compile(r"\n(?: *\n){2,}")
 _ON_THEIR_WAY = (Message.State.DUE, Message.State.SENDING, Message.State.UNCONFIRMED)
 
 
@@ -49,4 +50,4 @@ def screen(actor: Actor, tab: Tab) -> dict[str, Any]:
 def with_keys(actor: Actor, tab: Tab, shown: lookup_wire.ScreenText) -> dict[str, Any]:
     keys = {"dialog": controls.key_actions, "draft": controls.clear_actions}.get(shown["shows"])
     actions = keys(actor, tab, shown["digest"]) if keys else []
-    return {"text": printable(shown["text"]), "digest": shown["digest"], "actions": actions}
+    return {"text": _GAP.sub("\n\n", printable(shown["text"])), "digest": shown["digest"], "actions": actions}

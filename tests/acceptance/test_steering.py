@@ -56,3 +56,53 @@ def test_a_key_goes_only_to_the_dialog_that_was_seen(shared):
         shared.post(enter["path"], **enter["body"])
     with pytest.raises(ApiError, match="no_dialog"):
         shared.post(enter["path"], key="y", digest=shared.get(f"tabs/{tab.id}/screen/")["digest"])
+
+
+def card_of(tab, other_than=None):
+    def cards():
+        return [each for each in permissions(tab) if not other_than or each["id"] != other_than["id"]]
+
+    return tab.wait_for(cards, "a permission card")[0]
+
+
+def permissions(tab):
+    return [each for each in tab.installation.rows(f"decisions/?tab={tab.id}") if each["kind"] == "permission"]
+
+
+def give(tab, card, name, **typed):
+    [action] = [each for each in card["actions"] if each["name"] == name]
+    return tab.installation.post(action["path"], **action["body"], **typed)
+
+
+def verdicts(tab):
+    return [(each["allowed"], each.get("by", "key")) for each in tab.transcript.entries("dialog_answered")]
+
+
+def test_a_card_goes_when_the_terminal_answers_and_its_late_allow_cannot_reach_the_next_request(shared):
+    tab = shared.demo()
+    shared.post(f"tabs/{tab.id}/say/", text="do:request echo pretend\ndo:request rm pears")
+    first = card_of(tab)
+    assert first["permission"] == {"tool": "Shell", "input": {"command": "echo pretend"}, "digest": first["digest"]}
+    tab.keys("y")
+    second = card_of(tab, other_than=first)
+    with pytest.raises(ApiError, match="already_answered"):
+        give(tab, first, "allow")
+    with pytest.raises(ApiError, match="card_changed"):
+        shared.post(f"permissions/{second['id']}/allow/", digest=first["digest"])
+    tab.wait_for(lambda: [each["kind"] for each in shared.rows(f"decisions/?tab={tab.id}")] == ["permission"])
+
+    shared.cli("decisions", "deny", second["reference"], "Not the pears")
+    tab.wait_for_screen("Not the pears")
+    assert verdicts(tab) == [(True, "key"), (False, "card")]
+    assert permissions(tab) == []
+
+
+def test_the_dialog_works_without_the_host_and_the_next_host_takes_its_card_away(shared):
+    tab = shared.demo()
+    tab.prompt("do:request")
+    card_of(tab)
+    shared.kill_host()
+    tab.keys("y")
+    tab.wait_for_screen("Allowed.")
+    tab.wait_until("idle")
+    assert permissions(tab) == []

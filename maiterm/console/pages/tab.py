@@ -9,6 +9,7 @@ from approvals_app.queries.scripts import approval_offer
 from followups_app.queries.follow_ups import listed, switched_off
 from followups_app.queries.rows import Row, rows
 from maiterm.common.errors import NotFound
+from maiterm.console.pages import chat
 from maiterm.console.pages.base import render_page
 from maiterm.core.access import owns
 from maiterm.core.actors import Actor
@@ -31,6 +32,7 @@ def tab(request: HttpRequest, id: int) -> HttpResponse:
     except NotFound as refusal:
         raise Http404 from refusal
     row, panel = tabs_api.render(user, [tab])[0], render_panel(user, tab)
+    dock = asked if (asked := request.GET.get("dock")) in ("follow-ups", "chat") else "tasks"
     return render_page(
         request,
         "tab",
@@ -40,7 +42,9 @@ def tab(request: HttpRequest, id: int) -> HttpResponse:
         projects=[tab.project],
         launch=tab.launches.filter(state=Launch.State.PENDING).exclude(detail="").first(),
         screen_off=_why_no_screen(tab),
-        dock="follow-ups" if request.GET.get("dock") == "follow-ups" else "tasks",
+        dock=dock,
+        chat=chat.chat(user, tab) if dock == "chat" else None,
+        keys=chat.keys(user, tab, in_chat=dock == "chat"),
         panel=panel,
         unfolded=_unfolded(user, panel["counts"], request.GET.get("unfold", "")),
         cards=SCRIPT.rows(user, tab.pk),

@@ -13,8 +13,11 @@ from django.views.decorators.http import require_safe
 from maiterm.core.web.middleware import CONTENT_SECURITY_POLICY
 
 _SCRIPTS = Path(__file__).parents[1] / "static" / "phone" / "js"
-_SHEETS = [*(f"console/css/{name}.css" for name in ("tokens", "base", "shell", "cards", "diff")), "phone/phone.css"]
-_BORROWED = [f"console/js/{name}.js" for name in ("diff", "guard", "patch", "stream", "toasts")]
+_SHEETS = [
+    *(f"console/css/{name}.css" for name in ("tokens", "base", "shell", "cards", "chat", "diff")),
+    "phone/phone.css",
+]
+_BORROWED = [f"console/js/{name}.js" for name in ("chat", "diff", "guard", "patch", "stream", "toasts")]
 _PICTURES = ["console/icons.svg", "console/logo.svg"]
 _ICONS = [("round", 192, "any"), ("round", 512, "any"), ("full", 192, "maskable"), ("full", 512, "maskable")]
 

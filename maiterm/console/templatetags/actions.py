@@ -70,19 +70,23 @@ def by_name(actions: list[Action]) -> dict[str, Action]:
 
 
 @register.inclusion_tag("console/decisions/card.html")
-def card(decision: Decision | dict[str, Any], *, shows_task: bool = True) -> dict[str, Any]:
+def card(decision: Decision | dict[str, Any], *, shows_task: bool = True, shows_chat: bool = True) -> dict[str, Any]:
     """Of a decision of any kind, or of a task's question."""
     decision = question_card(decision) if isinstance(decision, dict) else decision
     hints = [action["hint"] for action in decision.actions if action["asks"]]
-    others = [action for action in decision.actions if action["style"] not in _OPTIONS]
+    keys = [action for action in decision.actions if action["name"].startswith("key_")]
+    others = [action for action in decision.actions if action["style"] not in _OPTIONS and action not in keys]
+    # Before the text box, so that Tab from it reaches the button that sends the words alone.
+    choices = [action for action in others if action["optional"] and action["style"] != "danger"]
     return {
         "decision": decision,
         "shows_task": shows_task,
+        "shows_chat": shows_chat,
         "bodies": [f"console/decisions/{name}.html" for name in (decision.kind, "body")],
+        "keys": keys,
         "options": [action for action in decision.actions if action["style"] in _OPTIONS],
-        # Before the text box, so that Tab from it reaches the button that sends the words alone.
-        "choices": [action for action in others if action["optional"]],
-        "others": [action for action in others if not action["optional"]],
+        "choices": choices,
+        "others": sorted((each for each in others if each not in choices), key=lambda each: not each["optional"]),
         "asks": next(filter(None, hints), "Your answer") if hints else "",
         "whys": list(dict.fromkeys(each["why"] for each in decision.unavailable)),
     }

@@ -8,8 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import nginx
-from tests.support.browser import PHONE, Windows, chromium, press_guarded
+from tests.support.browser import Windows, chromium, press_guarded
 from tests.support.installation import Installation
+from tests.support.phone import button, handset, pair
 from tests.support.push_service import PushService
 
 pytestmark = pytest.mark.browser
@@ -63,23 +64,6 @@ def windows(browser, maiterm):
 @pytest.fixture
 def tab(maiterm, request):
     return maiterm.demo(name="builder", project=request.node.name[:60])
-
-
-def handset(windows, **options):
-    return windows.open(viewport=PHONE, is_mobile=True, has_touch=True, **options)
-
-
-def pair(page, maiterm, *, origin="", name="Pixel"):
-    link = maiterm.post("pairing-links/")["url"]
-    page.goto(f"{origin}/phone/#{link.partition('#')[2]}" if origin else link)
-    page.get_by_label("Name of this device").fill(name)
-    button(page, "Pair this device").tap()
-    expect(page.locator("html")).to_have_attribute("data-link", "live")
-    return page
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
 
 
 def add_task(tab, title):

@@ -33,6 +33,12 @@ class Cli:
     interrupt = ("Escape",)
     quit = "/quit"
     clear = "/clear"
+    has_cards = True
+    # Where the folder is not trusted: what each dialog of the start says, and the keys that get past it.
+    first_dialogs = ()
+
+    def distrust(self):
+        """Undo the trust that `configure` gives the project."""
 
     def set_up(self):
         """Write the user's configuration, with a hook of their own, and return their environment."""
@@ -64,6 +70,11 @@ class Cli:
 class Claude(Cli):
     name = "claude"
     needs_permission = 'do:tool Bash {"command": "touch allowed.txt"}'
+    question_tool = "AskUserQuestion"
+    first_dialogs = (("Yes, I trust this folder", ("Down", "Enter")),)
+
+    def distrust(self):
+        _update(self.home / ".claude.json", projects={})
 
     @property
     def arguments(self):
@@ -102,6 +113,11 @@ class Codex(Cli):
         'do:tool exec_command {"cmd": "touch allowed.txt", "sandbox_permissions": "require_escalated", '
         '"justification": "a test"}'
     )
+    first_dialogs = (("Trust and continue", ("Enter",)), ("Trust all and continue", ("Down", "Enter")))
+
+    def distrust(self):
+        path = self.home / ".codex/config.toml"
+        _write(path, path.read_text().partition("[projects.")[0])
 
     @property
     def arguments(self):
@@ -141,6 +157,11 @@ class Gemini(Cli):
     compact = "/compress"
     compacted = re.compile("history compressed|not beneficial|did not reduce")
     needs_permission = 'do:tool run_shell_command {"command": "touch allowed.txt"}'
+    has_cards = False
+    first_dialogs = (("Trust folder", ("Enter",)),)
+
+    def distrust(self):
+        _write(self.home / ".gemini" / "trustedFolders.json", {})
 
     def configure(self):
         settings = {
@@ -172,6 +193,7 @@ class Opencode(Cli):
     quit = "/exit"
     clear = "/new"
     needs_permission = 'do:tool bash {"command": "touch allowed.txt", "description": "a test"}'
+    question_tool = "question"
 
     def configure(self):
         plugin = self.home / "own-plugin.js"

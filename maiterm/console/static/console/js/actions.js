@@ -4,7 +4,8 @@
 //   data-confirm="What is lost."   data-done="Added #{id}."   data-visit="../{id}/"
 //
 // A form adds its fields to the body, or to the path where that has {name}. For PATCH it adds only those that were
-// edited, so that others' edits survive. With data-instant it is sent at each change.
+// edited, so that others' edits survive. With data-instant it is sent at each change. With data-quiet, the page
+// itself shows what came of it.
 // A form with no call of its own is a card: its one text box goes with whichever asking button is pressed.
 
 import { dropKey, keyOf, namedFields, rebase, seenIn, valueOf, wasChanged } from "./forms.js";
@@ -38,7 +39,7 @@ async function perform(source, call, body, { key, accepted, refused = ({ message
     if (sent && call.visit) return location.assign(call.visit.replace("{id}", sent.reply?.id));
     if (sent) {
       accepted?.(sent.reply);
-      report(call, sent);
+      if (!source.hasAttribute("data-quiet")) report(call, sent);
     }
   } catch (error) {
     refused(error);

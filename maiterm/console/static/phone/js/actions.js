@@ -4,6 +4,7 @@
 //
 // A form adds its fields to the body; with data-edits, only those that were edited, and what they said before. One
 // with data-instant is sent as soon as a field changes. A button with data-asks adds the words that are typed in its card.
+// With data-quiet, the page itself shows what came of it.
 
 import { isEdited } from "../../console/js/patch.js";
 import { toast } from "../../console/js/toasts.js";
@@ -39,7 +40,7 @@ export async function whileBusy(source, work, failed = (message) => toast(messag
 }
 
 /** `form` holds the draft that is being sent, if there is one. */
-async function send(source, { api, body = "{}", done, undo }, fields = {}, form = null) {
+async function send(source, { api, body = "{}", done, undo, quiet }, fields = {}, form = null) {
   const [method, path] = api.split(" ");
   const asked = { ...JSON.parse(body), ...fields };
   const { key, tried } = form ? keyOf(form) : {};
@@ -58,7 +59,7 @@ async function send(source, { api, body = "{}", done, undo }, fields = {}, form 
   // Where the server says what reached the agent, that is what the user hears.
   const said = tried && replayed ? words("saved-before") : (reply?.told ?? done);
   if (undo && reply.lane !== undo) offerUndo(reply, undo);
-  else if (said) toast(said);
+  else if (said && quiet === undefined) toast(said);
 }
 
 function offerUndo(task, lane) {

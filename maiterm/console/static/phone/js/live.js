@@ -1,5 +1,6 @@
 // Keeps the view current. A change on the stream is only a hint: the view's rows are fetched again and patched in.
 
+import { followChat } from "../../console/js/chat.js";
 import { patch } from "../../console/js/patch.js";
 import { connect } from "../../console/js/stream.js";
 import { NoAnswer, Refused, getAll } from "./api.js";
@@ -14,6 +15,7 @@ const SHORTEST_REST_MS = 200;
 
 const root = document.documentElement;
 const lastSeen = new Map(); // by address, so that going back is instant, and works offline
+const keepChatAtEnd = followChat(root, refresh);
 let session = null;
 let newest = 0; // numbers each fetch, so that a slow reply never undoes a later one
 let applied = 0;
@@ -27,6 +29,7 @@ export function show(name, scope) {
   fresh.append(...render(name, scope));
   patch(main, fresh);
   restoreDrafts(main);
+  keepChatAtEnd();
 }
 
 /** Resolves once the page shows what the server has now, or could not be made to. */
@@ -93,8 +96,8 @@ function navigate() {
   const view = currentView();
   for (const link of document.querySelectorAll("nav.dock a")) link.ariaCurrent = link.id === view.section ? "page" : null;
   document.querySelector("main").replaceChildren();
-  if (lastSeen.has(location.hash)) show(view.name, lastSeen.get(location.hash));
   scrollTo(0, 0);
+  if (lastSeen.has(location.hash)) show(view.name, lastSeen.get(location.hash));
   refresh();
 }
 

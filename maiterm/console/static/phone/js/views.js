@@ -1,7 +1,7 @@
 // For each address: its template, and the rows that fill it.
 
 import { defineDiff } from "../../console/js/diff.js";
-import { get, getAll, getPages } from "./api.js";
+import { Refused, get, getAll, getPages } from "./api.js";
 import { device, mustInstallFirst } from "./device.js";
 import { pushState } from "./push.js";
 import { words } from "./render.js";
@@ -22,6 +22,7 @@ function ago(moment) {
 }
 
 const isOption = ({ style }) => style === "option" || style === "recommended";
+const isKey = ({ name }) => name.startsWith("key_");
 
 function asButton(action) {
   const { method, path, body, style } = action;
@@ -35,11 +36,14 @@ function actionsOf({ actions, unavailable }, elsewhere = []) {
   const typed = own.find(({ asks, optional }) => asks && !optional) ?? own.findLast((each) => each.asks && !isOption(each));
   return {
     options: [...own, ...unavailable].filter(isOption).map(asButton),
-    typed: typed && { ...asButton(typed).action, required: !typed.optional },
-    buttons: own.filter((each) => each !== typed && !isOption(each)).map(asButton),
+    typed: typed && { ...asButton(typed).action, required: !typed.optional, tone: typed.style === "danger" ? "danger" : "primary" },
+    keys: own.filter(isKey).map(asButton),
+    buttons: own.filter((each) => each !== typed && !isOption(each) && !isKey(each)).map(asButton),
     reasons: [...new Set(unavailable.map(({ why }) => why))].map((reason) => ({ reason })),
   };
 }
+
+const verbsOf = (tab) => [actionsOf(tab, ["say"])];
 
 function asCard(decision) {
   const relabelled = (action) => (decision.question && action.name === "dismiss" ? { ...action, label: words("handled") } : action);
@@ -48,6 +52,7 @@ function asCard(decision) {
     ...decision,
     ...actionsOf({ ...decision, actions: decision.actions.map(relabelled) }),
     age: ago(decision.at),
+    steerable: decision.tab && decision.actions.length > 0,
     diff_link: decision.review?.has_diff, // in place of the command that prints it
     parts: decision.parts.filter(({ style }) => !(decision.review && style === "command")).map((part) => ({ part, lines: part.style === "code" && lines(part.text) })),
   };
@@ -89,7 +94,8 @@ async function tasks(id, list) {
   const histories = await openHistories();
   return {
     here: tab,
-    verbs: [actionsOf(tab)],
+    verbs: verbsOf(tab),
+    on_tasks: "page",
     panel,
     controls: panel.controls,
     in_flight: !url,
@@ -132,7 +138,7 @@ async function followUps(id, waiting) {
   const [tab, rows, cards] = await Promise.all([get(`tabs/${id}/`), getAll(`tabs/${id}/follow-ups/`), waiting]);
   return {
     here: tab,
-    verbs: [actionsOf(tab)],
+    verbs: verbsOf(tab),
     on_follow_ups: true,
     can_schedule: tab.controls.includes("archive"),
     cards: cards.filter((card) => card.script?.tabs.includes(tab.id)).map(asCard),
@@ -143,6 +149,36 @@ async function followUps(id, waiting) {
 async function diff(id, waiting) {
   const [shown, cards] = await Promise.all([get(`tasks/${id}/`), waiting]);
   return { shown, cards: cards.filter((card) => card.review?.task === shown.id).map((card) => ({ ...asCard(card), diff_link: false })) };
+}
+
+/** What only the tab's host knows. If it will not say, the rest of the view still stands. */
+const throughHost = (path) =>
+  get(path).catch((error) => {
+    if (error instanceof Refused && error.status !== 401) return { why_not: error.message };
+    throw error;
+  });
+
+async function chat(id, waiting) {
+  const [tab, cards] = await Promise.all([get(`tabs/${id}/`), waiting]);
+  const named = (name) => tab.actions.filter((each) => each.name === name).map(asButton)[0]?.action;
+  const watchable = named("say") && tab.runtime && tab.agent !== "exited";
+  const [said, screen] = await Promise.all([throughHost(`tabs/${id}/conversation/`), watchable && throughHost(`tabs/${id}/screen/`)]);
+  const asking = cards.filter((card) => card.tab === tab.id && card.kind === "permission");
+  const keys = asking.length ? [] : (screen?.actions ?? []).map(asButton);
+  return {
+    ...said,
+    here: tab,
+    verbs: [actionsOf(tab, ["say", "interrupt"])],
+    on_chat: "page",
+    silent: said.turns?.length === 0 && !said.waiting.length,
+    unsaid: said.waiting?.map((message) => ({ ...message, ...actionsOf(message, ["dismiss"]) })),
+    cards: asking.map(asCard),
+    screen,
+    keys,
+    say: named("say"),
+    interrupt: named("interrupt"),
+    exited: tab.status === "exited",
+  };
 }
 
 async function thisDevice() {
@@ -159,6 +195,7 @@ export function currentView() {
   if (section === "diff") return { section: "decisions", name: "diff", load: (waiting) => diff(id, waiting) };
   if (!section) return { section: "decisions", name: "decisions", load: decisions, card: location.hash.match(/^#\/cards\/([\w-]+)$/)?.[1] };
   if (!id) return { section, name: "tabs", load: tabs };
+  if (part === "chat") return { section, name: "chat", load: (waiting) => chat(id, waiting) };
   if (part === "follow-ups") return { section, name: "follow-ups", load: (waiting) => followUps(id, waiting) };
   return { section, name: "tasks", load: () => tasks(id, part) };
 }

@@ -1,0 +1,43 @@
+"""The demo agent, steered from the tab page and from a phone."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import press_guarded
+from tests.support.phone import button, handset, pair
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(params=["console", "phone"])
+def chat_of(request, maiterm, visit, windows):
+    def open_chat(tab):
+        if request.param == "console":
+            return visit(f"/admin/tabs/{tab.id}/?dock=chat")
+        page = pair(handset(windows), maiterm)
+        page.goto(f"{page.url.partition('#')[0]}#/tabs/{tab.id}/chat")
+        return page
+
+    return open_chat
+
+
+def say(page, text):
+    page.get_by_label("Write to the agent").fill(text)
+    button(page, "Say").click()
+    expect(page.get_by_label("Write to the agent")).to_have_value("")
+
+
+def test_a_chat_says_what_holds_your_words_and_gets_past_each_dialog(maiterm, chat_of, request):
+    tab = maiterm.run("demo", "--quiet", "--slow-start", "0", project=request.node.name[-40:])
+    page = chat_of(tab)
+    say(page, "do:say <b>Ripe</b>")
+    expect(page.locator(".unsaid")).to_contain_text("Not delivered yet")
+    press_guarded(button(page.locator(".keys"), "Enter"))
+    expect(page.locator(".reply")).to_have_text("<b>Ripe</b>")
+    expect(page.locator(".unsaid")).to_have_count(0)
+
+    say(page, "do:request rm <pears>")
+    (card := page.locator("article", has_text="rm <pears>")).get_by_role("textbox").fill("Not the pears")
+    press_guarded(button(card, "Deny"))
+    tab.wait_for_screen("Not the pears")
+    tab.do("close")
