@@ -57,3 +57,12 @@ def told(client: Client, reply: Row) -> Row:
         return reply
     message = delivery(client, f"messages/{reply['message']['id']}/")
     return reply | {"message": message, "told": message["progress"]}
+
+
+def words(reply: Row) -> str:
+    """What was told, and the command that mends it."""
+    if not (remedy := reply.get("remedy")):
+        return str(reply.get("told", ""))
+    kind, row_id, *_ = remedy["path"].split("/")
+    verb = remedy["name"].replace("_", "-")
+    return f"{reply['told']}\n→ maiterm {kind} {verb} {row_id}{' --restart' * ('restart' in remedy['body'])}"

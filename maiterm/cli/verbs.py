@@ -39,7 +39,7 @@ def perform(client: Client, action: Row, text: str, *, as_json: bool) -> None:
     reply = client.perform(action, text)
     if reply and "told" in reply:
         reply = outcomes.told(client, reply)
-    said = " ".join(filter(None, [action["done"], (reply or {}).get("told")]))
+    said = " ".join(filter(None, [action["done"], outcomes.words(reply or {})]))
     output.report(reply, said or "Done.", as_json=as_json)
 
 

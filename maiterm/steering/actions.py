@@ -28,9 +28,16 @@ def say(*, actor: Actor, tab: Tab, text: str) -> Message:
     limits.PROMPT.check("text", text, required=True)
     with locked(tab, actor) as tab:
         controls.SAY.check(actor, tab)
-        if tab.has_terminal and tab.agent == AgentState.EXITED:
-            reload_tab(actor=actor, tab=tab)
+        if tab.has_terminal:
+            restart(actor=actor, tab=tab)
         return queue_message(actor=actor, tab=tab, kind=SAID, text=text, by_human=True)
+
+
+def restart(*, actor: Actor, tab: Tab) -> Tab:
+    """Unlike a reload it leaves a running agent alone, so a stale button cuts no turn short."""
+    with locked(tab, actor) as tab:
+        controls.RESTART.check(actor, tab)
+        return reload_tab(actor=actor, tab=tab) if tab.agent == AgentState.EXITED else tab
 
 
 def interrupt(*, actor: Actor, tab: Tab) -> str:

@@ -10,4 +10,4 @@ class SteeringConfig(AppConfig):
         from maiterm.steering import actions, controls
 
         kinds.register(actions.SAID)
-        TAB_CONTROLS[:0] = [controls.SAY, controls.INTERRUPT]
+        TAB_CONTROLS[:0] = [controls.SAY, controls.INTERRUPT, controls.RESTART]

@@ -3,7 +3,7 @@
 from maiterm.common.errors import Refused
 from maiterm.common.protocol import AgentState
 from maiterm.core.actors import Actor
-from maiterm.core.controls import Action, Control, Moot
+from maiterm.core.controls import Action, Already, Control, Moot
 from maiterm.core.models import Tab
 from maiterm.core.tab_controls import owns_tab
 
@@ -27,6 +27,11 @@ def _working(actor: Actor, tab: Tab) -> None:
         raise Moot("no_turn", f"The agent of {tab.name} is not in a turn, so no key was pressed.{instead}")
 
 
+def _exited(actor: Actor, tab: Tab) -> None:
+    if tab.agent != AgentState.EXITED:
+        raise Already
+
+
 def _in_reach(actor: Actor, tab: Tab) -> None:
     if not tab.host.online:
         raise Refused("host_away", f"Its host, {tab.host.name}, is away.")
@@ -41,6 +46,14 @@ INTERRUPT = Control[Tab](
     "POST tabs/{id}/interrupt/",
     [owns_tab, _open, _has_terminal, _working, _in_reach],
     hint="Stops the turn, as Esc does in its terminal.",
+)
+RESTART = Control[Tab](
+    "restart",
+    "Restart",
+    "POST tabs/{id}/restart/",
+    [owns_tab, _open, _has_terminal, _exited],
+    done="Its host was asked to restart it.",
+    hint="The agent is started again on its session, and gets what waits for it.",
 )
 READ = Control[Tab]("read", "Read", "GET tabs/{id}/conversation/", [owns_tab, _has_terminal, _in_reach])
 PRESS = Control[Tab]("press", "Press", "POST tabs/{id}/keys/", [owns_tab, _open, _has_terminal, _in_reach])

@@ -8,6 +8,7 @@ from typing import Any
 from maiterm.common import worktree_names
 from maiterm.common.errors import Invalid, NotFound, Refused
 from maiterm.common.text import shorten
+from maiterm.core.actions.lifecycle import reload_tab
 from maiterm.core.actions.recipes import start_agent
 from maiterm.core.actors import Actor
 from maiterm.core.models import Recipe, Tab
@@ -16,6 +17,7 @@ from maiterm.delivery import queries as outbox_queries
 from maiterm.delivery.actions.outbox import queue_message
 from maiterm.delivery.framing import defuse
 from maiterm.delivery.models import Message
+from maiterm.steering.controls import RESTART
 from tasks_app import briefs, controls, inputs, lanes, messages, words
 from tasks_app.actions import crossing, filing, steps
 from tasks_app.actions.batch import Batch, editing
@@ -121,10 +123,12 @@ def start_task(
     version: int | None = None,
     was: Seen = None,
     whole: bool = False,
+    restart: bool = False,
 ) -> Told:
     """Do it, on `tab` if one is given. The task becomes Active whether or not that tab's agent can be told.
 
-    With `whole`, the agent is new, and gets the task's notes and prerequisites too.
+    With `whole`, the agent is new, and gets the task's notes and prerequisites too. With `restart`, one that has
+    exited is started for it.
     """
     with _locked(actor, task, version, was) as (batch, task):
         target = None if task.finished else _assignable(batch, tab or task.tab_id)
@@ -133,7 +137,9 @@ def start_task(
         if target is None:
             return Told.nobody(task, "the task is unclaimed")
         steps.assign(batch, task, target)
-        if why := messages.why_unreachable(target):
+        if restarting := restart and not RESTART.why_not(actor, target) and not messages.tracking_off(target):
+            reload_tab(actor=actor, tab=target)
+        if not restarting and (why := messages.why_unreachable(target)):
             steps.withdraw_do_it(batch, task, "The agent could no longer be told.")
             task.message_id = None
             return Told.nobody(task, why)

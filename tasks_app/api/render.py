@@ -19,6 +19,7 @@ from tasks_app.messages import Told
 from tasks_app.models import Note, Question, Task, Workstream
 from tasks_app.queries import graph, work
 from tasks_app.queries.board import is_stale
+from tasks_app.queries.remedies import remedy_for
 from tasks_app.queries.rows import notes_on, questions_on
 from tasks_app.queries.titles import Titles
 
@@ -43,7 +44,9 @@ def render_questions(user: User, questions: Iterable[Question]) -> list[Json]:
 
 
 def render_told(user: User, told: Told) -> Json:
-    return {"task": render_task(user, told.task), "message": _message(user, told.message), "told": told.words}
+    task = render_task(user, told.task)
+    remedy = remedy_for(Actor.human(user), told, task["actions"])
+    return {"task": task, "message": _message(user, told.message), "told": told.words, "remedy": remedy}
 
 
 class _Page:

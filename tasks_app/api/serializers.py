@@ -7,7 +7,7 @@ from rest_framework import serializers as fields
 
 from maiterm.common.text import parse_id
 from maiterm.core.api.base import Id, Input, PageQuery, Serializer, Text
-from maiterm.core.api.controls import Offering, PartSerializer
+from maiterm.core.api.controls import ActionSerializer, Offering, PartSerializer
 from maiterm.delivery.api.serializers import MessageSerializer
 from tasks_app import lanes
 from tasks_app.lanes import Lane
@@ -124,6 +124,7 @@ class ToldSerializer(Serializer):
     task = TaskSerializer()
     message = MessageSerializer(allow_null=True)
     told = fields.CharField(help_text="What has reached the agent, or why nothing could.")
+    remedy = ActionSerializer(allow_null=True, help_text="One request that gets it to an agent after all.")
 
 
 class WorkstreamSerializer(Serializer):
@@ -276,6 +277,7 @@ class NewNote(Input):
 class Start(Versioned):
     tab = Id(required=False, allow_null=True, help_text="Assign the task to this tab first.")
     whole = fields.BooleanField(required=False, help_text="For a new agent: with its notes and prerequisites too.")
+    restart = fields.BooleanField(required=False, help_text="Start its agent again, if that has exited.")
 
 
 class NewAgentOnTask(Input):

@@ -134,3 +134,35 @@ def log(tab: str, as_json: bool) -> None:
     blocks += [f"{message['progress']}\n{cards.quoted(message['text'])}" for message in found["waiting"]]
     blocks += [f"{found['context']['words']}."] if found["context"] else []
     output.report(found, "\n\n".join(blocks) or "Nothing has been said yet.", as_json=as_json)
+
+
+@command.command()
+@_tab_argument
+@json_option
+def screen(tab: str, as_json: bool) -> None:
+    """Show the agent's screen as text."""
+    refuse_inside_agent()
+    client = lookup.connect()
+    tab_id = lookup.find_tab(client, tab)["id"]
+    _show_screen(tab_id, client.get(f"tabs/{tab_id}/screen/"), as_json)
+
+
+@command.command()
+@_tab_argument
+@click.argument("digest")
+@click.argument("key")
+@json_option
+def press(tab: str, digest: str, key: str, as_json: bool) -> None:
+    """Press one key on the dialog that `tabs screen` showed.
+
+    KEY is one character, or a name such as Enter, Escape or Down.
+    """
+    client = lookup.connect()
+    tab_id = lookup.find_tab(client, tab)["id"]
+    _show_screen(tab_id, client.post(f"tabs/{tab_id}/keys/", key=key, digest=digest), as_json)
+
+
+def _show_screen(tab_id: int, shown: Row, as_json: bool) -> None:
+    keys = "|".join(action["body"]["key"] for action in shown["actions"])
+    hint = f"\n→ maiterm tabs press {tab_id} {shown['digest']} {keys}" * bool(keys)
+    output.report(shown, cards.quoted(shown["text"]) + hint, as_json=as_json)

@@ -167,14 +167,14 @@ def edit(task: int, tab: str | None, as_json: bool, **values: Any) -> None:
 @command.command()
 @_task_argument
 @click.option("--tab", shell_complete=lookup.complete_tab, help="For an unclaimed task: the tab to give it to.")
+@click.option("--restart", is_flag=True, help="Start its agent again, if that has exited.")
 @json_option
-def start(task: int, tab: str | None, as_json: bool) -> None:
+def start(task: int, tab: str | None, restart: bool, as_json: bool) -> None:
     """Do it: make a task active, and tell its agent to start now."""
     client = lookup.connect()
-    told = outcomes.told(
-        client, client.post(f"tasks/{task}/start/", **{"tab": _tab_for(client, task, tab)} if tab else {})
-    )
-    output.report(told, f"{_line(told['task'])}\n{told['told']}", as_json=as_json)
+    asked = ({"tab": _tab_for(client, task, tab)} if tab else {}) | ({"restart": True} if restart else {})
+    told = outcomes.told(client, client.post(f"tasks/{task}/start/", **asked))
+    output.report(told, f"{_line(told['task'])}\n{outcomes.words(told)}", as_json=as_json)
 
 
 @command.command()

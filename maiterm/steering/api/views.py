@@ -2,6 +2,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from maiterm.core.api import tabs
 from maiterm.core.api.base import ApiView
 from maiterm.core.queries.tabs import tab_for
 from maiterm.delivery.api.serializers import MessageSerializer
@@ -33,6 +34,13 @@ class Interrupt(ApiView):
     def post(self, request: Request, id: int) -> Response:
         """Stop the running turn."""
         return Response({"message": None, "told": actions.interrupt(actor=self.actor, tab=tab_for(self.user, id))})
+
+
+class Restart(ApiView):
+    @extend_schema(request=None, responses=tabs.TabSerializer)
+    def post(self, request: Request, id: int) -> Response:
+        """Start an exited agent again. One that runs is left alone."""
+        return Response(tabs.render(self.user, [actions.restart(actor=self.actor, tab=tab_for(self.user, id))])[0])
 
 
 class Conversation(ApiView):

@@ -21,8 +21,12 @@ function report({ done, adds }, { reply, response, undoable }) {
   if (open) history.replaceState(null, "", addressWith({ added: reply.id }));
   if (response.headers.has("Idempotent-Replayed")) toast("That had already been saved.", "yellow", open);
   else if (open && response.status !== 201) toast(`Nothing was added: #${reply.id} has that title.`, "yellow", open);
-  else if (reply?.told) toast(reply.told, "accent");
+  else if (reply?.told) toast(reply.told, "accent", reply.remedy && asOffer(reply.remedy));
   else if (done && !undoable) toast(done.replace("{id}", reply?.id), "good", open);
+}
+
+function asOffer({ label, method, path, body, done }) {
+  return { label, run: ({ target }) => perform(target, { api: `${method} ${path}`, done }, body) };
 }
 
 const withWords = (body, { asks }, words) => (asks && words.trim() ? { ...body, [asks]: words } : body);

@@ -18,7 +18,8 @@ document.addEventListener("keydown", (event) => {
   const { key, target, timeStamp } = event;
   if (key === "Escape") return closeMenu();
   if (key === "Enter" && (event.metaKey || event.ctrlKey) && target.matches("textarea")) {
-    return target.form?.requestSubmit(target.form.querySelector("button:not([type=button], [formnovalidate])"));
+    const sender = (kinds) => target.form.querySelector(`button:not(${kinds})`);
+    return target.form?.requestSubmit(sender("[type=button], [formnovalidate]") ?? sender("[type=button]"));
   }
   if (isTyping(event) || event.metaKey || event.ctrlKey || event.altKey || document.querySelector(":modal")) return;
   const chord = timeStamp - previous.at < CHORD_MS ? `${previous.key} ${key}` : key;

@@ -59,7 +59,12 @@ async function send(source, { api, body = "{}", done, undo, quiet }, fields = {}
   // Where the server says what reached the agent, that is what the user hears.
   const said = tried && replayed ? words("saved-before") : (reply?.told ?? done);
   if (undo && reply.lane !== undo) offerUndo(reply, undo);
-  else if (said && quiet === undefined) toast(said);
+  else if (said && quiet === undefined) toast(said, "good", reply?.remedy && asOffer(reply.remedy));
+}
+
+function asOffer({ label, method, path, body, done }) {
+  const call = { api: `${method} ${path}`, body: JSON.stringify(body), done };
+  return { label, run: ({ target }) => whileBusy(target, () => send(target, call)) };
 }
 
 function offerUndo(task, lane) {
