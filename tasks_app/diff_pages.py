@@ -3,8 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatch
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import TypedDict
@@ -25,7 +24,7 @@ _COLOURED_CHARACTERS = 150_000  # in all; highlighting is the slow part
 _LONGEST_COLOURED = 500
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
-_GENERATED_NAME = ("*.lock", "*-lock.json", "*-lock.yaml", "go.sum", "*.min.js", "*.min.css", "*.map", "*_pb2.py")
+_GENERATED_ENDINGS = (".lock", "-lock.json", "-lock.yaml", "/go.sum", ".min.js", ".min.css", ".map", "_pb2.py")
 _GENERATED_TEXT = re.compile(r"@generated|DO NOT EDIT")
 _COLOURS = (
     (Token.Comment, "comment"),
@@ -64,7 +63,7 @@ def _file(section: str) -> File:
     marks = [line[0] for line in lines]
     reasons = {
         "binary": "\nBinary files " in head,
-        "generated": any(fnmatch(PurePosixPath(path).name, name) for name in _GENERATED_NAME)
+        "generated": f"/{path}".endswith(_GENERATED_ENDINGS)
         or (bool(lines) and lines[1:] and 1 in lines[1][1:3] and _GENERATED_TEXT.search(body[:500])),
         "large": len(lines) > LARGE_LINES or len(body) > 100 * LARGE_LINES,
     }
@@ -123,13 +122,18 @@ def _colour(file: File) -> None:
 def _words(lexer: Lexer, texts: list[str]) -> list[Words]:
     lines: list[Words] = [[]]
     for kind, text in lexer.get_tokens("\n".join(texts)):
-        colour = next((colour for parent, colour in _COLOURS if kind in parent), "")
+        colour = _colour_of(kind)
         for index, part in enumerate(text.split("\n")):
             lines += [[]] * bool(index)
             if lines[-1] and lines[-1][-1][0] == colour:
                 part = lines[-1].pop()[1] + part
             lines[-1] += [(colour, part)] * bool(part)
     return lines
+
+
+@cache
+def _colour_of(kind: tuple[str, ...]) -> str:
+    return next((colour for parent, colour in _COLOURS if kind[: len(parent)] == parent), "")
 
 
 @lru_cache(maxsize=256)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.installation import MAITERM, Installation, Tab
+from tests.support.repositories import repository
 from tests.support.sshd import Sshd
 
 pytestmark = pytest.mark.cluster
@@ -56,6 +57,21 @@ def test_run_over_ssh_starts_the_agent_there_and_keeps_it_reachable(here, box, s
     assert (tab.row()["host_name"], tab.row()["folder"]) == ("box", str(box.folder))
     deliver_before_and_after_a_cut(tab, sshd)
     assert not box.home.database.exists()
+
+
+def test_a_task_is_done_in_a_worktree_there_and_its_diff_read_here_while_that_host_is_up(here, box):
+    here.start()
+    repository(box.folder)
+    added = here.cli("tasks", "add", "Prune", "--detail", "do:write cut.txt gently", "--project", "pears", "--json")
+    task = json.loads(added.stdout)["id"]
+    flags = ["--ssh", f"box:{box.folder}", "--project", "pears", "--task", task, "--worktree", "--detach"]
+    here.cli("run", "demo", *flags, "--", "--quiet")
+    here.wait_for((box.folder / f".maiterm/worktrees/{task}-prune/cut.txt").exists, "the file")
+    here.wait_for(lambda: "+gently" in here.cli("tasks", "diff", task).stdout, "the diff")
+
+    (guest,) = box.home.path.glob("guests/*")
+    Installation(box.root, home=guest).kill_host()
+    assert "box did not answer" in here.cli("tasks", "diff", task, check=False).stderr
 
 
 def test_a_laptop_joins_the_server_on_a_box_by_a_tunnel_that_reopens(here, box, sshd):

@@ -30,14 +30,15 @@ _DIFF = (
 def read(trail: wire.Trail, ahead: float = 0) -> wire.Reading:
     """The trail's times are the server's, and this machine's clock is `ahead` of that by so many seconds."""
     with _look(trail, ahead) as look:
-        return look.reading()
+        return look.reading(look.output("--numstat", "-z"))
 
 
 def read_diff(trail: wire.Trail, ahead: float = 0) -> tuple[wire.Reading, str, list[str]]:
     """Also the diff, and remarks on what it does not show."""
     with _look(trail, ahead) as look:
-        text, cut = diffs.fitted(look.output("--patch", "--unified=3"))
-        return look.reading(), text, look.remarks + cut
+        both = [each.partition("\0\0") for each in look.output("--numstat", "-z", "--patch", "--unified=3")]
+        text, cut = diffs.fitted("".join(patch for _, _, patch in both))
+        return look.reading([f"{numstat}\0" for numstat, found, _ in both if found]), text, look.remarks + cut
 
 
 @contextmanager
@@ -155,11 +156,11 @@ class _Look:
         tracked = set(self._run("ls-files", "-z").split("\0"))
         self._run("update-index", "--assume-unchanged", "-z", "--stdin", given=[*tracked.intersection(paths)])
 
-    def output(self, *options: str) -> str:
-        return "".join(self._run(*_DIFF, *options, *each, "--") for each in self.ranges)
+    def output(self, *options: str) -> list[str]:
+        return [self._run(*_DIFF, *options, *each, "--") for each in self.ranges]
 
-    def reading(self) -> wire.Reading:
-        counts = list(_counts(self.output("--numstat", "-z")))
+    def reading(self, numstats: list[str]) -> wire.Reading:
+        counts = list(_counts("".join(numstats)))
         files = list(dict.fromkeys(path for path, _, _ in counts))
         commits = [commit for span in reversed(self.spans) for commit in self._commits(*span)]
         trail = self.trail | {"loose": self.loose[:LISTED], "ended": self.trail["until"] is not None}
