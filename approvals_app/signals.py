@@ -6,3 +6,5 @@ from django.dispatch import Signal
 approval_changed = Signal()
 # notification
 notification_made = Signal()
+# stall. It is new, or what it says has changed.
+stall_changed = Signal()

@@ -11,4 +11,5 @@ urlpatterns = [
     path("approved-scripts/", views.ApprovedScripts.as_view()),
     path("hand-offs/<int:id>/start/", views.StartHandOff.as_view()),
     path("hand-offs/<int:id>/dismiss/", views.DismissHandOff.as_view()),
+    path("stalls/<int:id>/dismiss/", views.DismissStall.as_view()),
 ]

@@ -2,7 +2,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from approvals_app.actions import hand_offs, scripts
+from approvals_app.actions import hand_offs, scripts, stalls
 from approvals_app.api import serializers as shapes
 from approvals_app.api.paging import page
 from approvals_app.models import ScriptApproval
@@ -10,6 +10,7 @@ from approvals_app.queries.answered import answered_for
 from approvals_app.queries.decisions import decisions_for
 from approvals_app.queries.hand_offs import hand_off_for
 from approvals_app.queries.scripts import approval_for, approvals_for, cards_for
+from approvals_app.queries.stalls import stall_for
 from maiterm.core.api.base import ApiView, PageQuery, page_of
 from tasks_app.api.render import render_told
 from tasks_app.api.serializers import ToldSerializer
@@ -89,4 +90,12 @@ class DismissHandOff(ApiView):
     def post(self, request: Request, id: int) -> Response:
         """Close the card. The task stays assigned, and its agent is not told."""
         hand_offs.dismiss_hand_off(actor=self.actor, hand_off=hand_off_for(self.user, id))
+        return Response(status=204)
+
+
+class DismissStall(ApiView):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, id: int) -> Response:
+        """Put the card away until the agent has moved. A recovery that is planned goes ahead."""
+        stalls.dismiss_stall(actor=self.actor, stall=stall_for(self.user, id))
         return Response(status=204)

@@ -78,6 +78,7 @@ class Tab(models.Model):
     agent = models.CharField(max_length=10, blank=True, choices=[(state.value, state.value) for state in AgentState])
     agent_detail = models.TextField(blank=True)
     agent_since = models.DateTimeField(default=timezone.now)
+    unread = models.BooleanField(default=False, db_default=False, help_text="Nobody has seen how its last turn ended.")
     exempt = models.BooleanField(default=False, help_text="Overlord neither restarts, drives nor reports on this tab.")
     supervisor = models.BooleanField(default=False, help_text="This tab's agent may type into its owner's other tabs.")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
@@ -228,6 +229,8 @@ class Receipt(models.Model):
 
 
 class Preferences(models.Model):
+    STALL_MINUTES = (0.1, 10_080)  # the least and the most
+
     user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="preferences")
     task_tracking = models.BooleanField(
         "Task tracking", default=True, help_text="Agents get the task tools, and are told of the list."
@@ -245,6 +248,18 @@ class Preferences(models.Model):
         "Run watch scripts without asking",
         default=False,
         help_text="Only for agents that you already trust to run commands unattended.",
+    )
+    keep_going = models.BooleanField(
+        "Keep stalled agents going",
+        default=True,
+        db_default=True,
+        help_text="After an API error, a usage limit or a crash, an agent with an Active task is told to continue.",
+    )
+    stall_minutes = models.FloatField(
+        "Minutes until a stall",
+        default=10,
+        db_default=10,
+        help_text="How long an agent may sit idle on an Active task. A silent turn gets three times as long.",
     )
 
     class Meta:

@@ -12,6 +12,8 @@ tab_restored = Signal()
 tab_deleting = Signal()
 # tab, actor. Anything else about a tab changed: its state, its agent, its flags.
 tab_changed = Signal()
+# tab, human_quit, in_turn. Its agent has gone, and `tab_changed` has told of that.
+agent_exited = Signal()
 # launch, actor
 launch_changed = Signal()
 # preferences, changed (the names of the switches), actor. Every project that the user has a tab in is locked.

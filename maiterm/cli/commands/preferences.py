@@ -43,6 +43,8 @@ def command(name: str | None, value: str | None, as_json: bool) -> None:
 
 
 def _read(name: str, value: str, *, like: object) -> object:
+    if isinstance(like, float):
+        return value  # the server reads it, and names its range
     if not isinstance(like, bool):
         return parse_id(value) if isinstance(like, int) else value
     try:
@@ -63,4 +65,6 @@ def _set(home: Home, name: str, value: object) -> dict[str, object]:
 
 
 def _words(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:g}"
     return ("on" if value else "off") if isinstance(value, bool) else value

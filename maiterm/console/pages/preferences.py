@@ -9,9 +9,11 @@ from maiterm.core.models import Preferences
 _GROUPS = {
     "AI agents": ["task_tracking"],
     "Overlord": ["overlord", "follow_ups", "restart_agent", "run_scripts_without_asking"],
+    "Stalls": ["keep_going", "stall_minutes"],
 }
 _NEEDS = {
     "follow_ups": ["overlord"],
+    "keep_going": ["overlord", "follow_ups"],
     "restart_agent": ["overlord", "follow_ups"],
     "run_scripts_without_asking": ["overlord", "follow_ups"],
 }
@@ -35,6 +37,7 @@ def _switch(mine: Preferences, name: str) -> dict[str, Any]:
         "label": _FIELDS[name].verbose_name,
         "help": _FIELDS[name].help_text,
         "on": on,
+        "number": "" if isinstance(on, bool) else f"{on:g}",
         "idle_because": off[0] if off else "",
         "warning": "" if on else _ASK_BEFORE_TURNING_ON.get(name, ""),
     }

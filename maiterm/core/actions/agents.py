@@ -15,7 +15,9 @@ def report_agent(*, tab: Tab, **values: Any) -> None:
     actor = Actor.host(tab.host)
     with locked(tab, actor) as tab:
         if tab.state != Tab.State.CLOSED:
+            before = tab.agent
             save_tab(tab, actor, "reported", **values)
+            _tell_of_exit(tab, before, human_quit=False)
 
 
 def report_session(*, tab: Tab, session_id: str) -> Tab:
@@ -42,7 +44,9 @@ def report_exit(*, tab: Tab, human_quit: bool, detail: str) -> tuple[bool, str]:
         if tab.state == Tab.State.CLOSED:
             return True, tab.agent_detail
         closing = human_quit and tab.state == Tab.State.OPEN and not is_waited_on(tab)
+        before = tab.agent
         save_tab(tab, actor, "exited", agent=AgentState.EXITED, agent_detail=detail)
+        _tell_of_exit(tab, before, human_quit=human_quit)
         if closing:
             return True, close_tab(actor=actor, tab=tab).agent_detail
     if tab.state != Tab.State.OPEN:
@@ -55,6 +59,12 @@ def report_todos(*, tab: Tab, session_id: str, items: list[dict[str, Any]], whol
     with locked(tab, Actor.host(tab.host)) as tab:
         if tab.state != Tab.State.CLOSED and not access.owner_left(tab):
             signals.todos_reported.send(Tab, tab=tab, session_id=session_id, items=items, whole=whole)
+
+
+def _tell_of_exit(tab: Tab, before: str, *, human_quit: bool) -> None:
+    if tab.agent == AgentState.EXITED != before:
+        in_turn = before in (AgentState.BUSY, AgentState.DIALOG)
+        signals.agent_exited.send(Tab, tab=tab, human_quit=human_quit, in_turn=in_turn)
 
 
 def _is_unused(tab: Tab) -> bool:

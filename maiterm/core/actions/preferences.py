@@ -9,7 +9,7 @@ from maiterm.core.models import Preferences
 from maiterm.core.queries.tabs import project_ids_with_tabs
 
 
-def set_preferences(*, user: User, **switches: bool) -> Preferences:
+def set_preferences(*, user: User, **switches: float) -> Preferences:
     """Change a user's own preferences. There is no way to name another user, or to act as an agent."""
     actor = Actor.human(user)
     with changing(None, actor) as log, ExitStack() as locks:

@@ -23,6 +23,10 @@ class PreferencesSerializer(Input):
     follow_ups = serializers.BooleanField(required=False)
     restart_agent = serializers.BooleanField(required=False)
     run_scripts_without_asking = serializers.BooleanField(required=False)
+    keep_going = serializers.BooleanField(required=False)
+    stall_minutes = serializers.FloatField(
+        required=False, min_value=Preferences.STALL_MINUTES[0], max_value=Preferences.STALL_MINUTES[1]
+    )
 
 
 class HostSerializer(Serializer):

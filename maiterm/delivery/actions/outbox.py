@@ -101,9 +101,13 @@ def expire_message(*, message: Message, outcome: str = "", alert_detail: str = "
 def raise_alert(*, message: Message, alert: Message.Alert, detail: str) -> None:
     """Put the message in Decisions and notify, unless that was already done for this cause."""
     with locked(message, SYSTEM) as message:
-        if message.alert != alert:
+        if message.alert != alert and not shown_elsewhere(message, alert):
             save_message(message, SYSTEM, "alert", alert=alert, alert_detail=detail, alert_at=timezone.now())
             signals.alert_raised.send(Message, message=message)
+
+
+def shown_elsewhere(message: Message, alert: str) -> bool:
+    return any(provider(message, alert) for provider in signals.SHOWN_ELSEWHERE)
 
 
 def dismiss_alert(*, actor: Actor, message: Message) -> None:

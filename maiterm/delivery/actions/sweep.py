@@ -10,13 +10,14 @@ from maiterm.core.actors import SYSTEM
 from maiterm.core.models import Host, Launch
 from maiterm.delivery import queries
 from maiterm.delivery.actions import attempts
-from maiterm.delivery.actions.outbox import NO_ALERT, expire_message, locked, raise_alert, save_message
+from maiterm.delivery.actions.outbox import NO_ALERT, expire_message, locked, raise_alert, save_message, shown_elsewhere
 from maiterm.delivery.actions.snags import sweep_each
 from maiterm.delivery.models import Message
 
 STALLED_AFTER = timedelta(minutes=3)
 REPLY_LOST_AFTER = timedelta(seconds=30)
 LAUNCH_LOST_AFTER = timedelta(minutes=5)
+_STALLED = Message.Alert.STALLED
 
 
 def sweep(*, now: datetime) -> None:
@@ -66,7 +67,7 @@ def _watch_for_stall(message: Message, now: datetime) -> None:
                     save_message(message, SYSTEM, "alert_cleared", **NO_ALERT)
     elif message.stuck_since is None:
         Message.objects.filter(pk=message.pk).update(stuck_since=now)
-    elif now - message.stuck_since >= STALLED_AFTER and not message.alert:
+    elif now - message.stuck_since >= STALLED_AFTER and not (message.alert or shown_elsewhere(message, _STALLED)):
         with locked(message, SYSTEM) as message:
             if message.state == Message.State.DUE:
                 raise_alert(message=message, alert=Message.Alert.STALLED, detail=queries.progress(message))
