@@ -1,14 +1,12 @@
 """What a human can do to a watch script's approval, to a hand-off and to a stall."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from approvals_app.models import HandOff, ScriptApproval, Stall
-from maiterm.common.protocol import AgentState
 from maiterm.core import access
 from maiterm.core.actors import Actor
 from maiterm.core.controls import Control, Moot, operates
-from maiterm.core.models import Tab
-from maiterm.core.tab_controls import LIFECYCLE, owns_tab, settles
+from maiterm.core.tab_controls import owns_tab, settles
 from tasks_app import controls as of_task
 from tasks_app import words
 from tasks_app.queries.graph import blockers_of
@@ -89,20 +87,6 @@ START_HAND_OFF = Control[HandOff](
 )
 DISMISS_HAND_OFF = Control[HandOff](
     "dismiss", "Dismiss", "POST hand-offs/{id}/dismiss/", [operates], done="Dismissed.", style="quiet"
-)
-
-
-def _has_exited(actor: Actor, tab: Tab) -> None:
-    if tab.agent != AgentState.EXITED:
-        raise Moot("running", "Its agent is starting already.")
-
-
-RESTART = replace(
-    LIFECYCLE["reload"],
-    label="Restart",
-    rules=[*LIFECYCLE["reload"].rules, _has_exited],
-    confirm="",
-    hint="The agent is started again on its session.",
 )
 DISMISS_STALL = Control[Stall](
     "dismiss",

@@ -46,7 +46,7 @@ class FollowUpAdmin(ScopedAdmin[FollowUp]):
         return words.held_by(follow_up, timezone.now())
 
     def added_by(self, follow_up: FollowUp) -> str:
-        return follow_up.author or "the agent"
+        return follow_up.added_by
 
     @admin.display(description="Outcome")
     def result(self, follow_up: FollowUp) -> str:

@@ -15,13 +15,13 @@ from maiterm.delivery.models import Message
 def check_room(tab: Tab) -> None:
     if tab.state == Tab.State.CLOSED:
         raise Refused("tab_closed", f"Tab {tab.name} is closed. Use an open one.")
-    if pending().filter(tab=tab).count() >= FollowUp.MOST_PENDING:
+    if pending().filter(tab=tab, recovers="").count() >= FollowUp.MOST_PENDING:
         raise Refused("too_many", f"A tab holds at most {FollowUp.MOST_PENDING} pending follow-ups. Cancel one first.")
 
 
 def check_room_again(*, message: Message) -> None:
     """A follow-up that is sent again is pending again."""
-    if FollowUp.objects.filter(message=message).exists():
+    if FollowUp.objects.filter(message=message, recovers="").exists():
         check_room(message.tab)
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from followups_app.models import FollowUp
-from followups_app.queries.follow_ups import switched_off, untracked
+from followups_app.queries.follow_ups import recovery_withheld, switched_off, task_moved_on, untracked
 from followups_app.queries.words import awaited
 from followups_app.times import time_words
 from maiterm.common.text import duration
@@ -12,10 +12,13 @@ from maiterm.delivery.models import Message
 from tasks_app.messages import tracking_off
 
 LATE_AFTER = timedelta(minutes=5)
+FROM_MAITERM = "From maiterm, not from the user."  # the stored heading of a recovery
 
 
 def heading(message: Message, now: datetime) -> str:
     follow_up: FollowUp = message.follow_up
+    if follow_up.recovers:
+        return FROM_MAITERM
     tab = message.tab
     made = time_words(follow_up.created_at, tab.host)
     if follow_up.trigger == FollowUp.Trigger.TIME and follow_up.due_at:
@@ -34,6 +37,8 @@ def heading(message: Message, now: datetime) -> str:
 
 def _held(message: Message) -> str:
     # Hosts' offers ask this of every due message, so its follow-up is loaded only when that can matter.
+    if message.heading == FROM_MAITERM:
+        return switched_off(message.tab) or recovery_withheld(message.follow_up) or task_moved_on(message.follow_up)
     return switched_off(message.tab) or (tracking_off(message.tab) and untracked(message.follow_up))
 
 

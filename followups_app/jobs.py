@@ -1,11 +1,12 @@
 from django.utils import timezone
 
-from followups_app.actions import firing, runs, scheduling
+from followups_app.actions import firing, recovery, runs, scheduling
 from maiterm.core.periodic import periodic
 
 
 @periodic(seconds=firing.SWEEP_SECONDS)
 def sweep_follow_ups() -> None:
+    recovery.sweep(now=timezone.now())
     firing.fire_due(now=timezone.now())
     runs.lease_due_runs(now=timezone.now())
 

@@ -143,6 +143,13 @@ class FollowUp(models.Model):
     last_check = models.TextField(blank=True)
     checked_at = models.DateTimeField(null=True)
 
+    recovers = models.CharField(
+        max_length=12,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="The cause of the stall for which maiterm added it.",
+    )
     restart = models.ForeignKey(Launch, models.SET_NULL, null=True, related_name="+", help_text="Its one attempt.")
     restart_consented = models.BooleanField(default=False, help_text="Send now was clicked with the agent gone.")
 
@@ -154,6 +161,7 @@ class FollowUp(models.Model):
             models.Index(fields=["stage", "expires_at"], name="follow_up_by_expiry"),
             models.Index(fields=["stage", "next_run_at"], name="follow_up_by_next_run"),
             models.Index(fields=["stage", "trigger"], name="follow_up_by_trigger"),
+            models.Index(fields=["recovers"], name="follow_up_by_recovery"),
         ]
         constraints = [
             models.CheckConstraint(
@@ -167,6 +175,10 @@ class FollowUp(models.Model):
 
     def __str__(self) -> str:
         return f"follow-up {self.pk}"
+
+    @property
+    def added_by(self) -> str:
+        return "maiterm" if self.recovers else self.author or "the agent"
 
     @property
     def state(self) -> str:

@@ -66,8 +66,8 @@ def _line(follow_up: FollowUp, now: datetime, *, width: int) -> str:
         notes.append(f"held: {held}")
     if outcome := words.outcome(follow_up):
         notes.append(shorten(outcome, _LISTED_WIDTH))
-    if follow_up.author:
-        notes.append("added by the user")
+    if follow_up.author or follow_up.recovers:
+        notes.append(f"added by {'the user' if follow_up.author else follow_up.added_by}")
     line = f"#{follow_up.pk} {words.waits_for(follow_up, now)}" + f" [{'; '.join(notes)}]" * bool(notes)
     return f"{line}: {shorten(follow_up.prompt, width)}" if width else line
 

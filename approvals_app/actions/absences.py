@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 from django.db.models import Q, QuerySet
 
 from approvals_app.models import Absence
+from approvals_app.queries.stalls import patience
 from maiterm.common.protocol import PING_SECONDS
-from maiterm.core.models import Host, Preferences
+from maiterm.core.models import Host
 from maiterm.core.prepared import prepared
 
 SWEEP_SECONDS = 3
@@ -26,7 +27,7 @@ def count_absences(*, now: datetime) -> list[int]:
 
 def _count(host: Host, absence: Absence | None, now: datetime) -> bool:
     assert host.seen_at
-    enough = 60 * Preferences.of(host.owner).stall_minutes
+    enough = patience(host).total_seconds()
     if absence is None or absence.counted_at < host.seen_at:
         gone = now - host.seen_at
         seconds = gone.total_seconds() if gone < Host.AWAY_AFTER + _LONGEST_STEP else _AFTER_A_SLEEP

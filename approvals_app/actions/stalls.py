@@ -12,7 +12,7 @@ from approvals_app import controls, signals
 from approvals_app.actions.absences import count_absences
 from approvals_app.models import Halt, Stall
 from approvals_app.queries import stalls
-from approvals_app.queries.stalls import Finding, finding, halt_of, stalls_on
+from approvals_app.queries.stalls import Finding, finding, halt_of, stall_on
 from maiterm.common.protocol import AgentState
 from maiterm.common.stalls import Cause
 from maiterm.core.actions.tabs import locked
@@ -47,7 +47,7 @@ def note_halt(*, tab: Tab, cause: str, key: str, again: bool, **facts: Any) -> N
 
 def review_stall(*, tab: Tab) -> None:
     with locked(tab, SYSTEM) as tab, changing(tab.project_id, SYSTEM) as log:
-        found, stall = finding(tab), stalls_on([tab.pk]).get(tab.pk)
+        found, stall = finding(tab), stall_on(tab.pk)
         if stall and not (found and (found.cause, found.key) == (stall.cause, stall.key)):
             log.record("stall", stall.pk, "ended", tab=tab.pk, cause=stall.cause)
             stall.delete()
@@ -84,7 +84,7 @@ def sweep(*, now: datetime) -> None:
 
     def check(tab: Tab) -> None:
         found, stall = finding(tab), standing.get(tab.pk)
-        if not (_says(stall, found) if stall and found else stall is found is None):
+        if not (_says(stall, found) if stall and found else not (stall or found)):
             review_stall(tab=tab)
 
     sweep_each("look for a stall in", all_tabs().filter(pk__in=ids), check, now=now, tab_of=lambda tab: tab)

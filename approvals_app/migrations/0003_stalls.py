@@ -6,57 +6,121 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('approvals_app', '0002_any_kind_of_decision'),
-        ('core', '0005_stall_preferences'),
-        ('tasks_app', '0003_work'),
+        ("approvals_app", "0002_any_kind_of_decision"),
+        ("core", "0005_stall_preferences"),
+        ("tasks_app", "0003_work"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Absence',
+            name="Absence",
             fields=[
-                ('host', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='core.host')),
-                ('seconds', models.FloatField()),
-                ('counted_at', models.DateTimeField()),
+                (
+                    "host",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="core.host",
+                    ),
+                ),
+                ("seconds", models.FloatField()),
+                ("counted_at", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
-            name='Halt',
+            name="Halt",
             fields=[
-                ('tab', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='core.tab')),
-                ('cause', models.CharField(blank=True, choices=[('dialog', 'dialog'), ('error', 'error'), ('usage_limit', 'usage_limit'), ('exited', 'exited'), ('idle', 'idle'), ('silent', 'silent'), ('host_away', 'host_away')], db_index=True, help_text='Empty if it has not.', max_length=12)),
-                ('key', models.CharField(blank=True, help_text='The same until the agent moves.', max_length=40)),
-                ('since', models.DateTimeField(default=django.utils.timezone.now)),
-                ('detail', models.TextField(blank=True)),
-                ('digest', models.CharField(blank=True, help_text='Of the screen, at a dialog.', max_length=64)),
-                ('in_turn', models.BooleanField(default=False, help_text='It stopped in a turn, or as it started.')),
-                ('attended', models.BooleanField(default=False, help_text='Someone was at its terminal.')),
-                ('needs_human', models.BooleanField(default=False, help_text='Telling it to continue would not help.')),
-                ('resets_at', models.DateTimeField(null=True)),
-                ('resumes', models.BooleanField(default=False, help_text='Its CLI keeps the turn, and goes on at the reset.')),
-                ('failing_since', models.DateTimeField(default=django.utils.timezone.now, help_text='The first of these errors in a row.')),
+                (
+                    "tab",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="core.tab",
+                    ),
+                ),
+                (
+                    "cause",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("dialog", "dialog"),
+                            ("error", "error"),
+                            ("usage_limit", "usage_limit"),
+                            ("exited", "exited"),
+                            ("idle", "idle"),
+                            ("silent", "silent"),
+                            ("host_away", "host_away"),
+                        ],
+                        db_index=True,
+                        help_text="Empty if it has not.",
+                        max_length=12,
+                    ),
+                ),
+                ("key", models.CharField(blank=True, help_text="The same until the agent moves.", max_length=40)),
+                ("since", models.DateTimeField(default=django.utils.timezone.now)),
+                ("detail", models.TextField(blank=True)),
+                ("digest", models.CharField(blank=True, help_text="Of the screen, at a dialog.", max_length=64)),
+                ("in_turn", models.BooleanField(default=False, help_text="It stopped in a turn, or as it started.")),
+                ("attended", models.BooleanField(default=False, help_text="Someone was at its terminal.")),
+                ("needs_human", models.BooleanField(default=False, help_text="Telling it to continue would not help.")),
+                ("resets_at", models.DateTimeField(null=True)),
+                (
+                    "resumes",
+                    models.BooleanField(default=False, help_text="Its CLI keeps the turn, and goes on at the reset."),
+                ),
+                (
+                    "failing_since",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="The first of these errors in a row."
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Stall',
+            name="Stall",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('cause', models.CharField(choices=[('dialog', 'dialog'), ('error', 'error'), ('usage_limit', 'usage_limit'), ('exited', 'exited'), ('idle', 'idle'), ('silent', 'silent'), ('host_away', 'host_away')], max_length=12)),
-                ('key', models.CharField(help_text='Of its halt.', max_length=40)),
-                ('since', models.DateTimeField()),
-                ('detail', models.TextField(blank=True)),
-                ('digest', models.CharField(blank=True, max_length=64)),
-                ('ring_at', models.DateTimeField(help_text='Its owner is not notified before this.')),
-                ('rung_at', models.DateTimeField(null=True)),
-                ('dismissed', models.BooleanField(default=False)),
-                ('recovering', models.BooleanField(default=False, help_text='It should go on without a human.')),
-                ('plan', models.TextField(blank=True, help_text='What maiterm will do next.')),
-                ('recovery', models.BigIntegerField(help_text='The follow-up that maiterm added for it.', null=True)),
-                ('given_up', models.BooleanField(default=False)),
-                ('tab', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='core.tab')),
-                ('task', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='tasks_app.task')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "cause",
+                    models.CharField(
+                        choices=[
+                            ("dialog", "dialog"),
+                            ("error", "error"),
+                            ("usage_limit", "usage_limit"),
+                            ("exited", "exited"),
+                            ("idle", "idle"),
+                            ("silent", "silent"),
+                            ("host_away", "host_away"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("key", models.CharField(help_text="Of its halt.", max_length=40)),
+                ("since", models.DateTimeField()),
+                ("detail", models.TextField(blank=True)),
+                ("digest", models.CharField(blank=True, max_length=64)),
+                ("ring_at", models.DateTimeField(help_text="Its owner is not notified before this.")),
+                ("rung_at", models.DateTimeField(null=True)),
+                ("dismissed", models.BooleanField(default=False)),
+                ("recovering", models.BooleanField(default=False, help_text="It should go on without a human.")),
+                ("plan", models.TextField(blank=True, help_text="What maiterm will do next.")),
+                ("recovery", models.BigIntegerField(help_text="The follow-up that maiterm added for it.", null=True)),
+                ("given_up", models.BooleanField(default=False)),
+                (
+                    "tab",
+                    models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="core.tab"),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="tasks_app.task"
+                    ),
+                ),
             ],
         ),
     ]

@@ -17,7 +17,7 @@ from maiterm.core.actors import Actor
 from maiterm.core.api.base import Serializer
 from maiterm.core.controls import Action, Control, Offer, Part, offer, part
 from maiterm.core.models import Tab
-from maiterm.steering.controls import INTERRUPT, SAY, key_actions
+from maiterm.steering.controls import INTERRUPT, RESTART, SAY, key_actions
 
 # Each gives a stall's card more buttons.
 STALL_ACTIONS: list[Callable[[Actor, Stall], list[Action]]] = []
@@ -50,7 +50,7 @@ _UNAIDED: dict[str, str] = {
 _CONTROLS: dict[str, list[Control[Tab]]] = {
     Cause.ERROR: [SAY],
     Cause.USAGE_LIMIT: [SAY],
-    Cause.EXITED: [SAY, controls.RESTART],
+    Cause.EXITED: [SAY, RESTART],
     Cause.IDLE: [SAY],
     Cause.SILENT: [INTERRUPT],
 }
@@ -77,7 +77,7 @@ def stall_fields(tabs: list[Tab]) -> dict[int, dict[str, Any]]:
             "since": stall.since.isoformat(),
             "recovering": stall.recovering,
         }
-        for tab_id, stall in stalls_on(tab.pk for tab in tabs).items()
+        for tab_id, stall in stalls_on([tab.pk for tab in tabs]).items()
     }
 
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from approvals_app.models import Absence, Halt, Stall
+from maiterm.common import wire
 from maiterm.common.errors import NotFound
 from maiterm.common.protocol import AgentState
 from maiterm.common.stalls import Cause
 from maiterm.core.access import owner_left, visible_projects
-from maiterm.core.models import Launch, Tab
+from maiterm.core.models import Host, Launch, Preferences, Tab
 from maiterm.core.prepared import prepared
 from maiterm.delivery.models import Message
 from tasks_app.lanes import Lane
@@ -40,7 +41,11 @@ def all_stalls() -> QuerySet[Stall]:
 
 def stalls_on(tab_ids: Iterable[int]) -> dict[int, Stall]:
     """By tab id, dismissed ones included."""
-    return {stall.tab_id: stall for stall in _on(ids)} if (ids := list(tab_ids)) else {}
+    return {stall.tab_id: stall for stall in all_stalls().filter(tab__in=tab_ids)}
+
+
+def stall_on(tab_id: int) -> Stall | None:
+    return next(iter(_on(tab_id)), None)
 
 
 def standing() -> list[Stall]:
@@ -61,8 +66,13 @@ def halt_of(tab: Tab) -> Halt | None:
     return next(iter(_halt(tab.pk)), None)
 
 
-def patience(tab: Tab) -> timedelta:
-    return timedelta(minutes=tab.preferences.stall_minutes)
+def patience(host: Host) -> timedelta:
+    return timedelta(minutes=Preferences.of(host.owner).stall_minutes)
+
+
+def patience_for(host: Host) -> list[wire.PatienceRow]:
+    """The host does the timing, on a clock that stops while its machine sleeps."""
+    return [{"seconds": patience(host).total_seconds(), "active": sorted(_holding_tasks(host.pk))}]
 
 
 def active_tasks() -> QuerySet[Task]:
@@ -75,8 +85,7 @@ def active_task(tab: Tab) -> Task | None:
 
 
 def tabs_with_work() -> QuerySet[Tab]:
-    holds_a_task = Q(pk__in=active_tasks().filter(tab__state=Tab.State.OPEN).values("tab"))
-    return Tab.objects.filter(holds_a_task | Q(agent__in=IN_A_TURN), state=Tab.State.OPEN).exclude(runtime="")
+    return Tab.objects.filter(_holds_a_task() | Q(agent__in=IN_A_TURN), state=Tab.State.OPEN).exclude(runtime="")
 
 
 def finding(tab: Tab) -> Finding | None:
@@ -99,12 +108,16 @@ def covers(message: Message, alert: str) -> bool:
     """Whether its tab's stall is the same trouble as this alert."""
     if alert not in (Message.Alert.STALLED, Message.Alert.TROUBLE, Message.Alert.RESTART_FAILED):
         return False
-    stall = stalls_on([message.tab_id]).get(message.tab_id)
+    stall = stall_on(message.tab_id)
     return stall is not None and stall.cause not in (Cause.IDLE, Cause.SILENT)
 
 
+def _holds_a_task() -> Exists:
+    return Exists(active_tasks().filter(tab=OuterRef("pk")))
+
+
 def _long_away(tab: Tab) -> bool:
-    long = Absence.objects.filter(host=tab.host_id, seconds__gte=patience(tab).total_seconds())
+    long = Absence.objects.filter(host=tab.host_id, seconds__gte=patience(tab.host).total_seconds())
     return not tab.host.online and long.exists()
 
 
@@ -125,8 +138,8 @@ def _restart_trouble(halt: Halt) -> str:
 
 
 @prepared
-def _on(tab_ids: list[int]) -> QuerySet[Stall]:
-    return all_stalls().filter(tab_id__in=tab_ids)
+def _on(tab_id: int) -> QuerySet[Stall]:
+    return all_stalls().filter(tab_id=tab_id)
 
 
 @prepared
@@ -142,3 +155,8 @@ def _halt(tab_id: int) -> QuerySet[Halt]:
 @prepared
 def _newest_active(tab_id: int) -> QuerySet[Task]:
     return active_tasks().filter(tab_id=tab_id).order_by("mirrored", "-moved_at", "-pk")[:1]
+
+
+@prepared
+def _holding_tasks(host_id: int) -> QuerySet[Tab, int]:
+    return Tab.objects.filter(_holds_a_task(), host_id=host_id, state=Tab.State.OPEN).values_list("pk", flat=True)

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from followups_app.actions.records import end_wait, locked, save
 from followups_app.actions.restarts import review_restart
-from followups_app.frame import FOLLOW_UP
+from followups_app.frame import FOLLOW_UP, FROM_MAITERM
 from followups_app.models import FollowUp
 from followups_app.queries.follow_ups import awaits_approval, matching, waiting_where
 from followups_app.queries.restarts import agent_is_gone
@@ -92,6 +92,7 @@ def _queue(follow_up: FollowUp, actor: Actor, *, output: str = "", due_at: datet
         kind=FOLLOW_UP,
         text=follow_up.prompt,
         by_human=bool(follow_up.author),
+        heading=FROM_MAITERM if follow_up.recovers else "",
         output=output,
         due_at=due_at,
     )

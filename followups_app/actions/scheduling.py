@@ -42,7 +42,7 @@ def schedule_by_hand(*, actor: Actor, tab: Tab, prompt: str, in_minutes: float) 
 def cancel_follow_up(*, actor: Actor, follow_up: FollowUp) -> None:
     with locked(follow_up, actor) as follow_up:
         controls.REMOVE.check(actor, follow_up)
-        _cancel(follow_up, actor, f"Removed by {actor.name}." if actor.user else "Cancelled by the agent.")
+        cancel(follow_up, actor, f"Removed by {actor.name}." if actor.user else "Cancelled by the agent.")
 
 
 def send_now(*, actor: Actor, follow_up: FollowUp) -> FollowUp:
@@ -73,7 +73,7 @@ def on_message_resending(*, message: Message, actor: Actor, **_: Any) -> None:
 def on_tab_closed(*, tab: Tab, actor: Actor, **_: Any) -> str:
     """The outbox leaves these messages alone, so the count is right whichever hears of the closing first."""
     for follow_up in (waiting := list(follow_ups.in_states(Stage.WAITING, Message.State.DUE).filter(tab=tab))):
-        _cancel(follow_up, actor, outbox.TAB_CLOSED)
+        cancel(follow_up, actor, outbox.TAB_CLOSED)
     return f"Cancelled {plural(len(waiting), 'follow-up')}." if waiting else ""
 
 
@@ -113,7 +113,8 @@ def _create(actor: Actor, tab: Tab, prompt: str, asked: dict[str, Any]) -> Follo
     return follow_up
 
 
-def _cancel(follow_up: FollowUp, actor: Actor, outcome: str) -> None:
+def cancel(follow_up: FollowUp, actor: Actor, outcome: str) -> None:
+    """The caller holds the lock, and has read `follow_up` under it."""
     if follow_up.message:
         outbox.cancel_message(actor=actor, message=follow_up.message, outcome=outcome)
     elif follow_up.stage == Stage.WAITING:
@@ -133,7 +134,7 @@ def _make_due(follow_up: FollowUp, actor: Actor) -> None:
         outcome = (
             "The user sent it early." if timed else f"The user sent it without waiting for {words.awaited(follow_up)}."
         )
-        fire(follow_up, actor=actor, outcome=outcome)
+        outbox.hurry_message(actor=actor, message=fire(follow_up, actor=actor, outcome=outcome))
     else:
         if message.alert == Message.Alert.RESTART_FAILED:  # so that a second failure is told as well
             outbox.save_message(message, actor, "alert_cleared", **outbox.NO_ALERT)

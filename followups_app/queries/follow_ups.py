@@ -1,5 +1,5 @@
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -14,6 +14,7 @@ from maiterm.core.access import visible_projects, why_cut_off
 from maiterm.core.models import Tab
 from maiterm.core.prepared import prepared
 from maiterm.delivery.models import Message
+from tasks_app.lanes import Lane
 from tasks_app.messages import tracking_off
 
 Stage = FollowUp.Stage
@@ -22,6 +23,9 @@ STATES = [Stage.WAITING.value, *Message.State.values]
 PENDING = (Stage.WAITING, Message.State.DUE, Message.State.SENDING)
 # These stay on the list until someone removes them, so that none is lost unseen.
 LAPSED = (Message.State.UNCONFIRMED, Message.State.EXPIRED)
+
+# Each is given tab ids, and returns those in a paused shift. Nothing is typed or restarted to recover these.
+RECOVERY_WITHHELD: list[Callable[[list[int]], set[int]]] = []
 
 
 def all_follow_ups() -> QuerySet[FollowUp]:
@@ -118,12 +122,28 @@ def untracked(follow_up: FollowUp) -> str:
     return tracking_off(follow_up.tab) if follow_up.trigger in FollowUp.TASK_TRIGGERS else ""
 
 
+def recovery_withheld(follow_up: FollowUp) -> str:
+    withheld = follow_up.recovers and any(provider([follow_up.tab_id]) for provider in RECOVERY_WITHHELD)
+    return "its shift is paused" if withheld else ""
+
+
+def task_moved_on(recovery: FollowUp) -> str:
+    task = recovery.task
+    still_its = task is not None and (task.lane, task.tab_id) == (Lane.ACTIVE, recovery.tab_id)
+    return tracking_off(recovery.tab) if still_its else "its task is no longer Active on this tab"
+
+
+def unsent_recoveries(tab_id: int | None = None) -> list[FollowUp]:
+    ids = [row_id for row_id, of_tab in _unsent_recoveries() if tab_id in (None, of_tab)]
+    return _with_ids(ids) if ids else []
+
+
 def paused(follow_up: FollowUp) -> str:
     """Why nothing is run or restarted for it, or ""."""
     tab = follow_up.tab
     if tab.state != Tab.State.OPEN:
         return f"the tab is {tab.state}"
-    return why_cut_off(tab) or switched_off(tab) or untracked(follow_up)
+    return why_cut_off(tab) or switched_off(tab) or untracked(follow_up) or recovery_withheld(follow_up)
 
 
 def has_pending(tab: Tab) -> bool:
@@ -157,6 +177,12 @@ def _with_ids(ids: list[int]) -> QuerySet[FollowUp]:
 @prepared
 def _first_pending(tab_id: int) -> QuerySet[FollowUp, int]:
     return pending().filter(tab_id=tab_id).values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _unsent_recoveries() -> QuerySet[FollowUp, tuple[int, int]]:
+    unsent = Q(stage=Stage.WAITING) | Q(message__state=Message.State.DUE)
+    return FollowUp.objects.filter(unsent, recovers__gt="").values_list("pk", "tab_id")
 
 
 def _one(found: list[FollowUp], follow_up_id: int) -> FollowUp:

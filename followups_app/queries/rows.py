@@ -72,7 +72,7 @@ def row_of(user: User, follow_up: FollowUp) -> Row:
         waits_for=words.waits_for(follow_up, now),
         prompt=follow_up.prompt,
         by_human=bool(follow_up.author),
-        added_by=follow_up.author or "the agent",
+        added_by=follow_up.added_by,
         created_at=follow_up.created_at,
         due_at=_due_at(follow_up),
         held_by=words.held_by(follow_up, now) or None,

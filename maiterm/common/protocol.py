@@ -52,3 +52,4 @@ class Hold(StrEnum):
     COPY_MODE = "copy_mode"
     UNRECOGNISED = "unrecognised"
     TMUX_FAILED = "tmux_failed"
+    USAGE_LIMIT = "usage_limit"

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict  # before Python 3.12, pydantic cannot r
 
 from maiterm.common.declarations import Section, report, request
 from maiterm.common.protocol import AgentState
+from maiterm.common.stalls import Cause
 
 # The host itself
 
@@ -147,6 +148,37 @@ def tab_exited(*, tab: int, quit: bool, detail: str = "") -> Farewell: ...
 def tab_todos(*, tab: int, session_id: str, items: Sequence[Todo], whole: bool = False) -> None: ...
 
 
+# Stalls
+
+
+class PatienceRow(TypedDict):
+    seconds: float
+    active: list[int]  # the tabs that hold an Active task
+
+
+PATIENCE = Section("patience", PatienceRow)
+
+
+@report("tab.halt")
+def tab_halt(
+    *,
+    tab: int,
+    cause: Cause | None = None,
+    key: str = "",
+    since: float = 0,
+    detail: str = "",
+    digest: str = "",
+    in_turn: bool = False,
+    attended: bool = False,
+    again: bool = False,
+    needs_human: bool = False,
+    resets_at: float | None = None,
+    resumes: bool = False,
+) -> None: ...
+@report("tab.read")
+def tab_read(*, tab: int) -> None: ...
+
+
 # Starting an agent
 
 
@@ -189,6 +221,7 @@ class MessageRow(TypedDict):
     tab: int
     urgent: bool
     due_at: float
+    insisted: NotRequired[bool]
 
 
 class Claimed(TypedDict):

@@ -18,6 +18,7 @@ class Kind:
     held: Callable[[Message], str] = lambda message: ""
     # Its own app cancels it when its tab is closed, and says how many it did.
     cancels_itself: bool = False
+    insists: bool = False  # it goes through a usage limit
 
 
 _kinds: dict[str, Kind] = {}

@@ -48,6 +48,9 @@ class Message(models.Model):
     in_box = models.BooleanField(
         default=False, db_default=False, help_text="Its text, and nothing else, is in the agent's input box."
     )
+    insisted = models.BooleanField(
+        default=False, db_default=False, help_text="A human wants it now, so a usage limit does not hold it."
+    )
     outcome = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(default=timezone.now)

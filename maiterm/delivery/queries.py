@@ -30,6 +30,7 @@ _HOLD_WORDS: dict[str, str] = {
     Hold.TYPING: "someone is typing in the tab",
     Hold.COPY_MODE: "the tab is scrolled back, in copy mode",
     Hold.UNRECOGNISED: "the screen is not one that maiterm recognises",
+    Hold.USAGE_LIMIT: "the agent is at its usage limit",
     Hold.TMUX_FAILED: "tmux failed",
 }
 _STATE_WORDS: dict[str, str] = {
@@ -118,11 +119,14 @@ def message_controls(user: User, message: Message) -> list[str]:
 
 
 def offers_for(host: Host) -> list[wire.MessageRow]:
-    """The next message of each tab, and its next urgent one, which a waiting one must never hold up."""
-    offers: dict[tuple[int, bool], wire.MessageRow] = {}
+    """The next message of each tab, and its next urgent one, which a waiting one must never hold up.
+
+    One that was insisted on is offered as well, since a usage limit may hold those before it.
+    """
+    offers: dict[tuple[int, bool, bool], wire.MessageRow] = {}
     for message in sorted(_due_on(host.pk), key=lambda each: not each.in_box):  # no other can pass that one
         try:
-            lane = (message.tab_id, kind_of(message).urgent)
+            lane = (message.tab_id, kind_of(message).urgent, message.insisted)
             on_offer = lane not in offers and not withheld(message)
         except (LookupError, ObjectDoesNotExist):  # the sweep fails on it too, and shows it
             continue
@@ -134,6 +138,8 @@ def offers_for(host: Host) -> list[wire.MessageRow]:
                 "urgent": lane[1],
                 "due_at": message.due_at.timestamp(),
             }
+            if message.insisted:
+                offers[lane]["insisted"] = True
     return list(offers.values())
 
 

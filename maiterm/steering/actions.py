@@ -17,7 +17,7 @@ from maiterm.delivery.models import Message
 from maiterm.stack.actions.lookups import look_up, send_unawaited
 from maiterm.steering import controls
 
-SAID = Kind("say", "FROM THE USER", urgent=True)
+SAID = Kind("say", "FROM THE USER", urgent=True, insists=True)
 
 _PRESS_SECONDS = 20  # the host may first have to finish typing a message
 _NAMED_KEYS = ("Enter", "Escape", "Tab", "BTab", "Space", "BSpace", "Up", "Down", "Left", "Right", "C-c")

@@ -16,6 +16,8 @@ def report_agent(*, tab: Tab, **values: Any) -> None:
     with locked(tab, actor) as tab:
         if tab.state != Tab.State.CLOSED:
             before = tab.agent
+            if AgentState.BUSY in (change := (before, values.get("agent", before))):
+                values["unread"] = change == (AgentState.BUSY, AgentState.IDLE)
             save_tab(tab, actor, "reported", **values)
             _tell_of_exit(tab, before, human_quit=False)
 

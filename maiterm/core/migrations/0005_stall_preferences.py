@@ -4,25 +4,36 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('core', '0004_recipes'),
+        ("core", "0004_recipes"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='preferences',
-            name='keep_going',
-            field=models.BooleanField(db_default=True, default=True, help_text='After an API error, a usage limit or a crash, an agent with an Active task is told to continue.', verbose_name='Keep stalled agents going'),
+            model_name="preferences",
+            name="keep_going",
+            field=models.BooleanField(
+                db_default=True,
+                default=True,
+                help_text="After an API error, a usage limit or a crash, an agent with an Active task is told to continue.",
+                verbose_name="Keep stalled agents going",
+            ),
         ),
         migrations.AddField(
-            model_name='preferences',
-            name='stall_minutes',
-            field=models.FloatField(db_default=10, default=10, help_text='How long an agent may sit idle on an Active task. A silent turn gets three times as long.', verbose_name='Minutes until a stall'),
+            model_name="preferences",
+            name="stall_minutes",
+            field=models.FloatField(
+                db_default=10,
+                default=10,
+                help_text="How long an agent may sit idle on an Active task. A silent turn gets three times as long.",
+                verbose_name="Minutes until a stall",
+            ),
         ),
         migrations.AddField(
-            model_name='tab',
-            name='unread',
-            field=models.BooleanField(db_default=False, default=False, help_text='Nobody has seen how its last turn ended.'),
+            model_name="tab",
+            name="unread",
+            field=models.BooleanField(
+                db_default=False, default=False, help_text="Nobody has seen how its last turn ended."
+            ),
         ),
     ]

@@ -46,6 +46,7 @@ def queue_message(
             by_human=by_human,
             output=output,
             due_at=due_at,
+            insisted=kind.insists,
             expires_at=due_at + Message.LIFETIME,
             **_hold_ahead(tab, kind),
         )
@@ -71,7 +72,7 @@ def resend_message(*, actor: Actor, message: Message) -> Message:
     with locked(message, actor) as message:
         controls.RESEND.check(actor, message)
         signals.message_resending.send(Message, message=message, actor=actor)
-        afresh = {"expires_at": timezone.now() + Message.LIFETIME, "stuck_since": None, **NO_ALERT}
+        afresh = {"expires_at": timezone.now() + Message.LIFETIME, "stuck_since": None, "insisted": True, **NO_ALERT}
         make_due_again(message, actor, "resent", **afresh, **_hold_ahead(message.tab, kind_of(message)))
     return message
 
@@ -84,10 +85,10 @@ def submit_message(*, actor: Actor, message: Message) -> None:
 
 
 def hurry_message(*, actor: Actor, message: Message) -> None:
-    """Bring forward a message that is due in a moment."""
+    """Bring forward a message that is due in a moment, or that waits for a usage limit to end."""
     with locked(message, actor) as message:
         if message.state == State.DUE:
-            save_message(message, actor, "hurried", due_at=min(message.due_at, timezone.now()))
+            save_message(message, actor, "hurried", due_at=min(message.due_at, timezone.now()), insisted=True)
 
 
 def expire_message(*, message: Message, outcome: str = "", alert_detail: str = "") -> Message:
