@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 
 from tests.support.installation import ApiError, kill
+from tests.support.permissions import card_of, give, permissions, race
 
 pytestmark = pytest.mark.processes
 
@@ -43,35 +44,24 @@ def test_three_interrupts_at_once_press_one_key(shared):
         tab.do("interrupt")
     assert tab.transcript.path.read_text().count(r'"text": "\u001b"') == 1
 
+    tab.prompt("do:slow 600")  # the next turn, however soon, takes its own
+    tab.wait_until("busy")
+    assert tab.do("interrupt")["told"] == "The turn has stopped."
+
 
 def test_a_key_goes_only_to_the_dialog_that_was_seen(shared):
     tab = shared.run("demo", "--quiet", "--slow-start", "0")
     tab.wait_until("dialog")
     seen = shared.get(f"tabs/{tab.id}/screen/")
+    assert f"tabs press {tab.id} {seen['digest']} " in shared.cli("tabs", "screen", tab.id).stdout
     assert "Do you trust" in seen["text"]
     [enter] = [action for action in seen["actions"] if action["name"] == "key_enter"]
-    shared.post(enter["path"], **enter["body"])
+    shared.cli("tabs", "press", tab.id, seen["digest"], "Enter")
     tab.wait_until("idle")
     with pytest.raises(ApiError, match="screen_changed"):
         shared.post(enter["path"], **enter["body"])
     with pytest.raises(ApiError, match="no_dialog"):
         shared.post(enter["path"], key="y", digest=shared.get(f"tabs/{tab.id}/screen/")["digest"])
-
-
-def card_of(tab, other_than=None):
-    def cards():
-        return [each for each in permissions(tab) if not other_than or each["id"] != other_than["id"]]
-
-    return tab.wait_for(cards, "a permission card")[0]
-
-
-def permissions(tab):
-    return [each for each in tab.installation.rows(f"decisions/?tab={tab.id}") if each["kind"] == "permission"]
-
-
-def give(tab, card, name, **typed):
-    [action] = [each for each in card["actions"] if each["name"] == name]
-    return tab.installation.post(action["path"], **action["body"], **typed)
 
 
 def verdicts(tab):
@@ -106,3 +96,9 @@ def test_the_dialog_works_without_the_host_and_the_next_host_takes_its_card_away
     tab.wait_for_screen("Allowed.")
     tab.wait_until("idle")
     assert permissions(tab) == []
+
+
+def test_answers_that_race_allow_only_what_somebody_allowed(shared):
+    tab = shared.demo()
+    race(tab, 4, prompt=lambda number: f"do:request {number}", ran=lambda number: verdicts(tab)[number][0])
+    assert len(verdicts(tab)) == 4

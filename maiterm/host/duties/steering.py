@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from maiterm.common import lookup_wire
 from maiterm.common.errors import Refused
@@ -23,6 +24,15 @@ APART_SECONDS = 3
 CLEAR_KEY = "C-c"
 
 
+@dataclass
+class Interrupted:
+    """A tab's last interrupt. Times are on the server's clock."""
+
+    pressed_at: float = 0
+    over_at: float = 0
+    stopped: bool = False
+
+
 async def run(host: Host) -> None:
     steering, answers = Steering(host), Answers(host.link)
     answers.handle(lookup_wire.conversation, steering.conversation)
@@ -35,7 +45,7 @@ async def run(host: Host) -> None:
 class Steering:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._interrupted: dict[str, float] = {}  # by the tab's key, on the server's clock
+        self._interrupted: dict[str, Interrupted] = {}  # by the tab's key
 
     async def conversation(self, *, tab: int) -> lookup_wire.Conversation:
         if (found := self._host.tabs.get(tab)) is None:
@@ -59,19 +69,22 @@ class Steering:
         return _as_text(look)
 
     async def interrupt(self, *, tab: int, at: float) -> lookup_wire.Interruption:
-        found = self._running(tab)
+        found, now = self._running(tab), self._host.link.server_now
+        last = self._interrupted.setdefault(found.key, Interrupted())
         async with found.lock:
+            if at < last.over_at:  # it was meant for that same turn
+                return {"stopped": last.stopped}
+            await asyncio.sleep(min(APART_SECONDS, last.pressed_at + APART_SECONDS - now()))
             _, permit = await self._look(found, at)
-            if at < self._interrupted.get(found.key, 0) + APART_SECONDS:
-                return {"stopped": found.agent is not AgentState.BUSY}
             if not await self._in_a_turn(found):
                 raise Refused("no_turn", "The agent is not in a turn, so no key was pressed.")
             for key in found.runtime.interrupt_keys:
                 await self._press(found, key, permit)
-                self._interrupted[found.key] = self._host.link.server_now()
+                last.pressed_at = now()
                 await asyncio.sleep(STEP_SECONDS)  # or the two would be read as one key
             await self._until(found, lambda _: found.agent is not AgentState.BUSY, STOP_SECONDS)
-        return {"stopped": found.agent is not AgentState.BUSY}
+            last.over_at, last.stopped = now(), found.agent is not AgentState.BUSY
+            return {"stopped": last.stopped}
 
     async def _in_a_turn(self, tab: Tab) -> bool:
         """Just after a hook, a tab counts as busy whatever it shows, so that is waited out."""
