@@ -7,6 +7,7 @@ from approvals_app.api import serializers as shapes
 from approvals_app.api.paging import page
 from approvals_app.models import ScriptApproval
 from approvals_app.queries.answered import answered_for
+from approvals_app.queries.answerers import answerable
 from approvals_app.queries.decisions import decisions_for
 from approvals_app.queries.hand_offs import hand_off_for
 from approvals_app.queries.scripts import approval_for, approvals_for, cards_for
@@ -19,16 +20,21 @@ ANSWERS = {"allow": scripts.allow_script, "decline": scripts.decline_script}
 
 
 class Decisions(ApiView):
+    for_answerers = ("GET",)
+
     @extend_schema(parameters=[shapes.DecisionQuery], responses=page_of(shapes.DecisionSerializer))
     def get(self, request: Request) -> Response:
         """All that waits for you, oldest first: questions, watch scripts, hand-offs and messages in trouble."""
         query = self.query(shapes.DecisionQuery)
         found = decisions_for(self.user, query.get("tab"))
+        found = answerable(found) if self.answerer else found
         found = [each for each in found if each.project == query.get("project", each.project)]
         return page(self, found, shapes.DecisionSerializer, lambda each: [each.at.timestamp(), each.kind, each.id])
 
 
 class Answered(ApiView):
+    for_answerers = ("GET",)
+
     @extend_schema(parameters=[shapes.OnTabQuery], responses=page_of(shapes.AnsweredSerializer))
     def get(self, request: Request) -> Response:
         """The last hour's answers, newest first, and whether each agent has received its own."""

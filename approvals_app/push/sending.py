@@ -10,6 +10,8 @@ from approvals_app.push import apprise_urls, web_push
 from approvals_app.push.actions import remove_destination
 from approvals_app.push.models import Destination, Dispatch
 from approvals_app.push.notices import TEST, Gone, Notice, NotSent
+from approvals_app.queries.answerers import answerable
+from approvals_app.queries.decisions import decisions_for
 from approvals_app.queries.notifications import still_matters
 from maiterm.core.actors import SYSTEM
 from maiterm.core.changes import changing
@@ -82,6 +84,10 @@ def _is_wanted(dispatch: Dispatch) -> bool:
         return True
     if not (destination.user.is_active and destination.user.is_staff and still_matters(notification)):
         return False
+    if destination.token and destination.token.answers_only:
+        questions = [(each.kind, each.id) for each in answerable(decisions_for(destination.user))]
+        if (notification.kind, notification.subject_id) not in questions:
+            return False
     sent = destination.dispatches.filter(sent=True, notification__key=notification.key).select_related("notification")
     others = [each.notification for each in sent if each.notification]
     if any(other.pk > notification.pk for other in others):

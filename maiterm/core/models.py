@@ -180,6 +180,7 @@ class Token(models.Model):
     # On an operator's token, the host on whose machine it is used.
     host = models.ForeignKey(Host, models.CASCADE, null=True, related_name="tokens")
     paired = models.BooleanField(default=False, help_text="It is a device's, from pairing.")
+    answers_only = models.BooleanField(default=False, db_default=False, help_text="It can only answer questions.")
     created_at = models.DateTimeField(default=timezone.now)
     revoked_at = models.DateTimeField(null=True)
 
@@ -201,6 +202,7 @@ class OneTimeCode(models.Model):
     class Purpose(models.TextChoices):
         SIGN_IN = "signin"
         PAIRING = "pair"
+        PAIRING_TO_ANSWER = "pair_ask"
 
     purpose = models.CharField(max_length=10, choices=Purpose)
     digest = models.CharField(max_length=64, unique=True)

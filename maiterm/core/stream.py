@@ -26,6 +26,8 @@ def _encoded_page(counter_id: int, cursor: int) -> list[tuple[int, str]]:
 
 
 class ChangesConsumer(OperatorSocket):
+    for_answerers = True  # who learn only that something has changed
+
     def admit(self, user: User) -> None:
         self.project_id, since = self._number("project"), self._number("since")
         if since is not None and self.project_id is None:
@@ -59,7 +61,7 @@ class ChangesConsumer(OperatorSocket):
         while True:
             page = await self._shared(_encoded_page, counter_id, self.cursors[counter_id])
             for self.cursors[counter_id], text in page:
-                await self.send(text)
+                await self.send('{"kind": "changed"}' if self.answerer else text)
             if len(page) < changes.PAGE:
                 return
 

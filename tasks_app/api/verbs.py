@@ -89,12 +89,14 @@ class Questions(ApiView):
 
 
 class AnswerQuestion(ApiView):
+    for_answerers = ("POST",)
+
     @extend_schema(request=shapes.Answer, responses=shapes.ToldSerializer)
     def post(self, request: Request, id: int) -> Response:
         """Answer with an option or your own words, or with an empty body for the question's `confirm` button."""
         question = question_for(self.user, id)
         told = answers.answer_question(actor=self.actor, question=question, **self.body(shapes.Answer))
-        return Response(render_told(self.user, told))
+        return Response(render_told(self.user, told) | ({"remedy": None} if self.answerer else {}))
 
 
 class DismissQuestion(ApiView):

@@ -34,6 +34,8 @@ class Deny(_Verdict):
 
 
 class Answer(_Verdict):
+    for_answerers = ("POST",)
+
     @extend_schema(request=ReplyInput, responses=SaidSerializer)
     def post(self, request: Request, id: int) -> Response:
         """Answer the question that its card shows."""

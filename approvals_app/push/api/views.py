@@ -7,6 +7,7 @@ from approvals_app.push import actions, jobs, web_push
 from approvals_app.push.models import Destination
 from approvals_app.push.queries import destination_for, destinations_for, status_words
 from maiterm.common.errors import Forbidden
+from maiterm.core.api.authentication import only_answers
 from maiterm.core.api.base import ApiView, Input, PageQuery, Serializer, page_of
 from maiterm.core.models import Token
 from maiterm.core.periodic import enqueue_on_commit
@@ -47,11 +48,19 @@ class AppriseInput(Input):
 
 
 class DestinationView(ApiView):
+    def one(self, destination_id: int) -> Destination:
+        destination = destination_for(self.user, destination_id)
+        if self.answerer and destination.token_id != self.answerer.pk:
+            raise only_answers()
+        return destination
+
     def reply(self, destination: Destination, status: int = 200) -> Response:
         return Response(DestinationSerializer(destination_for(self.user, destination.pk)).data, status)
 
 
 class PushKey(ApiView):
+    for_answerers = ("GET",)
+
     @extend_schema(responses=PushKeySerializer)
     def get(self, request: Request) -> Response:
         """This installation's public key for Web Push. It is made on first use."""
@@ -59,6 +68,8 @@ class PushKey(ApiView):
 
 
 class Subscription(DestinationView):
+    for_answerers = ("PUT",)
+
     @extend_schema(request=SubscriptionInput, responses=DestinationSerializer)
     def put(self, request: Request) -> Response:
         """Set the Web Push subscription of the device whose token you send. It lasts as long as that token."""
@@ -68,10 +79,13 @@ class Subscription(DestinationView):
 
 
 class Destinations(DestinationView):
+    for_answerers = ("GET",)
+
     @extend_schema(parameters=[PageQuery], responses=page_of(DestinationSerializer))
     def get(self, request: Request) -> Response:
         """Where your notifications go."""
-        return self.page(destinations_for(self.user), lambda page: DestinationSerializer(page, many=True).data)
+        rows = destinations_for(self.user).filter(**{"token": self.answerer} if self.answerer else {})
+        return self.page(rows, lambda page: DestinationSerializer(page, many=True).data)
 
     @extend_schema(request=AppriseInput, responses={201: DestinationSerializer})
     def post(self, request: Request) -> Response:
@@ -79,19 +93,23 @@ class Destinations(DestinationView):
         return self.reply(actions.add_url(user=self.user, **self.body(AppriseInput)), 201)
 
 
-class OneDestination(ApiView):
+class OneDestination(DestinationView):
+    for_answerers = ("DELETE",)
+
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: int) -> Response:
         """Send nothing more there."""
-        actions.remove_destination(actor=self.actor, destination=destination_for(self.user, id))
+        actions.remove_destination(actor=self.actor, destination=self.one(id))
         return Response(status=204)
 
 
 class TryDestination(DestinationView):
+    for_answerers = ("POST",)
+
     @extend_schema(request=None, responses={202: DestinationSerializer})
     def post(self, request: Request, id: int) -> Response:
         """Queue a test notification. The destination's `status` then says how it went."""
-        destination = destination_for(self.user, id)
+        destination = self.one(id)
         actions.queue_test(actor=self.actor, destination=destination)
         enqueue_on_commit(jobs.send_due, destination.pk)
         return self.reply(destination, 202)

@@ -39,11 +39,12 @@ def pair(request: HttpRequest) -> HttpResponse:
 
 
 def _new_code(request: HttpRequest) -> dict[str, Any]:
-    link = pairing_link(user_of(request), host=request.get_host())
+    answers_only = "answers_only" in request.POST
+    link = pairing_link(user_of(request), host=request.get_host(), answers_only=answers_only)
     request.session[_SHOWN_CODE] = digest(urlsplit(link.url).fragment)
     # Dark on white in either theme, since not every camera reads the reverse.
     picture = segno.make(link.url, error="m").svg_data_uri(border=4, light="#fff", omitsize=True)
-    return {"url": link.url, "picture": picture, "lifetime": duration(link.seconds)}
+    return {"url": link.url, "picture": picture, "lifetime": duration(link.seconds), "answers_only": answers_only}
 
 
 def _shown_code_works(request: HttpRequest) -> bool:

@@ -17,15 +17,17 @@ from maiterm.core.names import clean_name
 from maiterm.core.queries.tokens import digest
 
 CODE_LIFETIME = timedelta(minutes=10)
+# By whether the device can only answer questions.
+PAIRING_PURPOSES = {False: OneTimeCode.Purpose.PAIRING, True: OneTimeCode.Purpose.PAIRING_TO_ANSWER}
 
 
 def issue_operator_token(
-    *, actor: Actor, user: User, name: str, host: Host | None = None, paired: bool = False
+    *, actor: Actor, user: User, name: str, host: Host | None = None, paired: bool = False, answers_only: bool = False
 ) -> tuple[Token, str]:
     with changing(None, actor) as log:
-        token, secret = _issue(
-            Token(kind=Token.Kind.OPERATOR, user=user, name=clean_name(name), host=host, paired=paired)
-        )
+        token = Token(kind=Token.Kind.OPERATOR, user=user, name=clean_name(name), host=host, paired=paired)
+        token.answers_only = answers_only
+        token, secret = _issue(token)
         log.record("token", token.pk, "paired" if paired else "issued")
     return token, secret
 
@@ -85,9 +87,11 @@ def redeem_code(*, code: str, purpose: OneTimeCode.Purpose) -> User | None:
 
 def pair_device(*, code: str, name: str) -> tuple[Token, str] | None:
     with changing(None, SYSTEM):  # so that a code is not spent on a name that is then refused
-        if (user := redeem_code(code=code, purpose=OneTimeCode.Purpose.PAIRING)) is None:
-            return None
-        return issue_operator_token(actor=_on_own_account(Actor.human(user)), user=user, name=name, paired=True)
+        for answers_only, purpose in PAIRING_PURPOSES.items():
+            if user := redeem_code(code=code, purpose=purpose):
+                actor = _on_own_account(Actor.human(user))
+                return issue_operator_token(actor=actor, user=user, name=name, paired=True, answers_only=answers_only)
+    return None
 
 
 def _on_own_account(actor: Actor) -> Actor:

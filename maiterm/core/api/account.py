@@ -9,6 +9,7 @@ from maiterm.common.errors import NotFound
 from maiterm.core.actions import tokens
 from maiterm.core.actions.hosts import add_host, remove_host
 from maiterm.core.actions.preferences import set_preferences
+from maiterm.core.api.authentication import only_answers
 from maiterm.core.api.base import ApiView, Input, PageQuery, Serializer, page_of
 from maiterm.core.api.projects import NameInput
 from maiterm.core.models import Preferences
@@ -44,6 +45,7 @@ class TokenSerializer(Serializer):
     name = serializers.CharField()
     kind = serializers.CharField()
     paired = serializers.BooleanField(help_text="It is a device's, from pairing.")
+    answers_only = serializers.BooleanField()
     created_at = serializers.DateTimeField()
 
 
@@ -114,9 +116,13 @@ class Tokens(ApiView):
 
 
 class OneToken(ApiView):
+    for_answerers = ("DELETE",)
+
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: int) -> Response:
         """Revoke a token, and close its sockets."""
+        if self.answerer and self.answerer.pk != id:
+            raise only_answers()
         if (token := tokens_for(self.user).filter(pk=id).first()) is None:
             raise NotFound(f"There is no token {id}.")
         tokens.revoke_token(actor=self.actor, token=token)

@@ -21,6 +21,7 @@ from maiterm.common.errors import Invalid
 from maiterm.common.limits import LARGEST_ID
 from maiterm.core.actions.idempotency import once
 from maiterm.core.actors import Actor
+from maiterm.core.models import Token
 
 M = TypeVar("M", bound=Model)
 Serializer = serializers.Serializer[Any]
@@ -73,6 +74,7 @@ class ApiView(APIView):
     replies_with_secret = False
     # For a write that is harmless to repeat, and that cannot run in the one transaction that a receipt needs.
     repeatable = False
+    for_answerers: tuple[str, ...] = ()  # the methods open to a device that only answers questions
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
@@ -101,6 +103,12 @@ class ApiView(APIView):
     @property
     def actor(self) -> Actor:
         return Actor.human(self.user)
+
+    @property
+    def answerer(self) -> Token | None:
+        """The caller's token, if it can only answer questions."""
+        token = self.request.auth
+        return token if isinstance(token, Token) and token.answers_only else None
 
     def body(self, shape: type[Serializer]) -> dict[str, Any]:
         return _validated(shape, self.request.data)

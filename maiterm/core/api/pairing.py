@@ -19,6 +19,14 @@ class PairingLinkSerializer(Serializer):
     warning = serializers.CharField(help_text="Why a phone will not reach it; or empty.")
 
 
+class PairingLinkInput(Serializer):
+    answers_only = serializers.BooleanField(required=False, help_text="The device can only answer questions.")
+
+
+class PairedSerializer(IssuedSerializer):
+    answers_only = serializers.BooleanField()
+
+
 class PairInput(Input):
     code = serializers.CharField(max_length=100)
     name = serializers.CharField(max_length=100, help_text="How the device is listed among your tokens.")
@@ -27,21 +35,22 @@ class PairInput(Input):
 class PairingLinks(ApiView):
     replies_with_secret = True
 
-    @extend_schema(request=None, responses={201: PairingLinkSerializer})
+    @extend_schema(request=PairingLinkInput, responses={201: PairingLinkSerializer})
     def post(self, request: Request) -> Response:
         """Make a link that pairs one device with your account."""
-        return Response(PairingLinkSerializer(pairing_link(self.user, host=request.get_host())).data, 201)
+        link = pairing_link(self.user, host=request.get_host(), **self.body(PairingLinkInput))
+        return Response(PairingLinkSerializer(link).data, 201)
 
 
 class Pair(ApiView):
     authentication_classes = []
     permission_classes = []
 
-    @extend_schema(request=PairInput, responses={201: IssuedSerializer})
+    @extend_schema(request=PairInput, responses={201: PairedSerializer})
     def post(self, request: Request) -> Response:
         """Trade a pairing code for this device's token."""
         throttle.check(request)
         if (issued := pair_device(**self.body(PairInput))) is None:
             throttle.note_failure(request)
             raise Forbidden("bad_code", "That code was used or has expired. Get a new one with: maiterm pair")
-        return Response({"id": issued[0].pk, "token": issued[1]}, 201)
+        return Response({"id": issued[0].pk, "token": issued[1], "answers_only": issued[0].answers_only}, 201)

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.http.request import split_domain_port
 
 from maiterm.common.protocol import DEFAULT_PORT
-from maiterm.core.actions.tokens import CODE_LIFETIME, issue_code
+from maiterm.core.actions.tokens import CODE_LIFETIME, PAIRING_PURPOSES, issue_code
 from maiterm.core.models import OneTimeCode
 
 CONSOLE_NAME, CONSOLE_ADDRESS = "maiterm.localhost", "[::1]"
@@ -46,7 +46,7 @@ def sign_in_link(user: User, *, page: str = "", host: str = "") -> str:
     return console_url(f"/sign-in/{code}/" + (f"?{urlencode({'next': page})}" if page else ""), host=host)
 
 
-def pairing_link(user: User, *, host: str) -> PairingLink:
+def pairing_link(user: User, *, host: str, answers_only: bool = False) -> PairingLink:
     """The code is in the fragment, which a browser never sends, so no proxy logs it."""
-    url = console_url(f"/phone/#{issue_code(user=user, purpose=OneTimeCode.Purpose.PAIRING)}", host=host)
+    url = console_url(f"/phone/#{issue_code(user=user, purpose=PAIRING_PURPOSES[answers_only])}", host=host)
     return PairingLink(url, int(CODE_LIFETIME.total_seconds()), "" if settings.PUBLIC_URL else _LOOPBACK_ONLY)

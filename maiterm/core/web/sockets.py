@@ -97,6 +97,9 @@ class WokenSocket(AsyncWebsocketConsumer):
 class OperatorSocket(WokenSocket):
     """Takes an operator's token or the console's session. Answers the text `ping`, which browsers cannot see."""
 
+    for_answerers = False  # whether it takes a device that only answers questions
+    answerer = False
+
     @abstractmethod
     def admit(self, user: User) -> None:
         """On a database thread, before the socket opens: raise Refused to turn the user away."""
@@ -120,7 +123,8 @@ class OperatorSocket(WokenSocket):
         offered = next((name for name in self.scope.get("subprotocols", []) if name.startswith("maiterm_")), "")
         if secret := self.secret or offered:
             token = tokens.operator_token(secret)
-            return token and token.user
+            self.answerer = bool(token and token.answers_only)
+            return token.user if token and (self.for_answerers or not self.answerer) else None
         request = HttpRequest()
         request.session = SessionStore(parse_cookie(header(self.scope, b"cookie")).get(settings.SESSION_COOKIE_NAME))
         return auth.get_user(request)

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import press_guarded
+from tests.support.installation import kill
 from tests.support.phone import button, handset, pair
 
 pytestmark = pytest.mark.browser
@@ -41,3 +42,28 @@ def test_a_chat_says_what_holds_your_words_and_gets_past_each_dialog(maiterm, ch
     press_guarded(button(card, "Deny"))
     tab.wait_for_screen("Not the pears")
     tab.do("close")
+
+
+def test_the_reply_to_an_answer_restarts_an_exited_agent(maiterm, start, windows):
+    worker = start(terminal=True)
+    worker.ask(*worker.create("Prune"), "Which tree?", options=["The pear", "The plum"])
+    kill(worker.tab.agent_pid())
+    worker.tab.wait_until("exited")
+    page = pair(handset(windows), maiterm)
+    press_guarded(button(page, "The plum"))
+    expect(button(page, "Restart it and tell it")).to_be_visible()
+    button(page, "Restart it and tell it").tap()
+    worker.tab.wait_until("idle")
+    worker.tab.wait_for_screen("Answer: The plum")
+
+
+def test_a_phone_that_only_answers_is_offered_nothing_else(maiterm, worker, windows):
+    page = pair(handset(windows), maiterm, answers_only=True)
+    worker.watch("true", name="Count the crates")
+    worker.ask(*worker.create("Prune"), "Which tree?", options=["The pear", "The plum"])
+    expect(page.locator("article")).to_contain_text("Which tree?")
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_count(2)
+    press_guarded(button(page, "The plum"))
+    expect(page.locator("#answered")).to_contain_text("The plum")
+    page.get_by_role("link", name="Device").tap()
+    expect(page.locator("main")).to_contain_text("to answer questions only")

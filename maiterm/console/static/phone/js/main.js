@@ -27,6 +27,7 @@ function takeCode() {
 
 function enter() {
   document.body.toggleAttribute("data-paired", true);
+  document.body.toggleAttribute("data-answers-only", Boolean(device().answers_only));
   follow({ onRevoked: () => leave(unpairing ? "" : words("revoked")) });
   reconcile().catch((error) => console.warn("The push subscription was not checked:", error));
 }
