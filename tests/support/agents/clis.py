@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.support.agents import offline
+from tests.support.repositories import repository
 
 
 def _write(path, content):
@@ -116,6 +117,7 @@ class Codex(Cli):
     first_dialogs = (("Trust and continue", ("Enter",)), ("Trust all and continue", ("Down", "Enter")))
 
     def distrust(self):
+        repository(self.project)  # it asks about no other folder
         path = self.home / ".codex/config.toml"
         _write(path, path.read_text().partition("[projects.")[0])
 
