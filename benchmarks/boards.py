@@ -11,6 +11,7 @@ from benchmarks.clients import Http
 from maiterm.common.home import Home
 from maiterm.common.ports import free_port
 from tests.support.installation import Installation, wait_for
+from tests.support.recorded_calls import as_sent_by
 
 DETAIL = "Made by the benchmark."
 
@@ -51,9 +52,25 @@ class Agent(Http):
     def update(self, number):
         return self.call("updateTasks", updates=[{"id": number, "status": "active"}])
 
+    def claim(self):
+        return self.call("updateTasks", claim_next=True)
+
 
 class SdkAgent(Agent):
     more_params = {"unusual": True}  # the server's shortcut leaves such a call to the SDK
+
+
+class RecordedAgent(Agent):
+    """It sends the headers and the `_meta` that a real CLI does."""
+
+    def __init__(self, tab, client):
+        super().__init__(tab)
+        self._client, self._credential = client, {"Authorization": f"Bearer {tab.token}"}
+
+    def call(self, tool, **arguments):
+        headers, self.more_params = as_sent_by(self._client, tool)
+        self._headers = headers | self._credential
+        return super().call(tool, **arguments)
 
 
 class BareClient(Http):

@@ -7,12 +7,13 @@ from collections import defaultdict
 from contextlib import ExitStack, closing
 
 from benchmarks import data
-from benchmarks.boards import Agent, BareClient, SdkAgent, bare_view, maiterm_with
+from benchmarks.boards import Agent, BareClient, RecordedAgent, SdkAgent, bare_view, maiterm_with
 from benchmarks.figures import percentile, show, spread, timed
 from benchmarks.peers import Backlog, TaskMaster
+from tests.support.recorded_calls import RECORDED
 
 SIZE, LARGE_SIZE = 10_000, 100_000
-ROUNDS, WARM_UP_ROUNDS = 300, 20
+ROUNDS, WARM_UP_ROUNDS = 200, 20
 CALLS = {"ready": "list 100 ready", "create": "create one", "update": "update one"}
 OURS, LARGE, SDK = "maiterm", "maiterm at 100,000", "maiterm through the SDK"
 BARE = {"plain": "bare view", "kept": "bare view, connection kept"}
@@ -29,6 +30,7 @@ def run(folder, options):
             peers[kind.name] = stack.enter_context(closing(kind(SIZE, folder / kind.__name__).agent()))
             peers[kind.name].initialize()
         quick = {OURS: Agent(board.tab), LARGE: Agent(large.tab), SDK: SdkAgent(board.installation.connect())}
+        quick |= {client: RecordedAgent(board.installation.connect(), client) for client in RECORDED}
         quick |= {name: BareClient(url, prefix, board.tab.project) for prefix, name in BARE.items()}
         times = _measure(quick, peers, options.peer_samples)
     for call in CALLS:
@@ -63,8 +65,9 @@ def _report(call, times):
         show(f"{call}: {name}", spread(taken))
     p50 = {name: percentile(taken, 50) for name, taken in times.items()}
     if peers := [p50[name] for name in (Backlog.name, TaskMaster.name, NEXT_TASK) if name in p50]:
-        ratio = min(peers) / p50[OURS]
-        show(f"{call}: faster peer / maiterm", f"{ratio:.1f}x", target="at least 5x", met=ratio >= 5)
+        for name in (OURS, *RECORDED):
+            ratio = min(peers) / p50[name]
+            show(f"{call}: faster peer / {name}", f"{ratio:.1f}x", target="at least 10x", met=ratio >= 10)
     ratio = p50[OURS] / p50[BARE["plain"]]
     show(f"{call}: maiterm / {BARE['plain']}", f"{ratio:.2f}x", target="at most 2x", met=ratio <= 2)
     show(f"{call}: maiterm / {BARE['kept']}", f"{p50[OURS] / p50[BARE['kept']]:.2f}x")

@@ -34,6 +34,8 @@ class Threads:
 
 
 in_thread = Threads(8, "database")
+# For agents' writes, which may have to wait for a lock, and must not keep a read from a thread meanwhile.
+in_writing_thread = Threads(8, "writing")
 # For work that mostly waits for a host to answer.
 in_waiting_thread = Threads(32, "waiting")
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from maiterm.common.errors import Refused, Unauthenticated
 from maiterm.common.protocol import MCP_PATH
-from maiterm.core.database import as_refusal, in_thread
+from maiterm.core.database import as_refusal, in_thread, in_writing_thread
 from maiterm.core.models import Tab
 from maiterm.core.queries import tokens
 from maiterm.core.web.scopes import Application, Receive, Scope, Send, header, refuse, replaying, send_json
-from maiterm.mcp.shortcut import usual_call
-from maiterm.mcp.tools import Settle, waits
+from maiterm.mcp.shortcut import Call, usual_call
+from maiterm.mcp.tools import Settle, threads_for
 
 _HANG_UP_SECONDS = 0.005
 
@@ -49,9 +49,9 @@ class McpEndpoint:
             await self.otherwise(scope, receive, send)
             return
         request = await receive()  # the guard has gathered the whole body into one message
-        reply = _Reply(receive, send)
+        reply, call = _Reply(receive, send), usual_call(scope, request.get("body", b""))
         try:
-            tab, answer = await in_thread(_admit, scope, request.get("body", b""), reply.settling)
+            tab, answer = await (threads_for(call.name) if call else in_thread)(_admit, scope, call, reply.settling)
         except Exception as error:
             if (refusal := as_refusal(error)) is None:
                 raise
@@ -63,7 +63,7 @@ class McpEndpoint:
         else:
             await send_json(reply.send, 200, answer)
         for settle in reply.settling:
-            await in_thread(settle, reply.taken)
+            await in_writing_thread(settle, reply.taken)
 
     def _sdk(self) -> Awaitable[Application]:
         """Daphne has no lifespan events, so the first request starts the task that keeps the SDK running."""
@@ -74,14 +74,13 @@ class McpEndpoint:
         return asyncio.shield(self._handler)
 
 
-def _admit(scope: Scope, body: bytes, settling: list[Settle]) -> tuple[Tab, bytes | None]:
+def _admit(scope: Scope, call: Call | None, settling: list[Settle]) -> tuple[Tab, bytes | None]:
     """The calling tab, and the answer if the SDK is not needed for it. A call thus changes thread only once."""
     if (tab := tokens.tab_of(tokens.bearer(header(scope, b"authorization")))) is None:
         raise Unauthenticated("Send a live tab token as a Bearer token. For a new one: maiterm connect")
     if scope["method"] != "POST":  # a stateless server has no stream to GET, and no session to DELETE
         raise NotPost("method_not_allowed", "This endpoint takes POST alone.")
-    call = usual_call(scope, body)
-    return tab, call.answer(tab, settling) if call and not waits(call.name) else None
+    return tab, call.answer(tab, settling) if call else None
 
 
 def load_sdk() -> Any:

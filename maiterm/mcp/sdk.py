@@ -8,7 +8,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from maiterm import __version__
-from maiterm.core.database import in_thread, in_waiting_thread
+from maiterm.core.database import in_thread
 from maiterm.core.models import Tab
 from maiterm.mcp import briefing, tools
 
@@ -50,7 +50,7 @@ async def _list_tools(context: Context, params: types.PaginatedRequestParams | N
 
 async def _call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
     assert context.request is not None
-    run, settling = in_waiting_thread if tools.waits(params.name) else in_thread, context.request.scope["settling"]
+    run, settling = tools.threads_for(params.name), context.request.scope["settling"]
     reply = await run(tools.call_tool, _tab(context), params.name, params.arguments or {}, settling=settling)
     return types.CallToolResult(content=[types.TextContent(type="text", text=reply.text)], is_error=reply.is_error)
 

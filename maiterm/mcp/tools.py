@@ -9,7 +9,7 @@ from typing import Any
 from maiterm.common import limits
 from maiterm.common.errors import Refused
 from maiterm.common.text import printable, shorten
-from maiterm.core.database import as_refusal
+from maiterm.core.database import Threads, as_refusal, in_thread, in_waiting_thread, in_writing_thread
 from maiterm.core.models import Tab
 from maiterm.mcp.arguments import Schema, read_arguments
 
@@ -55,6 +55,12 @@ def when_reply_has_left(settle: Settle) -> None:
 
 def waits(name: str) -> bool:
     return any(tool.waits for tool in _tools if tool.name == name)
+
+
+def threads_for(name: str) -> Threads:
+    if waits(name):
+        return in_waiting_thread
+    return in_writing_thread if any(tool.name == name and not tool.read_only for tool in _tools) else in_thread
 
 
 def register(*tools: Tool) -> None:

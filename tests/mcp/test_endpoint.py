@@ -102,6 +102,17 @@ async def test_tools_that_wait_for_a_host_hold_up_no_other_call(registry, token)
     assert {result["content"][0]["text"] for result in await asyncio.gather(*waiting)} == {"True"}
 
 
+async def test_writers_that_wait_hold_up_no_read(registry, token):
+    unlocked = threading.Event()
+    write = tools.Tool("write", "", record(), lambda tab: str(unlocked.wait(PATIENCE)), lambda tab: True)
+    tools.register(write, tools.Tool("read", "", record(), lambda tab: "Read.", lambda tab: True, read_only=True))
+    waiting = [asyncio.create_task(rpc(token, "tools/call", name="write")) for _ in range(12)]
+    for _ in range(3):
+        await rpc(token, "tools/call", name="read")
+    unlocked.set()
+    assert {result["content"][0]["text"] for result in await asyncio.gather(*waiting)} == {"True"}
+
+
 @pytest.fixture
 def waiting_message(token, tab):
     Tab.objects.update(runtime="")

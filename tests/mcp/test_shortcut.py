@@ -6,6 +6,7 @@ from channels.testing import HttpCommunicator
 from maiterm.asgi import application
 from maiterm.core.actions.tokens import issue_tab_token
 from maiterm.mcp import endpoint, shortcut
+from tests.support.recorded_calls import RECORDED, as_sent_by
 from tests.support.sockets import PATIENCE
 
 HEADERS = {
@@ -42,10 +43,28 @@ async def test_the_shortcut_answers_as_the_sdk_would(token, monkeypatch):
     ]
     versions = [{"mcp-protocol-version": version} if version else {} for version in shortcut._VERSIONS]
     cases = [(body, headers) for body in bodies for headers in versions]
+    recorded = [as_sent_by(client, name) for client in RECORDED for name in ("listTasks", "noSuchTool")]
+    cases += [(call(**params), headers) for headers, params in recorded]
     assert all(shortcut.usual_call({"headers": encoded(headers)}, body) for body, headers in cases)
     ours = [await post(token, *case) for case in cases]
     monkeypatch.setattr(endpoint, "usual_call", lambda scope, body: None)
     assert ours == [await post(token, *case) for case in cases]
+
+
+async def test_with_any_meta_or_routing_header_the_answer_is_the_sdks(token, monkeypatch):
+    cases = []
+    for headers, params in (as_sent_by(client, "listTasks") for client in list(RECORDED)[:2]):
+        keys = ["progressToken", "traceparent", *shortcut._ENVELOPE, "io.modelcontextprotocol/logLevel"]
+        odd = [None, True, 1.5, "x", [], {}, {"roots": 1}]
+        metas = [*odd, *(params["_meta"] | {key: value} for key in keys for value in odd)]
+        metas += [{key: value for key, value in params["_meta"].items() if key != left_out} for left_out in keys]
+        cases += [(call(name="listTasks", _meta=meta), headers) for meta in metas]
+        cases += [(call(**params), headers | {name: "other"}) for name in ("mcp-name", "mcp-method")]
+    taken = [(body, headers) for body, headers in cases if shortcut.usual_call({"headers": encoded(headers)}, body)]
+    ours = [await post(token, *case) for case in taken]
+    monkeypatch.setattr(endpoint, "usual_call", lambda scope, body: None)
+    assert 0 < len(taken) < len(cases)
+    assert ours == [await post(token, *case) for case in taken]
 
 
 @pytest.mark.parametrize(
