@@ -36,11 +36,11 @@ class _TaskList(ApiView):
             if rank is None or task_id is None:
                 raise Invalid("invalid", "That cursor is not one of ours. Follow `next` as it was given.")
             tasks = board.after(tasks, rank, task_id)
-        found = list(tasks[: limit + 1])
-        following = None
-        if len(found) > limit:
-            following = replace_query_param(self.request.build_absolute_uri(), "cursor", cursor_after(found[limit - 1]))
-        rows = render_tasks(self.user, found[:limit], here=tab_for(self.user, here) if here else None)
+        found, more = board.first_of(tasks, limit)
+        following = (
+            replace_query_param(self.request.build_absolute_uri(), "cursor", cursor_after(found[-1])) if more else None
+        )
+        rows = render_tasks(self.user, found, here=tab_for(self.user, here) if here else None)
         return Response({"results": rows, "next": following})
 
 

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from itertools import accumulate
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from maiterm.common import limits
@@ -20,6 +22,7 @@ from tasks_app.queries.rows import tasks_for
 
 ORDER = ("rank", "id")
 UNCLAIMED = "none"
+_PAGE_CHARACTERS = 500_000
 _TERM = re.compile(r'["“„]([^"“”„]+)["”“]|([^\s"“”„]+)')
 
 # How long a row may go untouched. Backlog and finished work never go stale.
@@ -97,6 +100,14 @@ def filtered(
 def after(tasks: QuerySet[Task], rank: int, task_id: int) -> QuerySet[Task]:
     """What follows a row. Unlike an offset, it skips and repeats nothing when earlier rows move."""
     return tasks.filter(Q(rank__gt=rank) | Q(pk__gt=task_id), rank__gte=rank)
+
+
+def first_of(tasks: QuerySet[Task], limit: int) -> tuple[list[Task], bool]:
+    """A page, and whether more follow. Long details end it early, as a reply is held in memory several times."""
+    lengths = list(tasks.values_list(Length("detail"), flat=True)[: limit + 1])
+    fitting = sum(before < _PAGE_CHARACTERS for before in accumulate(lengths[: limit - 1], initial=0))
+    found = list(tasks[: fitting + 1])
+    return found[:fitting], len(found) > fitting
 
 
 def lane_counts(tasks: QuerySet[Task]) -> dict[str, Any]:

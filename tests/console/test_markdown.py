@@ -30,3 +30,7 @@ def test_a_checklist_and_a_bare_link_render_and_a_file_name_stays_text():
     assert (html.count('type="checkbox"'), html.count("checked="), html.count("disabled=")) == (2, 1, 2)
     assert (html.count("<a "), "<b>" in html) == (1, False)
     assert 'href="https://example.invalid/a" rel="noopener noreferrer"' in html
+
+
+def test_a_text_that_takes_the_parser_too_long_is_shown_plain():
+    assert as_html("![" * 30_000 + "<b>") == f'<p class="prose">{"![" * 30_000}&lt;b&gt;</p>'

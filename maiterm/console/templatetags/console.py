@@ -12,7 +12,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from maiterm.common.text import brief_duration, plural
-from maiterm.console.markdown import as_html
+from maiterm.console.markdown import WHOLE_IN_A_LIST, as_html, opening_as_html
 from maiterm.console.navigation import Navigation
 
 register = template.Library()
@@ -83,6 +83,12 @@ def to_json(value: object) -> str:
 @register.filter
 def markdown(text: str) -> SafeString:
     return mark_safe(as_html(text))
+
+
+@register.simple_tag
+def detail_in_a_list(task: dict[str, Any]) -> SafeString:
+    rest = format_html("<p><a {}>Read all of it</a></p>", task_link(task["id"]))
+    return mark_safe(opening_as_html(task["detail"]) + rest * (len(task["detail"]) > WHOLE_IN_A_LIST))
 
 
 @register.filter
