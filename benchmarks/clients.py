@@ -55,6 +55,17 @@ class Http:
         self._connection.close()
 
 
+class Browser(Http):
+    """Signed in to the console by a link, which is given split."""
+
+    def __init__(self, link):
+        super().__init__(f"//127.0.0.1:{link.port}")
+        self._connection.request("GET", f"{link.path}?{link.query}", headers={"Host": link.netloc})
+        (response := self._connection.getresponse()).read()
+        cookies = [cookie.partition(";")[0] for cookie in response.headers.get_all("Set-Cookie")]
+        self._headers = {"Host": link.netloc, "Cookie": "; ".join(cookies)}
+
+
 class Stdio:
     def __init__(self, command, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}

@@ -36,3 +36,9 @@ def megabytes(*processes):
 def show(what, figure, *, target="", met=None):
     verdict = f"  [{'met' if met else 'MISSED'}: {target}]" if target else ""
     print(f"  {what:<52} {figure}{verdict}", flush=True)
+
+
+def show_growth(what, small, large, *, most):
+    before, after = percentile(small, 50), percentile(large, 50)
+    figure = f"p50 {before:,.1f} ms, then {after:,.1f} ms: {after / before:.2f}x"
+    show(what, figure, target=f"at most {most}x", met=after / before <= most)

@@ -1,6 +1,7 @@
 """Writes rows straight into an installation's database. It runs in a process of that installation: see `seeded`."""
 
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 from django.db import connections, transaction
 from django.utils import timezone
@@ -13,7 +14,7 @@ from maiterm.core.actions.tokens import issue_host_token, issue_tab_token
 from maiterm.core.actors import SYSTEM
 from maiterm.core.bulk import insert_rows
 from maiterm.core.models import Host, Tab
-from tasks_app.models import Dependency, Task
+from tasks_app.models import Dependency, Question, Task, Workstream, key_of
 
 
 def _fields(model):
@@ -37,6 +38,28 @@ def tasks(project, count):
     edges = ([ids[row.number - 1], ids[row.waits_on - 1], None, ""] for row in rows if row.waits_on)
     list(insert_rows(connections["default"], _fields(Dependency), edges))
     return [ids[number - 1] for number in data.free_to_start(rows)[:100]]
+
+
+@transaction.atomic
+def job(project, tab, count, detail_bytes=50, chained=False, asking=False):
+    """To-do tasks of one tab, in a new workstream. Returns its name and their ids."""
+    name = f"Job {Workstream.objects.count()}"
+    workstream = Workstream.objects.create(project_id=project, name=name, name_key=key_of(name))
+    detail = ("Keep the **old** flag working, and see `setup.py`.\n\n" * (detail_bytes // 50))[:detail_bytes]
+    task, fields = Task(project_id=project, tab_id=tab, workstream=workstream, detail=detail), _fields(Task)
+    task.stored_lane, task.asking = "blocked" if asking else "todo", asking
+
+    def values(number):
+        task.title, task.waiting = f"Step {number} of {name}", chained and number > 0
+        task.derive()
+        return [getattr(task, field.attname) for field in fields]
+
+    list(insert_rows(connections["default"], fields, map(values, range(count))))
+    ids = list(workstream.tasks.order_by("pk").values_list("pk", flat=True))
+    Dependency.objects.bulk_create(Dependency(task_id=b, prerequisite_id=a) for a, b in pairwise(ids * chained))
+    asked = {"tab_id": tab, "kind": "decision", "text": "Which one?", "options": ["This", "That"]}
+    Question.objects.bulk_create(Question(task_id=each, **asked) for each in ids * asking)
+    return name, ids
 
 
 @transaction.atomic

@@ -5,8 +5,9 @@ To lock several logs, take the installation's first and then projects by rising 
 """
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,7 +38,7 @@ class _Open(threading.local):
 
 
 _open = _Open()
-_sqlite_writer = threading.Lock()
+_writers: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
 
 @contextmanager
@@ -52,7 +53,7 @@ def changing(project_id: int | None, actor: Actor) -> Iterator[Log]:
     counter_id = project_id or Counter.INSTALLATION
     entries: list[Change] = []
     outer = _open.entries.get(counter_id)
-    with _turn_to_write(), transaction.atomic():
+    with _turn_to_write(counter_id), transaction.atomic():
         counter = _lock(counter_id) if outer is None else None
         _open.entries[counter_id] = entries
         try:
@@ -68,9 +69,17 @@ def changing(project_id: int | None, actor: Actor) -> Iterator[Log]:
             _append(counter, entries)
 
 
-def _turn_to_write() -> AbstractContextManager[object]:
-    # SQLite makes a second writer sleep and retry. Queueing this process's writers is fairer and quicker.
-    return _sqlite_writer if connection.vendor == "sqlite" and not connection.in_atomic_block else nullcontext()
+@contextmanager
+def _turn_to_write(counter_id: int) -> Iterator[None]:
+    """This process's writers queue here. In SQLite they would sleep and retry, and in PostgreSQL empty the pool."""
+    if connection.in_atomic_block:
+        yield
+        return
+    lock = _writers[Counter.INSTALLATION if connection.vendor == "sqlite" else counter_id]
+    if lock.locked() and connection.vendor != "sqlite":
+        connection.close()
+    with lock:
+        yield
 
 
 def _lock(counter_id: int) -> Counter:

@@ -7,6 +7,7 @@ wait, the derived columns, versions, the change log and the signals.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from django.db.models import F
@@ -28,6 +29,8 @@ _UNTRACKED = {"id", "project_id", "version", "created_at", "updated_at", "source
 _TRACKED = [field.attname for field in Task._meta.concrete_fields if field.attname not in _UNTRACKED]
 _LOGGED = ("title", "detail", "priority", "lane", "stored_lane", "tab_id", "workstream_id", "archived")
 _TEXT_LOGGED = 4000  # characters of each value, which bounds an entry of the log
+_LOOPS_NAMED = 5  # finding each is a walk of the graph
+_LOOP_ENDS_NAMED = 10
 
 
 @contextmanager
@@ -36,6 +39,7 @@ def editing(project_id: int, actor: Actor) -> Iterator["Batch"]:
     with changing(project_id, actor) as log:
         batch = Batch(project_id, log)
         yield batch
+        batch.note_loops()
         batch.problems.raise_if_any()
         batch.store()
 
@@ -55,7 +59,7 @@ class Batch:
         self._touched: set[int] = set()
         self._rewired: set[int] = set()
         self._hanging: dict[int, dict[str, list[Any]]] = defaultdict(dict)
-        self._new_edges: set[tuple[int, int]] = set()
+        self._new_edges: dict[tuple[int, int], str] = {}  # each with its place in the request
 
     def load(self, ids: Iterable[int]) -> None:
         self.take(tasks_in(self.project_id, set(ids) - self._rows.keys()).values())
@@ -104,11 +108,26 @@ class Batch:
         """For its history: the question or the prerequisites, which are no columns of the row."""
         self._hanging[task.pk].setdefault(field, [old, new])[1] = new
 
-    def rewired(self, task: Task, *, added: Iterable[int] = ()) -> None:
+    def rewired(self, task: Task, *, added: Iterable[int] = (), place: str = "") -> None:
         """Its prerequisites changed."""
         self.touch(task)
         self._rewired.add(task.pk)
-        self._new_edges.update((task.pk, prerequisite_id) for prerequisite_id in added)
+        self._new_edges |= {(task.pk, prerequisite_id): place for prerequisite_id in added}
+
+    def note_loops(self) -> None:
+        for loop in islice(graph.loops_closed_by(list(self._new_edges)), _LOOPS_NAMED):
+            refusal = Refused(
+                "dependency_loop", f"That would make a loop: {self._named(loop)}. Remove one of these first."
+            )
+            self.problems.add(refusal, self._new_edges[loop[0], loop[1]])
+
+    def _named(self, loop: list[int]) -> str:
+        def chain(ids: list[int]) -> str:
+            return " → ".join(map(self.label, ids))
+
+        if (hidden := len(loop) - 2 * _LOOP_ENDS_NAMED) <= 0:
+            return chain(loop)
+        return f"{chain(loop[:_LOOP_ENDS_NAMED])} → ({hidden:,} more) → {chain(loop[-_LOOP_ENDS_NAMED:])}"
 
     def store(self) -> None:
         stranded = self._settle_waiting()

@@ -12,10 +12,10 @@ from maiterm.core.models import Tab
 from maiterm.core.queries.tabs import unclosed_tabs
 from maiterm.delivery.actions.outbox import queue_message
 from tasks_app import inputs, messages, signals, words
-from tasks_app.actions import steps
+from tasks_app.actions import steps, wholesale
 from tasks_app.actions.batch import Batch, editing
 from tasks_app.actions.problems import check_size
-from tasks_app.lanes import Lane
+from tasks_app.lanes import FINISHED, Lane
 from tasks_app.models import Dependency, Task, Workstream
 from tasks_app.queries import graph
 from tasks_app.queries.rows import chunks, questions_on, tab_names, workstream_named
@@ -36,18 +36,20 @@ def delete_tasks(*, tab: Tab, ids: Sequence[int] = (), workstream: str = "") -> 
     if not (ids or name) or (workstream and not name):
         raise Invalid("invalid", "Give ids, or the name of a workstream. Rows in no workstream are deleted by id.")
     with editing(tab.project_id, Actor.agent(tab)) as batch:
-        job, doomed = None, {}
+        job, doomed = None, dict[int, tuple[str, int | None]]()
         if name:
             with batch.problems.noted():
                 job = workstream_named(tab.project_id, name)
-                doomed = {task.pk: task for task in batch.take(job.tasks.order_by("pk"))}
-        batch.load(ids)
-        for task_id in ids:
+                rows = job.tasks.order_by("pk").values_list("pk", "lane", "tab_id")
+                doomed = {task_id: (lane, tab_id) for task_id, lane, tab_id in rows}
+        others = [task_id for task_id in dict.fromkeys(ids) if task_id not in doomed]
+        batch.load(others)
+        for task_id in others:
             with batch.problems.noted():
-                doomed[task_id] = batch.row(task_id)
+                doomed[task_id] = (batch.row(task_id).lane, batch.row(task_id).tab_id)
         _guard(batch, tab, doomed)
         batch.problems.raise_if_any()
-        remove(batch, list(doomed.values()))
+        remove(batch, [*(wholesale.delete(batch, job.tasks.all()) if job else ()), *map(batch.row, others)])
         if job:
             batch.log.record("workstream", job.pk, "deleted", name=job.name)
             Workstream.objects.filter(pk=job.pk).delete()
@@ -89,13 +91,14 @@ def remove(batch: Batch, tasks: list[Task]) -> None:
     batch.forget(tasks)
 
 
-def _guard(batch: Batch, caller: Tab, doomed: dict[int, Task]) -> None:
-    others = [task for task in doomed.values() if task.tab_id not in (None, caller.pk) and not task.finished]
-    owners = tab_names(task.tab_id for task in others)
-    for task in others:
-        whose = f"#{task.pk} is unfinished work of tab {owners[task.tab_id or 0]}."
+def _guard(batch: Batch, caller: Tab, doomed: dict[int, tuple[str, int | None]]) -> None:
+    """`doomed` has each task's lane and tab."""
+    others = {pk: tab for pk, (lane, tab) in doomed.items() if tab and tab != caller.pk and lane not in FINISHED}
+    owners = tab_names(others.values())
+    for task_id, tab_id in others.items():
+        whose = f"#{task_id} is unfinished work of tab {owners[tab_id]}."
         batch.problems.add(Refused("not_yours", f"{whose} Leave it to that tab or to the user."))
-    blocking = graph.blocking_of(task.pk for task in doomed.values() if task.lane != Lane.DONE)
+    blocking = graph.blocking_of(task_id for task_id, (lane, _) in doomed.items() if lane != Lane.DONE)
     for task_id, dependents in sorted(blocking.items()):
         if waiting := [f"#{dependent.id}" for dependent in dependents if dependent.id not in doomed]:
             named = ", ".join(waiting[:_WAITERS_NAMED]) + " and more" * (len(waiting) > _WAITERS_NAMED)

@@ -5,7 +5,7 @@ from typing import Any
 from maiterm.common.text import plural
 from maiterm.core.actors import Actor
 from maiterm.core.models import Tab
-from tasks_app.actions import deleting, steps
+from tasks_app.actions import deleting, steps, wholesale
 from tasks_app.actions.batch import editing
 from tasks_app.lanes import UNFINISHED
 from tasks_app.models import Question, Task
@@ -13,11 +13,12 @@ from tasks_app.models import Question, Task
 
 def on_tab_closed(*, tab: Tab, actor: Actor, **_: Any) -> str:
     with editing(tab.project_id, actor) as batch:
-        released = batch.take(Task.objects.filter(tab=tab, stored_lane__in=UNFINISHED))
-        for task in released:
+        left, done = wholesale.change(batch, Task.objects.filter(tab=tab, stored_lane__in=UNFINISHED), tab_id=None)
+        for task in left:
             steps.assign(batch, task, None)
         Question.objects.filter(tab=tab, state=Question.State.OPEN).update(tab=None)
-    return f"Released {plural(len(released), 'unfinished task')} to the project." if released else ""
+    released = len(left) + done
+    return f"Released {plural(released, 'unfinished task')} to the project." if released else ""
 
 
 def on_tab_archived(*, tab: Tab, actor: Actor, **_: Any) -> None:
@@ -30,10 +31,10 @@ def on_tab_restored(*, tab: Tab, actor: Actor, **_: Any) -> None:
 
 def on_tab_deleting(*, tab: Tab, actor: Actor, **_: Any) -> None:
     with editing(tab.project_id, actor) as batch:
-        deleting.remove(batch, batch.take(Task.objects.filter(tab=tab)))
+        deleting.remove(batch, wholesale.delete(batch, Task.objects.filter(tab=tab)))
 
 
 def _set_archived(tab: Tab, actor: Actor, *, archived: bool) -> None:
     with editing(tab.project_id, actor) as batch:
-        for task in batch.take(Task.objects.filter(tab=tab)):
+        for task in wholesale.change(batch, Task.objects.filter(tab=tab), archived=archived)[0]:
             task.archived = archived

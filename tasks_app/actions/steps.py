@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from django.db import connection
 from django.db.models.functions import Coalesce
 
 from maiterm.common import limits
 from maiterm.common.errors import Refused
 from maiterm.common.text import shorten
+from maiterm.core.bulk import insert_rows
 from maiterm.core.models import Tab
 from maiterm.delivery import queries as outbox_queries
 from maiterm.delivery.actions.outbox import cancel_message
@@ -20,9 +22,9 @@ from tasks_app.actions.problems import check_size
 from tasks_app.lanes import FINISHED, Lane
 from tasks_app.models import Dependency, Note, Question, Task, Workstream, key_of
 from tasks_app.queries import graph
-from tasks_app.queries.rows import questions_on
+from tasks_app.queries.rows import notes_past_the_limit, questions_on
 
-_LOOP_ENDS_NAMED = 10
+_EDGE_FIELDS = [field for field in Dependency._meta.concrete_fields if field.name not in ("id", "gone_id")]
 _QUESTION_NOTED = 300
 
 
@@ -104,7 +106,8 @@ def withdraw_do_it(batch: Batch, task: Task, why: str) -> None:
 def add_note(batch: Batch, task: Task, text: str) -> None:
     by = Note.By.HUMAN if batch.actor.user else Note.By.AGENT
     Note.objects.create(task=task, by=by, author=batch.actor.name, text=text, at=batch.now)
-    Note.objects.filter(pk__in=task.notes.order_by("-pk").values("pk")[Note.KEPT :]).delete()
+    if oldest := notes_past_the_limit(task.pk):
+        Note.objects.filter(pk__in=oldest).delete()
     batch.touch(task)
 
 
@@ -117,12 +120,11 @@ def block_on(batch: Batch, task: Task, ids: Sequence[int], place: str = "") -> N
             if batch.row(task_id) is task:
                 raise Refused("self_dependency", "A task cannot wait on itself. Name another task.")
             wanted.add(task_id)
-    if not wanted or not (wanted := wanted - (before := set(_edges(task)))):
+    before = {blocker.id for blocker in graph.blockers_of([task.pk] if wanted else []).get(task.pk, [])}
+    if not (wanted := wanted - before):
         return
-    if loop := graph.loop_made_by(task.pk, wanted):
-        raise Refused("dependency_loop", f"That would make a loop: {_named(batch, loop)}. Remove one of these first.")
-    Dependency.objects.bulk_create(Dependency(task=task, prerequisite_id=task_id) for task_id in sorted(wanted))
-    batch.rewired(task, added=wanted)
+    list(insert_rows(connection, _EDGE_FIELDS, ([task.pk, task_id, ""] for task_id in sorted(wanted))))
+    batch.rewired(task, added=wanted, place=place)
     batch.changed(task, "blockers", _first(before), _first(before | wanted))
 
 
@@ -177,12 +179,3 @@ def close_question(batch: Batch, task: Task, state: Question.State) -> None:
 
 def _wording(question: Question) -> tuple[object, ...]:
     return question.kind, question.text, question.options, question.recommended, question.command
-
-
-def _named(batch: Batch, loop: list[int]) -> str:
-    def chain(ids: list[int]) -> str:
-        return " → ".join(batch.label(task_id) for task_id in ids)
-
-    if (hidden := len(loop) - 2 * _LOOP_ENDS_NAMED) <= 0:
-        return chain(loop)
-    return f"{chain(loop[:_LOOP_ENDS_NAMED])} → ({hidden:,} more) → {chain(loop[-_LOOP_ENDS_NAMED:])}"

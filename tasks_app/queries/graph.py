@@ -2,6 +2,8 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -23,7 +25,7 @@ _BLOCKING = """
 """
 _EDGES_ABOVE = """
     WITH RECURSIVE waiter(id) AS (
-        SELECT CAST(%s AS bigint)
+        SELECT id FROM tasks_app_task WHERE id IN ({ids})
         UNION SELECT edge.task_id FROM tasks_app_dependency edge JOIN waiter ON edge.prerequisite_id = waiter.id
     )
     SELECT prerequisite_id, task_id FROM tasks_app_dependency WHERE prerequisite_id IN (SELECT id FROM waiter)
@@ -80,11 +82,42 @@ def blocking_of(task_ids: Iterable[int]) -> dict[int, list[Dependent]]:
 
 def loop_made_by(task_id: int, prerequisite_ids: set[int]) -> list[int]:
     """The shortest loop that making the task wait on these would close, from the task round to itself; or []."""
-    waiters = defaultdict(list)
-    with connection.cursor() as cursor:
-        cursor.execute(_EDGES_ABOVE, [task_id])
-        for prerequisite_id, waiter_id in cursor.fetchall():
-            waiters[prerequisite_id].append(waiter_id)
+    return _shortest_loop(_waiters_above([task_id]), task_id, prerequisite_ids)
+
+
+def loops_closed_by(edges: list[tuple[int, int]]) -> Iterator[list[int]]:
+    """`edges` have just been stored, in that order, as (task, prerequisite). The graph is read once for them all.
+
+    Each loop begins with its latest edge, and is the shortest through that edge's task.
+    """
+    waiters, order = _waiters_above({task_id for task_id, _ in edges}), {edge: at for at, edge in enumerate(edges)}
+    while cycle := _any_cycle(waiters):
+        task_id, prerequisite_id = max(pairwise(cycle), key=lambda edge: order.get(edge, -1))
+        added = {each for waiter_id, each in edges if waiter_id == task_id}
+        if prerequisite_id in added:
+            yield _shortest_loop(waiters, task_id, added)
+        for each in added | {prerequisite_id}:
+            waiters[each].discard(task_id)
+
+
+def _waiters_above(task_ids: Iterable[int]) -> defaultdict[int, set[int]]:
+    """For these tasks and all that wait on them, however indirectly: who waits on each."""
+    waiters = defaultdict(set)
+    for prerequisite_id, waiter_id in _rows(_EDGES_ABOVE, task_ids):
+        waiters[prerequisite_id].add(waiter_id)
+    return waiters
+
+
+def _any_cycle(waiters: dict[int, set[int]]) -> list[int]:
+    """Each task in it waits on the next."""
+    try:
+        TopologicalSorter(waiters).prepare()
+    except CycleError as error:
+        return list(error.args[1])
+    return []
+
+
+def _shortest_loop(waiters: defaultdict[int, set[int]], task_id: int, prerequisite_ids: set[int]) -> list[int]:
     waits_on, queue = {task_id: task_id}, deque([task_id])
     while queue:
         if (reached := queue.popleft()) in prerequisite_ids:
@@ -92,7 +125,7 @@ def loop_made_by(task_id: int, prerequisite_ids: set[int]) -> list[int]:
             while loop[-1] != task_id:
                 loop.append(waits_on[loop[-1]])
             return loop
-        for waiter_id in waiters[reached]:
+        for waiter_id in sorted(waiters[reached]):
             if waiter_id not in waits_on:
                 waits_on[waiter_id] = reached
                 queue.append(waiter_id)

@@ -105,6 +105,11 @@ def notes_on(task_ids: list[int]) -> dict[int, list[Note]]:
     return notes
 
 
+@prepared
+def notes_past_the_limit(task_id: int) -> QuerySet[Note, int]:
+    return Note.objects.filter(task_id=task_id).order_by("-pk").values_list("pk", flat=True)[Note.KEPT :]
+
+
 def questions_on(task_ids: list[int]) -> dict[int, Question]:
     found = Question.objects.filter(task_id__in=task_ids, state=Question.State.OPEN) if task_ids else ()
     return {question.task_id: question for question in found}

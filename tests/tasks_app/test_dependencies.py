@@ -181,3 +181,12 @@ def test_a_new_task_takes_several_ids_in_one_string(agent, board):
     first, second = agent.create("First", "Second")
     task = agent.add(block_on=f"#{first}, #{second}")
     assert [blocker["id"] for blocker in board[task]["blockers"]] == [first, second]
+
+
+def test_each_loop_of_a_batch_is_named_at_its_row_and_the_graph_is_read_once(agent, django_assert_max_num_queries):
+    a, b, c, d, *others = agent.create(*(f"Step {n}" for n in range(30)))
+    edges = [(a, b), (c, d), (b, a), *((other, a) for other in others), (d, c)]
+    with django_assert_max_num_queries(100) as queries:
+        reply = agent.refused("updateTasks", updates=[{"id": task, "block_on": [first]} for task, first in edges])
+    assert sorted(line.partition(":")[0] for line in reply.splitlines()[1:]) == ["updates[29]", "updates[2]"]
+    assert sum("RECURSIVE" in query["sql"] for query in queries) == 1
