@@ -36,6 +36,7 @@ INSTALLED_APPS = [
     "approvals_app.permissions",
     "approvals_app.push",
     "followups_app",
+    "maiterm.shifts",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -13,6 +13,7 @@ APIS = [
     "approvals_app.permissions",
     "approvals_app.push",
     "followups_app",
+    "maiterm.shifts",
 ]
 
 urlpatterns = [

@@ -34,7 +34,7 @@ def _prerequisites(task: Task) -> list[str]:
     for each in done:
         said = [words[each.id] for words in more if each.id in words]
         lines.append(" ".join([f"It builds on #{each.id} “{each.title}”, which is done.", *said]))
-        lines += [_quoted(note) for note in notes.get(each.id, []) if note.by == Note.By.AGENT][-1:]
+        lines += [_quoted(note) for note in notes.get(each.id, []) if note.is_an_agents][-1:]
     return lines
 
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from maiterm.common import limits
 from maiterm.common.text import match_key
+from maiterm.core.actors import SYSTEM
 from maiterm.core.models import Host, Project, Tab
 from maiterm.delivery.models import Message
 from tasks_app import lanes
@@ -137,6 +138,11 @@ class Note(models.Model):
 
     def __str__(self) -> str:
         return f"note on #{self.task_id}"
+
+    @property
+    def is_an_agents(self) -> bool:
+        """maiterm's own are stored as an agent's too."""
+        return self.by == self.By.AGENT and self.author != SYSTEM.name
 
 
 class Question(models.Model):

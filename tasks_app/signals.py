@@ -35,6 +35,9 @@ HAND_OFF_CARDS: list[Callable[[Actor, Task, Tab], bool]] = []
 # Each is given tab ids, and returns those for which something is scheduled that will wake the agent.
 WILL_WAKE: list[Callable[[list[int]], set[int]]] = []
 
+# Each is given ids of tasks that an agent has called Done, and says of some why they go to Review instead.
+KEEP_IN_REVIEW: list[Callable[[list[int]], dict[int, str]]] = []
+
 # Each is given ids of tasks in Review, and returns those that get no card, notification or Accept for now.
 # Once one does, call `actions.work.announce_review`.
 REVIEW_WITHHELD: list[Callable[[list[int]], set[int]]] = []

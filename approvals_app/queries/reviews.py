@@ -27,6 +27,7 @@ class ReviewSerializer(Serializer):
 def closing_note(work: Work, notes: list[Note]) -> str:
     """The agent's last word, unless a human has had theirs since: it was then about an earlier round."""
     assert work.review_at
+    notes = [note for note in notes if note.by != Note.By.AGENT or note.is_an_agents]
     before = [note for note in notes if note.at <= work.review_at]
     last = [note for note in [*before[-1:], *notes[len(before) :]] if note.by == Note.By.AGENT][-1:]
     return with_titles(work.task.project_id, last[0].text) if last else "The agent left no note."

@@ -65,6 +65,19 @@ class PanelCredential(TypedDict):
     tab: int
 
 
+class ShiftLaunch(TypedDict):
+    runtime: str
+    arguments: list[str]
+    agents: int
+    folder: str
+    environment: dict[str, str]
+    umask: int
+
+
+class Warned(TypedDict):
+    warnings: list[str]
+
+
 @local_request("run")
 def run(
     *,
@@ -78,6 +91,10 @@ def run(
     size: list[int] | None,
     worktree: str = "",
 ) -> Started: ...
+@local_request("shift.open")
+def shift_open(*, project: int, launch: ShiftLaunch, settings: wire.ShiftSettings, dry_run: bool) -> wire.ShiftPlan: ...
+@local_request("shift.join")
+def shift_join(*, shift: int, launch: ShiftLaunch) -> Warned: ...
 @local_request("connect")
 def connect(*, name: str, project: str, folder: str) -> Connected: ...
 @local_request("attach")

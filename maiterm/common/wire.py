@@ -6,7 +6,7 @@ A host of the last release must still be understood, so a new argument needs a d
 # mypy: disable-error-code="empty-body"
 
 from collections.abc import Sequence
-from typing import Any, NotRequired
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # before Python 3.12, pydantic cannot read the standard one
 
@@ -298,6 +298,96 @@ WORKS = Section("works", WorkRow)
 
 @report("work.read")
 def work_read(*, task: int, step: int, reading: Reading | None = None, problem: str = "") -> None: ...
+
+
+# Shifts
+
+ShiftOutcome = Literal["ok", "unchanged", "merged", "bounced", "waiting", "error"]
+
+
+class ShiftSettings(TypedDict):
+    workstream: str
+    until: str
+    max_tasks: int | None
+    setup: str
+    check: str
+    timeout_seconds: int
+    pass_env: list[str]
+    review: bool
+    new_tasks: bool
+    take_assigned: bool
+
+
+class PlannedTask(TypedDict):
+    id: int
+    title: str
+    why_not: str
+
+
+class ShiftPlan(TypedDict):
+    shift: int | None
+    branch: str
+    until: str
+    tasks: list[PlannedTask]
+    warnings: list[str]
+
+
+class ShiftJob(TypedDict):
+    assignment: int
+    step: int
+    stage: str
+    worktree: str
+    tab: int | None
+    subject: str
+    sha: str
+    bounced: bool
+
+
+class ShiftRow(TypedDict):
+    id: int
+    running: bool
+    begun: bool
+    checkout: str
+    branch: str
+    base: str
+    recipe: str
+    setup: str
+    check: str
+    pass_env: list[str]
+    timeout_seconds: int
+    jobs: list[ShiftJob]
+
+
+SHIFTS = Section("shifts", ShiftRow)
+
+
+@request("shift.open")
+def shift_open(
+    *,
+    project: int,
+    recipe: RecipeFields,
+    agents: int,
+    settings: ShiftSettings,
+    base: str,
+    branches: Sequence[str],
+    dry_run: bool,
+) -> ShiftPlan: ...
+@request("shift.join")
+def shift_join(*, shift: int, recipe: RecipeFields, agents: int) -> None: ...
+@report("shift.done")
+def shift_done(
+    *,
+    shift: int,
+    assignment: int | None,
+    step: int,
+    outcome: ShiftOutcome,
+    detail: str = "",
+    output: str = "",
+    sha: str = "",
+    commits: int = 0,
+    turns: int | None = None,
+    tokens: int | None = None,
+) -> None: ...
 
 
 # Watch scripts

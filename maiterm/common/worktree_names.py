@@ -20,6 +20,10 @@ def name_for(prefix: object, title: str) -> str:
     return f"{prefix}-{words[:_WORDS_KEPT]}".rstrip("-")
 
 
+def shift_prefix(shift: int) -> str:
+    return f"s{shift}"
+
+
 def branch_of(name: str) -> str:
     return f"maiterm/{name}"
 

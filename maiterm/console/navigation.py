@@ -27,6 +27,7 @@ _PAGES = [
     ("Board", "board", "board", "b"),
     ("Decisions", "decisions", "decisions", "d"),
     ("Weave", "weave", "weave", "w"),
+    ("Shifts", "shifts", "shift", "n"),
 ]
 _LISTS = {"Tab": ("tab", "t"), "Service": ("service", "s")}
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from maiterm.core.controls import Action
 from maiterm.core.models import Project
 from tasks_app import lanes
 from tasks_app.models import Task, Workstream
@@ -41,6 +42,7 @@ class Swimlane:
     workstream_id: int  # 0 for the tasks in none
     workstream: str
     cells: list[Cell]
+    actions: list[Action] = field(default_factory=list)
 
     @property
     def label(self) -> str:

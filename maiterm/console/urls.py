@@ -6,7 +6,7 @@ from django.urls import URLPattern, include, path
 from django.views.decorators.http import require_safe
 from django.views.generic import RedirectView, TemplateView
 
-from maiterm.console.pages import board, decisions, home, preferences, review, tab, weave
+from maiterm.console.pages import board, decisions, home, preferences, review, shifts, tab, weave
 
 
 def _page(route: str, view: Callable[..., HttpResponse], name: str) -> URLPattern:
@@ -19,6 +19,8 @@ pages = [
     _page("board/", board.board, "board"),
     _page("decisions/", decisions.decisions, "decisions"),
     _page("weave/", weave.weave, "weave"),
+    _page("shifts/", shifts.shifts, "shifts"),
+    _page("shifts/<int:id>/", shifts.shift, "shift"),
     _page("tabs/<int:id>/", tab.tab, "tab"),
     _page("tasks/<int:id>/diff/", review.diff, "diff"),
     _page("preferences/", preferences.preferences, "preferences"),

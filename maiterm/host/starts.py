@@ -27,6 +27,7 @@ async def in_worktree(host: Host, folder: str, name: str) -> str:
     for tab in host.tabs:
         if tab.running and worktree_names.split(tab.record.working_folder) == worktree_names.split(path):
             raise Refused("worktree_busy", f"Tab {tab.id} already works in that worktree. Attach to it, or close it.")
+    await asyncio.to_thread(worktrees.set_locked, Path(path), "")  # a shift locks it until it has a tab
     return path
 
 

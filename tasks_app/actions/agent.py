@@ -77,8 +77,8 @@ def update_tasks(*, tab: Tab, entries: list[Entry], claim_next: bool = False, wo
 
 
 def _remarks(batch: Batch, tab: Tab, tasks: list[Task]) -> list[str]:
-    """Filled in once the batch is stored."""
-    remarks: list[str] = []
+    """Whole once the batch is stored."""
+    remarks = endings.keep_in_review(batch, tasks)
     if ended := [task for task in tasks if task.finished]:
         batch.afterwards.append(lambda: remarks.extend(endings.remark_on(batch, tab, ended)))
     return remarks

@@ -2,6 +2,7 @@
 
 from maiterm.common.text import shorten
 from maiterm.core.models import Tab
+from tasks_app import signals
 from tasks_app.actions import steps
 from tasks_app.actions.batch import Batch
 from tasks_app.lanes import LABELS, Lane
@@ -10,6 +11,15 @@ from tasks_app.queries.graph import blockers_of
 from tasks_app.queries.rows import tab_names
 
 _NAMED = 5
+
+
+def keep_in_review(batch: Batch, ended: list[Task]) -> list[str]:
+    """Moves to Review those that something else is to make Done, and says so of each."""
+    done = {task.pk: task for task in ended if task.stored_lane == Lane.DONE}
+    kept = {pk: why for provider in signals.KEEP_IN_REVIEW if done for pk, why in provider(list(done)).items()}
+    for task_id in kept:
+        steps.move(batch, done[task_id], Lane.REVIEW)
+    return [f"#{task_id} is in Review: {why}" for task_id, why in kept.items()]
 
 
 def remark_on(batch: Batch, caller: Tab, ended: list[Task]) -> list[str]:

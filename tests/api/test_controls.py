@@ -8,10 +8,12 @@ from followups_app.controls import FOLLOW_UP_CONTROLS
 from maiterm.core.models import Change, Tab
 from maiterm.core.tab_controls import LIFECYCLE
 from maiterm.delivery.controls import MESSAGE_CONTROLS
+from maiterm.shifts.controls import FAILURE_CONTROLS, SHIFT_CONTROLS
 from tasks_app import controls as of_tasks
 from tests.factories import HostFactory, TabFactory, UserFactory, operator_of
 from tests.support.clients import Api
 from tests.support.follow_ups import SCRIPT, Desk
+from tests.support.shifts import Night
 
 # Each makes a row, and gives the path that shows it and the controls of its kind.
 SCENES = {}
@@ -94,6 +96,20 @@ def hand_off(desk, **fields):
     desk.agent.add(assign_to=peer.name, **fields)
 
 
+def shift_after(*verbs, failing=False):
+    def make(desk):
+        night = Night(desk.tab, desk.clock)
+        task, _ = night.board.add("First"), night.board.add("Second")
+        night.start(first_check="error" if "failed check" in verbs else "ok")
+        if failing:
+            night.report(task, "error", detail="The set-up failed.")
+        for verb in set(verbs) - {"failed check"}:
+            night.press(night.shift(), verb)
+        return "decisions/" if failing else f"shifts/{night.id}/"
+
+    return make
+
+
 def allowed_script(desk):
     desk.watch()
     return "approved-scripts/"
@@ -119,6 +135,9 @@ for state in ("waiting", "due", "sending", "delivered", "unconfirmed", "unconfir
     scene(f"follow-up {state}", FOLLOW_UP_CONTROLS, follow_up_in(state))
     if state != "waiting":
         scene(f"message {state}", MESSAGE_CONTROLS, message_in(state))
+for verbs in ((), ("pause",), ("stop",), ("failed check",)):
+    scene(f"shift after {verbs}", SHIFT_CONTROLS, shift_after(*verbs))
+scene("a shift's failed task", FAILURE_CONTROLS, shift_after(failing=True))
 scene("question", [of_tasks.ANSWER, of_tasks.DISMISS], decision(asking))
 scene("review card", [of_tasks.ACCEPT, of_tasks.SEND_BACK], decision(task_with(status="review")))
 scene("script card", of_approvals.CARD_CONTROLS, decision(lambda desk: desk.schedule(script=SCRIPT)))

@@ -13,6 +13,7 @@ from websockets.sync.client import connect
 from tests.support.cluster import Cluster
 from tests.support.installation import SECONDS, wait_for
 from tests.support.proxy import Proxy
+from tests.support.short_night import work_a_short_night
 
 pytestmark = pytest.mark.cluster
 
@@ -120,3 +121,15 @@ def test_no_log_holds_a_token(cluster, laptop):
     logs = cluster.logs(tail=10**9) + laptop.logs()
     assert "worker.1.log" in logs
     assert not re.search(r"maiterm_[a-z]+_[\w-]{20}", logs)
+
+
+def test_a_shift_on_another_machine_outlasts_its_host_and_a_worker(cluster):
+    tower = cluster.machine("tower")
+
+    def kill_and_start():
+        tower.kill_host()
+        cluster.kill("worker.1")
+        cluster.start("worker.1")
+        tower.start()
+
+    work_a_short_night(tower, kill_and_start)

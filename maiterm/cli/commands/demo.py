@@ -8,11 +8,12 @@ from pathlib import Path
 
 import click
 
-from maiterm.cli import server, terminal
+from maiterm.cli import demo_shift, server, terminal
 from maiterm.common import local_wire
 from maiterm.common.browser import open_in_browser
 from maiterm.common.client import Client, refuse_inside_agent
 from maiterm.common.environment import scrubbed
+from maiterm.common.errors import Refused
 from maiterm.common.home import Home
 from maiterm.common.ports import free_port
 from maiterm.host.tmux import Tmux, TmuxFailed, check_tmux
@@ -35,7 +36,9 @@ def command(no_browser: bool, port: int | None = None) -> None:
         home = Home(Path(scratch).resolve() / "data")
         try:
             link = _stage(home, port or free_port())  # the user's real server may want the usual one
-            click.echo(f"Three scripted agents are at work. No model is involved.\nSign in (works once): {link}")
+            click.echo(
+                f"Scripted agents are at work, some on a shift. No model is involved.\nSign in (works once): {link}"
+            )
             click.echo(f"To sit in one's terminal: MAITERM_HOME={home.path} maiterm attach scripted-api")
             click.echo("Ctrl-C stops the demo and deletes all of it.")
             if not no_browser:
@@ -52,6 +55,10 @@ def _stage(home: Home, port: int) -> str:
     folder = home.path.parent / "orchard"
     folder.mkdir()
     server.start_detached(home, "--port", str(port))
+    try:
+        demo_shift.start(home, folder)
+    except Refused as refusal:
+        click.echo(f"The demo has no shift. {refusal.message}")
     for play in sorted(PLAYS.glob("*.play")):
         terminal.ask(
             home,

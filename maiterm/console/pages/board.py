@@ -10,10 +10,15 @@ from maiterm.common.text import one_line, parse_id
 from maiterm.console.pages.base import VIEWS, number, projects_of, render_page, workstream_filter
 from maiterm.console.swimlanes import Board, lay_out
 from maiterm.core.access import can_operate
+from maiterm.core.actors import Actor
 from maiterm.core.admin.base import user_of
+from maiterm.core.controls import offer
 from maiterm.core.models import Tab
 from maiterm.core.queries.tabs import tabs_for
+from maiterm.shifts.controls import repeating_on
+from maiterm.shifts.queries.shifts import latest_own
 from tasks_app.api.render import render_tasks
+from tasks_app.lanes import Lane
 from tasks_app.queries.board import UNCLAIMED, filtered
 from tasks_app.queries.rows import tasks_for
 
@@ -29,6 +34,7 @@ def board(request: HttpRequest) -> HttpResponse:
     unmatched = added.exclude(pk__in=tasks.filter(pk=number(request, "added"))).first()
     layout = lay_out(tasks | added if unmatched else tasks, projects, partial(number, request))
     _fill(user, layout)
+    _offer_shifts(user, layout)
     present = Q(project__in=chosen, state__in=Tab.PRESENT)
     return render_page(
         request,
@@ -62,3 +68,12 @@ def _fill(user: User, layout: Board) -> None:
     rows = {row["id"]: row for row in render_tasks(user, list(shown))}
     for cell in layout.cells:
         cell.tasks = [rows[task_id] for task_id in cell.shown if task_id in rows]  # one may have just been deleted
+
+
+def _offer_shifts(user: User, layout: Board) -> None:
+    latest = latest_own(user)
+    for swimlane in layout.swimlanes:
+        has_work = any(cell.ids for cell in swimlane.cells if cell.lane == Lane.TODO)
+        if swimlane.workstream and has_work and (shift := latest.get(swimlane.project.pk)):
+            control = repeating_on(shift, swimlane.workstream)
+            swimlane.actions = offer([control], Actor.human(user), shift, shift.pk)["actions"]

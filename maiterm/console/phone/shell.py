@@ -14,7 +14,7 @@ from maiterm.core.web.middleware import CONTENT_SECURITY_POLICY
 
 _SCRIPTS = Path(__file__).parents[1] / "static" / "phone" / "js"
 _SHEETS = [
-    *(f"console/css/{name}.css" for name in ("tokens", "base", "shell", "cards", "chat", "diff")),
+    *(f"console/css/{name}.css" for name in ("tokens", "base", "shell", "cards", "chat", "diff", "shift")),
     "phone/phone.css",
 ]
 _BORROWED = [f"console/js/{name}.js" for name in ("chat", "diff", "guard", "patch", "stream", "toasts")]

@@ -8,6 +8,7 @@ import { words } from "./render.js";
 
 const RELATIVE = new Intl.RelativeTimeFormat("en", { style: "narrow", numeric: "auto" });
 const UNITS = Object.entries({ day: 86_400, hour: 3_600, minute: 60 });
+const ACTIVITIES = ["working", "waiting", "stalled", "checking"];
 const PRIORITIES = [0, 1, 2, 3, 4];
 
 const furtherPages = new Map();
@@ -53,6 +54,7 @@ function asCard(decision) {
     ...actionsOf({ ...decision, actions: decision.actions.map(relabelled) }),
     age: ago(decision.at),
     steerable: decision.tab && decision.actions.length > 0,
+    report_link: decision.kind === "shift",
     diff_link: decision.review?.has_diff, // in place of the command that prints it
     parts: decision.parts.filter(({ style }) => !(decision.review && style === "command")).map((part) => ({ part, lines: part.style === "code" && lines(part.text) })),
   };
@@ -181,6 +183,19 @@ async function chat(id, waiting) {
   };
 }
 
+async function shift(id) {
+  const [shown, report] = await Promise.all([get(`shifts/${id}/`), get(`shifts/${id}/report/`)]);
+  const asLine = (line) => ({ ...line, ...actionsOf({ ...line, unavailable: [] }) });
+  return {
+    shift: shown,
+    report,
+    verbs: [actionsOf(shown)],
+    sections: report.sections.map((section) => ({ ...section, lines: section.lines.map(asLine) })),
+    legend: ACTIVITIES.map((activity) => ({ activity })),
+    ticks: report.ticks.map((tick) => ({ tick })),
+  };
+}
+
 async function thisDevice() {
   const destinations = await getAll("push/destinations/");
   const destination = destinations.find(({ token }) => token === device()?.id);
@@ -190,8 +205,9 @@ async function thisDevice() {
 }
 
 export function currentView() {
-  const [, section, id, part] = location.hash.match(/^#\/(tabs|diff|device)(?:\/(\d+)(?:\/([\w-]+))?)?$/) ?? [];
+  const [, section, id, part] = location.hash.match(/^#\/(tabs|diff|shifts|device)(?:\/(\d+)(?:\/([\w-]+))?)?$/) ?? [];
   if (section === "device") return { section, name: "device", load: thisDevice };
+  if (section === "shifts") return id ? { section, name: "shift", load: () => shift(id) } : { section, name: "shifts", load: () => getPages("shifts/", 1) };
   if (section === "diff") return { section: "decisions", name: "diff", load: (waiting) => diff(id, waiting) };
   if (!section) return { section: "decisions", name: "decisions", load: decisions, card: location.hash.match(/^#\/cards\/([\w-]+)$/)?.[1] };
   if (!id) return { section, name: "tabs", load: tabs };

@@ -1,0 +1,143 @@
+"""The host's part of a shift: making worktrees, running its commands, committing and merging."""
+
+import asyncio
+import os
+from asyncio import to_thread
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from maiterm.common import wire, worktree_names
+from maiterm.common.errors import Refused
+from maiterm.common.protocol import AgentState
+from maiterm.host import conversations, recipes
+from maiterm.host.daemon import Host
+from maiterm.host.git import merging, worktrees
+from maiterm.host.git.running import commit_of
+from maiterm.host.login import login_environment
+from maiterm.host.scripts.runner import Result, Runner
+
+CHECKOUT_VARIABLE = "MAITERM_MAIN_CHECKOUT"
+_LOOK_SECONDS = 5
+_FILES_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: wire.ShiftOutcome
+    detail: str = ""
+    output: str = ""
+    sha: str = ""
+    commits: int = 0
+    turns: int | None = None
+    tokens: int | None = None
+
+
+class CommandFailed(Exception):
+    def __init__(self, detail: str, output: str) -> None:
+        self.detail, self.output = detail, output
+
+
+class Jobs:
+    def __init__(self, host: Host, runner: Runner, shift: wire.ShiftRow) -> None:
+        self._host, self._runner, self._shift = host, runner, shift
+        self._checkout, self._branch = Path(shift["checkout"]), shift["branch"]
+        self._bench = merging.Bench(self._checkout, shift["id"])
+
+    async def begin(self) -> Verdict:
+        await to_thread(merging.make_branch, self._checkout, self._branch, self._shift["base"])
+        await self._show(tip := await self._tip())
+        await self._run("check", self._bench.path, "on the commit that the shift starts from")
+        return Verdict("ok", sha=tip)
+
+    async def prepare(self, job: wire.ShiftJob) -> Verdict:
+        path = await to_thread(worktrees.ensure, self._host.home, self._checkout, job["worktree"], await self._tip())
+        await to_thread(worktrees.set_locked, path, "a shift is setting it up")
+        try:
+            await self._set_up(path, run=job["assignment"])
+        except BaseException:
+            await asyncio.shield(to_thread(worktrees.set_locked, path, ""))
+            raise
+        return Verdict("ok")
+
+    async def commit(self, job: wire.ShiftJob) -> Verdict:
+        tab = self._host.tabs.get(job["tab"] or 0)
+        while tab and tab.running and tab.agent in (AgentState.BUSY, AgentState.DIALOG):  # the server hears of it later
+            await tab.states.wait(1)
+        sha, commits = await to_thread(merging.commit_all, self._worktree(job), job["subject"], await self._tip())
+        verdict = Verdict("ok" if commits else "unchanged", sha=sha, commits=commits)
+        usage = await to_thread(conversations.usage, tab) if tab else None
+        return replace(verdict, turns=usage.turns, tokens=usage.tokens) if usage else verdict
+
+    async def merge(self, job: wire.ShiftJob, say: Callable[[str], None]) -> Verdict:
+        while not await to_thread(merging.contains, self._checkout, tip := await self._tip(), job["sha"]):
+            await self._show(tip)
+            conflicts = await to_thread(self._bench.merge, job["sha"], job["subject"], look_for_markers=job["bounced"])
+            merged = await to_thread(commit_of, self._bench.path, "HEAD")
+            try:
+                if conflicts:
+                    named = ", ".join(conflicts[:_FILES_NAMED]) + " and more" * (len(conflicts) > _FILES_NAMED)
+                    raise CommandFailed(f"It conflicts with the shift's branch in: {named}.", "")
+                await self._run("check", self._bench.path, "once it was merged with the shift's branch")
+            except CommandFailed as failure:
+                await to_thread(merging.begin_merge, self._worktree(job), tip)
+                return Verdict("bounced", failure.detail, failure.output)
+            await self._wait_until_not_checked_out(say)
+            await to_thread(merging.advance_branch, self._checkout, self._branch, to=merged, was=tip)
+        checked = "The check passed." if self._shift["check"] else "Nothing was checked."
+        return Verdict("merged", f"Merged into {self._branch}, which is now at {tip[:10]}. {checked}", sha=tip)
+
+    async def _wait_until_not_checked_out(self, say: Callable[[str], None]) -> None:
+        """Moving a branch under a checkout would make its files look like changes that undo the merge."""
+        said = ""
+        while place := await to_thread(worktrees.checked_out_in, self._checkout, f"refs/heads/{self._branch}"):
+            if place != said:
+                said = place
+                say(f"The shift's branch is checked out in {place}. It goes on once you switch to another, or detach.")
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    def _worktree(self, job: wire.ShiftJob) -> Path:
+        path = Path(worktree_names.path_of(self._shift["checkout"], job["worktree"]))
+        if not (path / ".git").is_file():  # git would look further up, and find the user's checkout
+            raise Refused("worktree_gone", f"Its worktree {path} is gone.")
+        return path
+
+    async def _tip(self) -> str:
+        return await to_thread(merging.tip_of, self._checkout, self._branch)
+
+    async def _show(self, commit: str) -> None:
+        await to_thread(self._bench.show, commit)
+        try:
+            await self._set_up(self._bench.path)
+        except CommandFailed as failure:  # no fault of the task that is being merged
+            raise Refused("set_up_failed", failure.detail, output=failure.output) from None
+
+    async def _set_up(self, path: Path, *, run: int = 0) -> None:
+        if not await to_thread(merging.is_set_up, path):
+            await self._run("setup", path, f"in {path}", run=run)
+            await to_thread(merging.note_set_up, path)
+
+    async def _run(self, command: str, path: Path, when: str, *, run: int = 0) -> None:
+        shift = self._shift
+        if not (script := shift["check"] if command == "check" else shift["setup"]):
+            return
+        record = recipes.load(self._host.home, shift["recipe"])
+        known = recipes.environment_of(shift["recipe"], self._host.tabs) or await login_environment()
+        if lost := [name for name in shift["pass_env"] if name not in known]:
+            raise Refused("credentials_gone", f"The host was restarted, and your login shell does not set {lost[0]}.")
+        outcome = await self._runner.run(
+            follow_up=run or -shift["id"],
+            script=script,
+            folder=os.path.realpath(path),
+            timeout_seconds=shift["timeout_seconds"],
+            path=record.variables.get("PATH", os.defpath),
+            variables={name: known[name] for name in shift["pass_env"]} | {CHECKOUT_VARIABLE: shift["checkout"]},
+        )
+        if outcome.result is Result.VOID:
+            raise Refused("not_run", f"{outcome.detail.capitalize()}.")
+        if outcome.result is not Result.PASSED:
+            output = outcome.output
+            for name in shift["pass_env"]:
+                output = output.replace(known[name], f"[${name}]") if known[name] else output
+            what = "check" if command == "check" else "set-up command"
+            raise CommandFailed(f"The {what} failed {when}: {outcome.detail or 'it exited with code 1'}.", output)

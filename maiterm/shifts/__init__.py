@@ -1,0 +1,1 @@
+"""Shifts: working through a plan with several agents, to one checked branch."""

@@ -1,0 +1,49 @@
+import logging
+from typing import Any
+
+from celery import shared_task
+from django.utils import timezone
+
+from maiterm.common.errors import Unavailable
+from maiterm.common.text import shorten
+from maiterm.core.database import as_refusal
+from maiterm.core.models import Tab
+from maiterm.core.periodic import enqueue_on_commit, periodic
+from maiterm.shifts.actions.moving import advance
+from maiterm.shifts.actions.records import become, locked
+from maiterm.shifts.models import Shift
+from maiterm.shifts.planning import State
+from maiterm.shifts.queries.shifts import all_shifts, under_way_on_tab, watched_shifts
+
+logger = logging.getLogger(__name__)
+
+
+@periodic(seconds=2)
+def sweep_shifts() -> None:
+    for shift in watched_shifts():
+        _advance(shift)
+
+
+@shared_task
+def advance_shift(shift_id: int) -> None:
+    for shift in all_shifts().filter(pk=shift_id):
+        _advance(shift)
+
+
+def on_tab_changed(*, tab: Tab, **_: Any) -> None:
+    """The end of a turn should not wait for the next sweep."""
+    for assignment in under_way_on_tab(tab.pk):
+        enqueue_on_commit(advance_shift, assignment.shift_id)
+
+
+def _advance(shift: Shift) -> None:
+    """One that fails is paused and shown, and holds up no other."""
+    try:
+        advance(shift, now=timezone.now())
+    except Exception as error:
+        if isinstance(as_refusal(error), Unavailable):
+            raise
+        logger.exception("Failed to advance %s", shift)
+        with locked(shift) as shift:
+            if shift.state == State.RUNNING:
+                become(shift, State.PAUSED, f"maiterm failed on it ({shorten(repr(error), 200)}). Its log has more.")

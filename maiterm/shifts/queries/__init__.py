@@ -1,0 +1,1 @@
+"""Every read, with the words that each surface shows."""

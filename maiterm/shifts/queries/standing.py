@@ -1,0 +1,110 @@
+"""A shift's rows, as the scheduler sees them."""
+
+from datetime import datetime, timedelta
+from itertools import islice
+
+from approvals_app.queries.stalls import stalls_on
+from followups_app.queries.follow_ups import tabs_with_pending
+from maiterm.common.protocol import AgentState
+from maiterm.common.stalls import Cause
+from maiterm.core.access import can_change
+from maiterm.core.models import Launch, Tab
+from maiterm.delivery.models import Message
+from maiterm.shifts.models import Assignment, Shift
+from maiterm.shifts.planning import Stage, Standing, State, Worker
+from maiterm.shifts.queries.shifts import under_way
+from maiterm.shifts.queries.tasks import ready_tasks
+from tasks_app import lanes
+from tasks_app.lanes import Lane
+
+# An error or a usage limit ends a turn too, and takes up to ten seconds to be known as one.
+RESTING_AFTER = timedelta(seconds=15)
+NO_CAP = 10**9
+
+
+def assignments_of(shift: Shift) -> list[Assignment]:
+    found = under_way().filter(shift=shift).select_related("task", "tab", "pool").defer("task__detail")
+    return list(found.order_by("stage_at", "pk"))
+
+
+def standing_of(shift: Shift, assignments: list[Assignment], now: datetime) -> Standing:
+    pools = dict(shift.pools.order_by("pk").values_list("pk", "agents"))
+    workers, starts_left = workers_of(shift, assignments, now), starts_left_of(shift, now)
+    free = sum(pools.values()) - sum(worker.holds_a_place for worker in workers)
+    wanted = min(free, starts_left) if shift.begun and shift.state in (State.RUNNING, State.FINISHED) else 0
+    return Standing(
+        state=State(shift.state),
+        begun=shift.begun,
+        pools=pools,
+        workers=workers,
+        ready=[task.pk for task in islice(ready_tasks(shift), wanted)] if wanted > 0 else [],
+        starts_left=starts_left,
+        early_failures=shift.early_failures,
+    )
+
+
+def starts_left_of(shift: Shift, now: datetime) -> int:
+    if (shift.until and now >= shift.until) or not can_change(shift.host.owner, shift.project_id):
+        return 0
+    if shift.max_tasks is None:
+        return NO_CAP
+    return max(0, shift.max_tasks - shift.assignments.filter(superseded=False).count())
+
+
+def workers_of(shift: Shift, assignments: list[Assignment], now: datetime) -> list[Worker]:
+    tab_ids = [each.tab_id for each in assignments if each.tab_id]
+    if not assignments:
+        return []
+    unsent = Message.objects.filter(tab__in=tab_ids, state__in=[Message.State.DUE, Message.State.SENDING])
+    awaiting = set(unsent.filter(due_at__lte=now).values_list("tab_id", flat=True))
+    failed = Launch.objects.filter(tab__in=tab_ids, reason=Launch.Reason.START, state=Launch.State.FAILED)
+    unstarted = dict(failed.values_list("tab_id", "detail"))
+    scheduled, stalls = tabs_with_pending(tab_ids), stalls_on(tab_ids)
+    limited = {
+        each.pool.runtime for each in assignments if (stall := stalls.get(each.tab_id or 0)) and stall.is_usage_limit
+    }
+
+    def worker(each: Assignment) -> Worker:
+        task, tab, stall = each.task, each.tab, stalls.get(each.tab_id or 0)
+        running = tab is not None and tab.state == Tab.State.OPEN and tab.agent != AgentState.EXITED
+        idle = tab is not None and tab.agent == AgentState.IDLE
+        resting = bool(tab and now - max(tab.agent_since, each.stage_at) >= RESTING_AFTER)
+        if stall and stall.cause == Cause.IDLE and not each.nudged:
+            stall = None  # the shift has yet to remind it
+        recovering = bool(stall and (stall.recovering or stall.cause == Cause.HOST_AWAY))
+        at_a_dialog = resting and tab is not None and tab.agent == AgentState.DIALOG
+        return Worker(
+            id=each.pk,
+            pool=each.pool_id,
+            stage=Stage(each.stage),
+            lane=task.stored_lane if task else "",
+            gone=why_gone(shift, each),
+            unstarted=unstarted.get(each.tab_id or 0, ""),
+            blocked=bool(task and (task.asking or task.held)) or bool(tab and tab.state != Tab.State.OPEN),
+            busy=running and (not idle or each.tab_id in awaiting),
+            scheduled=each.tab_id in scheduled,
+            resting=resting,
+            nudged=each.nudged,
+            recovering=recovering,
+            stuck=not recovering and (stall is not None or at_a_dialog),
+            limited=each.pool.runtime in limited,
+        )
+
+    return [worker(each) for each in assignments]
+
+
+def why_gone(shift: Shift, assignment: Assignment) -> str:
+    """The edit that took its task out of the shift, or ""."""
+    if (task := assignment.task) is None:
+        return "It was deleted."
+    if task.archived:
+        return "Its tab was archived."
+    if assignment.stage == Stage.PREPARING:
+        untouched = task.lane == Lane.TODO and task.tab_id in (None, shift.assigned.get(str(task.pk)))
+        return "" if untouched else "It was moved or claimed before its agent started."
+    if assignment.tab is None or assignment.tab.state == Tab.State.CLOSED:
+        return "Its tab was closed."
+    if task.tab_id != assignment.tab_id:
+        return "It was reassigned."
+    in_hand = task.stored_lane in (Lane.ACTIVE, Lane.BLOCKED, Lane.REVIEW)
+    return "" if in_hand else f"It was moved to {lanes.LABELS[task.stored_lane]}."
