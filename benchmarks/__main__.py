@@ -13,11 +13,11 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.parts import board, calls, cluster, diff, restarts, sizes, soak, start, stream, tabs, writers
+from benchmarks.parts import board, calls, cluster, diff, night, restarts, sizes, soak, start, stream, tabs, writers
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (calls, writers, sizes, tabs, stream, start, board, diff, cluster, restarts, soak)
+    for part in (calls, writers, sizes, tabs, stream, start, board, diff, cluster, restarts, night, soak)
 }
 
 
@@ -31,6 +31,8 @@ def main():
     parser.add_argument("--peer-samples", type=int, default=5, metavar="N", help="of each call to a peer (5)")
     parser.add_argument("--peer-seconds", type=int, default=30, metavar="N", help="given to a peer's writers (30)")
     parser.add_argument("--minutes", type=int, default=20, metavar="N", help="of the soak (20)")
+    parser.add_argument("--night", choices=["real", "demo"], help="only that one of the two nights")
+    parser.add_argument("--night-tasks", type=int, metavar="N", help="in each night (40 and 300)")
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part {', '.join(sorted(unknown))}")

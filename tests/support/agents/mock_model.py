@@ -60,11 +60,17 @@ class MockModel(ThreadingHTTPServer):
         released, self._released = self._released, threading.Event()
         released.set()
 
+    def hold(self):
+        return _until(self._released)
+
+    def is_aside(self, api, body):
+        return not api.tools(body) or bool(_HOUSEKEEPING.search("".join(api.conversation(body)[0][-1:])))
+
     def reply_to(self, api, body):
         """A Call, the pieces of a text, or a Failure."""
         prompts, after_tool = api.conversation(body)
         newest = prompts[-1] if prompts else ""
-        if not api.tools(body) or _HOUSEKEEPING.search(newest):
+        if self.is_aside(api, body):
             return ["MOCK-ASIDE"]
         released = self._released
         self.requests.append(Request(prompts, after_tool, "\n".join(_strings(body))))
@@ -75,14 +81,14 @@ class MockModel(ThreadingHTTPServer):
             return Call(order["tool"], json.JSONDecoder().raw_decode(newest[order.end() :])[0])
         if order["seconds"]:
             resets_at = self.resets_at.setdefault(newest, int(time.time()) + int(order["seconds"]))
-            return _used_up(resets_at) if time.time() < resets_at else [reply_text(len(self.requests) - 1)]
+            return used_up(resets_at) if time.time() < resets_at else [reply_text(len(self.requests) - 1)]
         if order[1] == "hold":
             return _until(released)
         status = int(order["status"] or 400)
         return Failure(status, {"type": "invalid_request_error", "code": status, "message": "mock failure"}, {})
 
 
-def _used_up(resets_at):
+def used_up(resets_at):
     """Each CLI picks out what its own provider would have sent."""
     error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets_at, "message": "quota used up"}
     headers = {
