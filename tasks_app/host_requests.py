@@ -12,15 +12,11 @@ from tasks_app.models import Work
 def work_rows(host: Host) -> list[wire.WorkRow]:
     return [
         {"task": work.pk, "step": work.step, "tab": work.tab_id, "trail": trail_of(work)}
-        for work in (_with_tabs(host.pk) if _followed_on(host.pk) else ())
+        for work in _with_tabs(host.pk)
     ]
 
 
 @prepared
-def _followed_on(host_id: int) -> QuerySet[Work, int]:
-    return Work.objects.filter(host_id=host_id, following=True).values_list("pk", flat=True)[:1]
-
-
 def _with_tabs(host_id: int) -> QuerySet[Work]:
     return Work.objects.filter(host_id=host_id, following=True).select_related("tab").order_by("pk")
 

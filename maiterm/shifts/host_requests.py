@@ -13,11 +13,9 @@ from maiterm.core.queries.projects import project_for
 from maiterm.delivery import link
 from maiterm.shifts.actions import landing, opening
 from maiterm.shifts.models import Pool, Shift
-from maiterm.shifts.planning import Stage, State
-from maiterm.shifts.queries.shifts import all_shifts, watched_on
+from maiterm.shifts.planning import State
+from maiterm.shifts.queries.shifts import pools_of, watched_on, with_id, with_the_host
 from maiterm.shifts.queries.tasks import outlook
-
-_ON_THE_HOST = (Stage.PREPARING, Stage.COMMITTING, Stage.MERGING)
 
 
 @link.section(wire.SHIFTS)
@@ -37,7 +35,7 @@ def _row(shift: Shift) -> wire.ShiftRow:
             "sha": each.sha,
             "bounced": each.bounces > 0,
         }
-        for each in shift.assignments.filter(stage__in=_ON_THE_HOST).order_by("pk")
+        for each in with_the_host(shift.pk)
     ]
     return {
         "id": shift.pk,
@@ -46,7 +44,7 @@ def _row(shift: Shift) -> wire.ShiftRow:
         "checkout": shift.checkout,
         "branch": shift.branch,
         "base": shift.base,
-        "recipe": shift.pools.earliest("pk").key,
+        "recipe": pools_of(shift.pk)[0].key,
         "setup": shift.setup,
         "check": shift.check_command,
         "pass_env": shift.pass_env,
@@ -117,8 +115,9 @@ def _pool(recipe: wire.RecipeFields, agents: int) -> Pool:
 
 
 def _shift_on(host: Host, shift_id: int) -> Shift:
-    if shift := all_shifts().filter(host=host, pk=shift_id).first():
-        return shift
+    for shift in with_id(shift_id):
+        if shift.host_id == host.pk:
+            return shift
     raise NotFound(f"This machine has no shift {shift_id}.")
 
 

@@ -13,7 +13,8 @@ from maiterm.shifts.actions.moving import advance
 from maiterm.shifts.actions.records import become, locked
 from maiterm.shifts.models import Shift
 from maiterm.shifts.planning import State
-from maiterm.shifts.queries.shifts import all_shifts, under_way_on_tab, watched_shifts
+from maiterm.shifts.queries.shifts import under_way_on_tab, watched_shifts, with_id
+from tasks_app.lanes import Lane
 
 logger = logging.getLogger(__name__)
 
@@ -26,14 +27,15 @@ def sweep_shifts() -> None:
 
 @shared_task
 def advance_shift(shift_id: int) -> None:
-    for shift in all_shifts().filter(pk=shift_id):
+    for shift in with_id(shift_id):
         _advance(shift)
 
 
 def on_tab_changed(*, tab: Tab, **_: Any) -> None:
-    """The end of a turn should not wait for the next sweep."""
+    """A turn that has handed its task in, or asked a question, should not wait for the next sweep."""
     for assignment in under_way_on_tab(tab.pk):
-        enqueue_on_commit(advance_shift, assignment.shift_id)
+        if assignment.task and assignment.task.lane != Lane.ACTIVE:
+            enqueue_on_commit(advance_shift, assignment.shift_id)
 
 
 def _advance(shift: Shift) -> None:

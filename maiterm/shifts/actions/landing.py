@@ -13,7 +13,7 @@ from maiterm.shifts.actions.moving import advance, count_outcome, fail
 from maiterm.shifts.actions.records import become, enter, locked, mark_task, save_assignment, save_shift, tell
 from maiterm.shifts.models import Assignment, Shift
 from maiterm.shifts.planning import BOUNCES_ALLOWED, Stage, State
-from maiterm.shifts.queries.shifts import under_way_on_task
+from maiterm.shifts.queries.shifts import current, under_way_on_task
 from maiterm.shifts.queries.tasks import has_consent
 from tasks_app.actions import steps
 from tasks_app.actions.batch import editing
@@ -48,7 +48,7 @@ def report_job(*, shift: Shift, assignment_id: int, step: int, result: Result) -
         advance(shift, now=timezone.now())  # the human's edits come first
         if (assignment := shift.assignments.filter(pk=assignment_id).first()) is None:
             return
-        shift.refresh_from_db()
+        shift = current(shift)
         if assignment.step != step:
             if result.outcome == "merged" and assignment.sha != result.sha:
                 save_assignment(shift, assignment, sha=result.sha)

@@ -6,8 +6,8 @@ from maiterm.common.errors import NotFound
 from maiterm.core.access import visible_projects
 from maiterm.core.prepared import prepared
 from maiterm.delivery.models import Message
-from maiterm.shifts.models import Assignment, Shift
-from maiterm.shifts.planning import LIVE, State
+from maiterm.shifts.models import Assignment, Pool, Shift
+from maiterm.shifts.planning import LIVE, Stage, State
 
 
 def all_shifts() -> QuerySet[Shift]:
@@ -26,7 +26,17 @@ def shift_for(user: User, shift_id: int) -> Shift:
 
 def current(shift: Shift) -> Shift:
     """Call this after taking the project's lock."""
-    return all_shifts().get(pk=shift.pk)
+    return with_id(shift.pk)[0]
+
+
+@prepared
+def with_id(shift_id: int) -> QuerySet[Shift]:
+    return all_shifts().filter(pk=shift_id)
+
+
+@prepared
+def pools_of(shift_id: int) -> QuerySet[Pool]:
+    return Pool.objects.filter(shift_id=shift_id).order_by("pk")
 
 
 @prepared
@@ -36,7 +46,13 @@ def watched_shifts() -> QuerySet[Shift]:
 
 @prepared
 def watched_on(host_id: int) -> QuerySet[Shift]:
-    return all_shifts().filter(watched=True, host_id=host_id).order_by("pk")
+    return Shift.objects.filter(watched=True, host_id=host_id).order_by("pk")
+
+
+@prepared
+def with_the_host(shift_id: int) -> QuerySet[Assignment]:
+    stages = (Stage.PREPARING, Stage.COMMITTING, Stage.MERGING)
+    return Assignment.objects.filter(shift_id=shift_id, stage__in=stages).order_by("pk")
 
 
 def under_way() -> QuerySet[Assignment]:
@@ -45,7 +61,7 @@ def under_way() -> QuerySet[Assignment]:
 
 @prepared
 def under_way_on_tab(tab_id: int) -> QuerySet[Assignment]:
-    return under_way().filter(tab_id=tab_id).select_related("shift")
+    return under_way().filter(tab_id=tab_id).select_related("task").defer("task__detail")
 
 
 @prepared
@@ -54,8 +70,12 @@ def under_way_on_task(task_id: int) -> QuerySet[Assignment]:
 
 
 def paused_among(tab_ids: list[int]) -> set[int]:
-    paused = Assignment.objects.filter(tab__in=tab_ids, shift__state=State.PAUSED)
-    return set(paused.values_list("tab_id", flat=True))
+    return set(tab_ids) & set(_paused_tabs())
+
+
+@prepared
+def _paused_tabs() -> QuerySet[Assignment, int]:
+    return Assignment.objects.filter(shift__watched=True, shift__state=State.PAUSED).values_list("tab_id", flat=True)
 
 
 def recoveries_of(assignment: Assignment) -> int:

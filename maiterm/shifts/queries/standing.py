@@ -3,16 +3,19 @@
 from datetime import datetime, timedelta
 from itertools import islice
 
-from approvals_app.queries.stalls import stalls_on
+from django.db.models import QuerySet
+
+from approvals_app.queries.stalls import standing
 from followups_app.queries.follow_ups import tabs_with_pending
 from maiterm.common.protocol import AgentState
 from maiterm.common.stalls import Cause
 from maiterm.core.access import can_change
 from maiterm.core.models import Launch, Tab
+from maiterm.core.prepared import prepared
 from maiterm.delivery.models import Message
 from maiterm.shifts.models import Assignment, Shift
 from maiterm.shifts.planning import Stage, Standing, State, Worker
-from maiterm.shifts.queries.shifts import under_way
+from maiterm.shifts.queries.shifts import pools_of, under_way
 from maiterm.shifts.queries.tasks import ready_tasks
 from tasks_app import lanes
 from tasks_app.lanes import Lane
@@ -20,15 +23,15 @@ from tasks_app.lanes import Lane
 # An error or a usage limit ends a turn too, and takes up to ten seconds to be known as one.
 RESTING_AFTER = timedelta(seconds=15)
 NO_CAP = 10**9
+_BETWEEN_TURNS = (AgentState.IDLE, AgentState.EXITED)
 
 
 def assignments_of(shift: Shift) -> list[Assignment]:
-    found = under_way().filter(shift=shift).select_related("task", "tab", "pool").defer("task__detail")
-    return list(found.order_by("stage_at", "pk"))
+    return _assignments(shift.pk)
 
 
 def standing_of(shift: Shift, assignments: list[Assignment], now: datetime) -> Standing:
-    pools = dict(shift.pools.order_by("pk").values_list("pk", "agents"))
+    pools = {pool.pk: pool.agents for pool in pools_of(shift.pk)}
     workers, starts_left = workers_of(shift, assignments, now), starts_left_of(shift, now)
     free = sum(pools.values()) - sum(worker.holds_a_place for worker in workers)
     wanted = min(free, starts_left) if shift.begun and shift.state in (State.RUNNING, State.FINISHED) else 0
@@ -52,14 +55,13 @@ def starts_left_of(shift: Shift, now: datetime) -> int:
 
 
 def workers_of(shift: Shift, assignments: list[Assignment], now: datetime) -> list[Worker]:
-    tab_ids = [each.tab_id for each in assignments if each.tab_id]
-    if not assignments:
-        return []
-    unsent = Message.objects.filter(tab__in=tab_ids, state__in=[Message.State.DUE, Message.State.SENDING])
-    awaiting = set(unsent.filter(due_at__lte=now).values_list("tab_id", flat=True))
-    failed = Launch.objects.filter(tab__in=tab_ids, reason=Launch.Reason.START, state=Launch.State.FAILED)
-    unstarted = dict(failed.values_list("tab_id", "detail"))
-    scheduled, stalls = tabs_with_pending(tab_ids), stalls_on(tab_ids)
+    if not (tabs := {each.tab.pk: each.tab for each in assignments if each.tab}):
+        awaiting, unstarted, stalls = [], {}, {}
+    else:
+        awaiting, unstarted = _awaiting_a_message(shift.pk, now), dict(_unstarted(shift.pk))
+        stalls = {stall.tab_id: stall for stall in standing() if stall.tab_id in tabs}
+    quiet = [tab.pk for tab in tabs.values() if tab.agent in _BETWEEN_TURNS]
+    scheduled = tabs_with_pending(quiet) if quiet else set()
     limited = {
         each.pool.runtime for each in assignments if (stall := stalls.get(each.tab_id or 0)) and stall.is_usage_limit
     }
@@ -108,3 +110,25 @@ def why_gone(shift: Shift, assignment: Assignment) -> str:
         return "It was reassigned."
     in_hand = task.stored_lane in (Lane.ACTIVE, Lane.BLOCKED, Lane.REVIEW)
     return "" if in_hand else f"It was moved to {lanes.LABELS[task.stored_lane]}."
+
+
+@prepared
+def _assignments(shift_id: int) -> QuerySet[Assignment]:
+    found = under_way().filter(shift_id=shift_id).select_related("task", "tab", "pool")
+    return found.defer("task__detail").order_by("stage_at", "pk")
+
+
+def _tabs(shift_id: int) -> QuerySet[Assignment, int]:
+    return under_way().filter(shift_id=shift_id).values_list("tab", flat=True)
+
+
+@prepared
+def _awaiting_a_message(shift_id: int, now: datetime) -> QuerySet[Message, int]:
+    unsent = Message.objects.filter(state__in=[Message.State.DUE, Message.State.SENDING], due_at__lte=now)
+    return unsent.filter(tab__in=_tabs(shift_id)).values_list("tab_id", flat=True)
+
+
+@prepared
+def _unstarted(shift_id: int) -> QuerySet[Launch, tuple[int, str]]:
+    failed = Launch.objects.filter(reason=Launch.Reason.START, state=Launch.State.FAILED)
+    return failed.filter(tab__in=_tabs(shift_id)).values_list("tab_id", "detail")

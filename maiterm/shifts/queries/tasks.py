@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from maiterm.core.actors import Actor
+from maiterm.core.prepared import prepared
 from maiterm.shifts import planning
 from maiterm.shifts.models import Shift
 from maiterm.shifts.queries.shifts import under_way
@@ -40,9 +41,16 @@ def untaken(shift: Shift) -> QuerySet[Task]:
 
 def ready_tasks(shift: Shift) -> Iterator[Task]:
     """The most pressing first. Read no more than you need: each may cost a look at its history."""
-    ready = list(untaken(shift).filter(lane=Lane.TODO))
+    ready = list(untaken(shift).filter(lane=Lane.TODO)) if _any_to_do(shift.project_id, shift.pk) else []
     taken = _in_other_shifts(shift) if ready else set()
     return (task for task in _in_order(shift, ready) if not _why_not(shift, task, taken))
+
+
+@prepared
+def _any_to_do(project_id: int, shift_id: int) -> QuerySet[Task, int]:
+    taken = under_way().filter(shift_id=shift_id, task__isnull=False).values("task")
+    tasks = Task.objects.filter(project_id=project_id, archived=False, lane=Lane.TODO).exclude(pk__in=taken)
+    return tasks.values_list("pk", flat=True)[:1]
 
 
 def outlook(shift: Shift) -> list[Listed]:
