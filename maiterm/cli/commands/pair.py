@@ -11,7 +11,7 @@ from maiterm.common.text import duration
 @click.command("pair")
 @click.option("--answers-only", is_flag=True, help="The phone can answer questions, and do nothing else.")
 @click.option("--json", "as_json", is_flag=True, help="Print the link as JSON, with no QR code.")
-def command(answers_only: bool, as_json: bool) -> None:
+def command(as_json: bool, answers_only: bool = False) -> None:
     """Show a QR code that pairs one phone with your account."""
     link = Client.connect(Home.find()).post("pairing-links/", answers_only=answers_only)
     if as_json:

@@ -169,7 +169,7 @@ def edit(task: int, tab: str | None, as_json: bool, **values: Any) -> None:
 @click.option("--tab", shell_complete=lookup.complete_tab, help="For an unclaimed task: the tab to give it to.")
 @click.option("--restart", is_flag=True, help="Start its agent again, if that has exited.")
 @json_option
-def start(task: int, tab: str | None, restart: bool, as_json: bool) -> None:
+def start(task: int, tab: str | None, as_json: bool, restart: bool = False) -> None:
     """Do it: make a task active, and tell its agent to start now."""
     client = lookup.connect()
     asked = ({"tab": _tab_for(client, task, tab)} if tab else {}) | ({"restart": True} if restart else {})
