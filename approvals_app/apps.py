@@ -12,7 +12,7 @@ class ApprovalsConfig(AppConfig):
         from approvals_app.kinds import register
         from approvals_app.queries import decisions
         from approvals_app.queries.reviews import REVIEW
-        from approvals_app.queries.stall_cards import STALL, stall_fields
+        from approvals_app.queries.stall_cards import STALL, STALL_FIELDS
         from approvals_app.queries.stalls import covers
         from approvals_app.tools import BRIEFING, DRIVE_TAB
         from maiterm.core.queries.tabs import TAB_FIELDS
@@ -26,7 +26,7 @@ class ApprovalsConfig(AppConfig):
             register(kind)
         register(REVIEW)
         register(STALL)
-        TAB_FIELDS.update(stall=stall_fields)
+        TAB_FIELDS.update(STALL_FIELDS)
         SHOWN_ELSEWHERE.append(covers)
         tab_changed.connect(stalls.on_tab_changed)
         agent_exited.connect(stalls.on_agent_exited)

@@ -11,7 +11,8 @@ from approvals_app.queries.stalls import patience_for
 from maiterm.common import wire
 from maiterm.common.stalls import Cause
 from maiterm.common.text import printable
-from maiterm.core.actions.agents import report_agent
+from maiterm.core.actions.agents import mark_read
+from maiterm.core.actors import Actor
 from maiterm.core.models import Host
 from maiterm.core.queries.tabs import tab_on
 from maiterm.delivery import link
@@ -63,7 +64,7 @@ def halt(
 
 @link.handles(wire.tab_read)
 def read(host: Host, tab: int) -> None:
-    report_agent(tab=tab_on(host, tab), unread=False)
+    mark_read(actor=Actor.host(host), tab=tab_on(host, tab))
 
 
 def _moment(timestamp: float | None) -> datetime | None:

@@ -13,11 +13,41 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.parts import board, calls, cluster, diff, night, restarts, sizes, soak, start, stream, tabs, writers
+from benchmarks.parts import (
+    board,
+    calls,
+    causes,
+    cluster,
+    diff,
+    night,
+    restarts,
+    sizes,
+    soak,
+    stalls,
+    start,
+    stream,
+    tabs,
+    writers,
+)
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (calls, writers, sizes, tabs, stream, start, board, diff, cluster, restarts, night, soak)
+    for part in (
+        calls,
+        writers,
+        sizes,
+        tabs,
+        stream,
+        start,
+        board,
+        diff,
+        cluster,
+        restarts,
+        night,
+        soak,
+        stalls,
+        causes,
+    )
 }
 
 
@@ -33,6 +63,7 @@ def main():
     parser.add_argument("--minutes", type=int, default=20, metavar="N", help="of the soak (20)")
     parser.add_argument("--night", choices=["real", "demo"], help="only that one of the two nights")
     parser.add_argument("--night-tasks", type=int, metavar="N", help="in each night (40 and 300)")
+    parser.add_argument("--stall-minutes", type=int, default=60, metavar="N", help="of work without a stall (60)")
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part {', '.join(sorted(unknown))}")

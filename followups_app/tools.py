@@ -82,6 +82,7 @@ def _instruction(tab: Tab) -> str:
     arrival = "a prompt in this tab" if tab.has_terminal else "part of your next tool reply"
     return (
         "To come back to something later, call createFollowUp and end your turn; never sleep or poll. "
+        "Wait for CI that way too, not with a question. "
         f"It returns as {arrival}, marked ⟦FOLLOW-UP⟧. For a condition use its script, not a repeated timer."
     )
 

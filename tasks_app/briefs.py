@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from maiterm.common import limits
+from maiterm.common.text import shorten
 from tasks_app.lanes import Lane
 from tasks_app.models import Note, Task
 from tasks_app.queries.graph import blockers_of
@@ -24,6 +25,12 @@ def whole_task(task: Task) -> str:
     return "\n\n".join(
         [f"Start on task #{task.pk} now: {task.title}", *(_fitted(part, rest) for part in parts if part)]
     )
+
+
+def humans_notes(task_ids: list[int], *, width: int = limits.NOTE.size) -> dict[int, str]:
+    """Each task's newest note by a human, under the name of whoever wrote it."""
+    newest = {each.task_id: each for notes in notes_on(task_ids).values() for each in notes if each.by == Note.By.HUMAN}
+    return {pk: f"Note from {note.author or 'the user'}: {shorten(note.text, width)}" for pk, note in newest.items()}
 
 
 def _prerequisites(task: Task) -> list[str]:

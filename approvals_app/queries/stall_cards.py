@@ -54,7 +54,6 @@ _CONTROLS: dict[str, list[Control[Tab]]] = {
     Cause.IDLE: [SAY],
     Cause.SILENT: [INTERRUPT],
 }
-_PRIVATE = (Cause.DIALOG, Cause.IDLE)  # their details are from the screen and the conversation
 
 
 class StallSerializer(Serializer):
@@ -69,16 +68,19 @@ def outlook(stall: Stall) -> str:
     return stall.plan or _UNAIDED.get(stall.cause, "")
 
 
-def stall_fields(tabs: list[Tab]) -> dict[int, dict[str, Any]]:
-    return {
-        tab_id: {
-            "cause": stall.cause,
-            "status": _STATUS[stall.cause],
-            "since": stall.since.isoformat(),
-            "recovering": stall.recovering,
-        }
-        for tab_id, stall in stalls_on([tab.pk for tab in tabs]).items()
-    }
+def status_of(stall: Stall) -> str:
+    return _STATUS[stall.cause]
+
+
+def _field(value: Callable[[Stall], Any]) -> Callable[[list[Tab]], dict[int, Any]]:
+    return lambda tabs: {tab_id: value(stall) for tab_id, stall in stalls_on([tab.pk for tab in tabs]).items()}
+
+
+STALL_FIELDS = {
+    "stall": _field(lambda stall: {"cause": stall.cause, "recovering": stall.recovering}),
+    "status": _field(status_of),
+    "since": _field(lambda stall: stall.since),
+}
 
 
 def _cards(user: User, tab_id: int | None) -> list[Decision]:
@@ -86,7 +88,8 @@ def _cards(user: User, tab_id: int | None) -> list[Decision]:
 
 
 def _card(actor: Actor, stall: Stall) -> Decision:
-    detail = stall.detail if stall.cause not in _PRIVATE or is_owner(actor, stall.tab.host) else ""
+    private = stall.digest or stall.cause == Cause.IDLE  # from the screen, or the conversation
+    detail = stall.detail if is_owner(actor, stall.tab.host) or not private else ""
     facts = {"cause": stall.cause, "since": stall.since, "task": stall.task_id, "recovering": stall.recovering}
     return Decision(
         kind=STALL.name,
@@ -106,7 +109,7 @@ def _card(actor: Actor, stall: Stall) -> Decision:
 
 
 def _parts(stall: Stall, detail: str) -> list[Part]:
-    if stall.cause == Cause.DIALOG:
+    if stall.digest:
         return part("code", detail)
     return part("text", detail and f"Its last reply:\n{detail}") if stall.cause == Cause.IDLE else part("fine", detail)
 
@@ -114,7 +117,7 @@ def _parts(stall: Stall, detail: str) -> list[Part]:
 def _offer(actor: Actor, stall: Stall) -> Offer:
     tab = stall.tab
     found = offer([controls.DISMISS_STALL], actor, stall, stall.pk, letter="t")
-    of_tab = offer(_CONTROLS.get(stall.cause, []), actor, tab, tab.pk)
+    of_tab = offer([] if stall.digest else _CONTROLS.get(stall.cause, []), actor, tab, tab.pk)
     added = [action for provider in STALL_ACTIONS for action in provider(actor, stall)]
     found["actions"][:0] = [*of_tab["actions"], *key_actions(actor, tab, stall.digest), *added]
     found["unavailable"] += of_tab["unavailable"]

@@ -63,6 +63,8 @@ def next_step(stall: Stall, now: datetime) -> Step:
     resets = f"The limit resets at {time_words(resets_at, stall.tab.host)}. " if resets_at else ""
     if halt.resumes:
         return Step(f"{resets}The agent then goes on by itself.", recovering=True)
+    if halt.digest:
+        return Step("The agent asks what to do about it, and waits for your key.")
     if halt.needs_human:
         return Step(f"{resets}Telling it to continue would not help. Put this right in its terminal.")
     if reason := why_none(stall.tab, stall.cause) if stall.task else "it has no Active task":

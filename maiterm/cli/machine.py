@@ -67,6 +67,12 @@ def names(home: Home, paths: list[str]) -> dict[str, str]:
 
 async def stop_everything(home: Home, agents: list[Tab], keepers: list[int]) -> None:
     """With no host running. The terminals go too, so the next host does not take these exits for the human quitting."""
+    for tab in agents:  # nor for a reboot, after which they would be started again
+        tab.record.stopped = tab.record.launch
+        tab.save_if_possible()
+    for name in services(home):
+        with suppress(OSError):
+            ServiceFiles(home.path / "services" / str(name)).stopped_by_hand.touch()
     panes = [tab.pane for tab in agents if tab.pane]
     await asyncio.gather(*(processes.end_group(pane.pid) for pane in panes), *map(_stop_service, keepers))
     if (home.path / "host").is_dir():

@@ -38,6 +38,15 @@ class AgentState(StrEnum):
     EXITED = "exited"
 
 
+AGENT_WORDS: dict[str, str] = {
+    AgentState.STARTING: "starting",
+    AgentState.IDLE: "idle",
+    AgentState.BUSY: "working",
+    AgentState.DIALOG: "at a dialog",
+    AgentState.EXITED: "exited",
+}
+
+
 class Hold(StrEnum):
     """Why the host is not typing a message that is due."""
 

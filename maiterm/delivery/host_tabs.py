@@ -134,8 +134,10 @@ def report(
 
 
 @link.handles(wire.tab_exited)
-def exited(host: Host, tab: int, quit: bool, detail: str = "") -> wire.Farewell:
-    closed, summary = agents.report_exit(tab=tab_on(host, tab), human_quit=quit, detail=printable(detail))
+def exited(host: Host, tab: int, quit: bool, detail: str = "", stopped: bool = False) -> wire.Farewell:
+    closed, summary = agents.report_exit(
+        tab=tab_on(host, tab), human_quit=quit, detail=printable(detail), stopped=stopped
+    )
     return {"closed": closed, "summary": summary}
 
 

@@ -15,6 +15,7 @@ from maiterm.common.home import Home
 from maiterm.common.protocol import MCP_PATH, AgentState
 from maiterm.host import (
     environments,
+    faults,
     gate,
     hook,
     launcher,
@@ -26,10 +27,12 @@ from maiterm.host import (
     receipts,
     screens,
 )
+from maiterm.host.halts import Halts
 from maiterm.host.link import Link
 from maiterm.host.local import SOCKET_NAME
 from maiterm.host.runtimes import keys
-from maiterm.host.runtimes.base import Box, EntryKind, Launch, Runtime
+from maiterm.host.runtimes.base import Box, Launch, Runtime
+from maiterm.host.sights import Sights
 from maiterm.host.sockets import socket_path
 from maiterm.host.tabs import Tab, Tabs
 from maiterm.host.tmux import Tmux, TmuxFailed
@@ -69,6 +72,8 @@ class Agents:
     def __init__(self, home: Home, link: Link, tmux: Tmux, tabs: Tabs) -> None:
         self.endings: dict[str, Ending] = {}
         self.hear_spooled_hooks: Callable[[Tab], None] = lambda tab: None
+        self.sights = Sights()
+        self.halts = Halts(link, self.sights)
         self._home = home
         self._link = link
         self._tmux = tmux
@@ -222,18 +227,17 @@ class Agents:
             elif state is AgentState.IDLE:
                 turn.state, turn.in_turn = state, False  # no hook tells of Esc or a denial
                 if not turn.awaited:  # until then, what shows is the end of the turn before
-                    turn.failure = turn.failure or self._failure(tab, look)
+                    faults.notice(tab, look.reading)
             self.set_state(tab, state)
+            self.sights.note(tab, look, at=began)
         return look
-
-    def _failure(self, tab: Tab, look: screens.Look) -> str:
-        """The log has all of an error whose beginning has left a small screen. It is read only when that matters."""
-        entries = receipts.entries_since(tab, tab.turn.prompt) if tab.turn.woken_by and tab.turn.prompt else ()
-        return next((entry.text for entry in entries if entry.kind is EntryKind.ENDED), "") or look.reading.failure
 
     def set_state(self, tab: Tab, state: AgentState) -> None:
         if state is not tab.agent:
             tab.agent_since = time.monotonic()
+            if tab.agent is not AgentState.EXITED:  # as one that outlived the last host is, until it is looked at
+                tab.turn.enter(state, after=tab.agent)
+                tab.turn.save(tab.files)
             tab.states.set(state)
             tab.stirred.set()
             self._link.report(wire.tab_report(tab=tab.id, agent=state))

@@ -30,6 +30,7 @@ class Record:
     session_folder: str = ""  # where the session was last seen: a worktree, say. Empty until it has been
     worktree_flags: list[str] = field(default_factory=list)
     recipe: str = ""  # the key of the launch that this one repeats, or began
+    stopped: str = ""  # the `launch` that the human ended while no host ran
 
     @property
     def working_folder(self) -> str:

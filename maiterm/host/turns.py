@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from maiterm.common.protocol import AgentState
-from maiterm.host.runtimes.base import Event, EventKind
+from maiterm.host.runtimes.base import Event, EventKind, Fault
 
 FILE_NAME = "turn.json"
 
@@ -17,6 +17,7 @@ _STATE_AFTER = {
     EventKind.DIALOG: AgentState.DIALOG,
     EventKind.TURN_ENDED: AgentState.IDLE,
     EventKind.TURN_FAILED: AgentState.IDLE,
+    EventKind.WAITING: AgentState.BUSY,
 }
 
 
@@ -67,8 +68,31 @@ class Turn:
     refusal: str = ""  # as the screen has shown it since the last Enter
     pasted: Pasted | None = None
     window: int = 0  # the size of the model's context, where hooks tell it
+    fault: Fault | None = None  # what is known of `failure`, or of a limit that a running turn waits for
+    fault_at: float = 0
+    fault_on: float = 0  # the same moment by the calendar, which runs on through a sleep as a limit does
+    diagnosed: bool = False
+    failed_before: bool = False  # the turn before this one failed, and no tool has run since
+    entered_at: float = field(default_factory=time.monotonic)  # the state that it is in, or the unknown screen
+    entered_on: float = field(default_factory=time.time)  # that state, by the calendar
+    moved_at: float = field(default_factory=time.monotonic)  # its last sign of life
+    unknown_screen: bool = False
+    active_at: float = 0  # since when its tab is known to hold an Active task
+    halted: bool = False  # what the server was last told
+    unread_at: float = 0  # by the calendar: when a turn ended that nobody has read
+
+    def enter(self, state: AgentState, *, after: AgentState) -> None:
+        self.entered_at = self.moved_at = time.monotonic()
+        self.entered_on = time.time()
+        if AgentState.BUSY in (after, state):
+            self.unread_at = time.time() if state is AgentState.IDLE else 0
+
+    def fail(self, fault: Fault, *, at: float) -> None:
+        self.failure, self.fault, self.fault_at = "" if fault.waits else fault.text, fault, at
+        self.fault_on, self.diagnosed = time.time() - (time.monotonic() - at), False
 
     def hear(self, event: Event, *, at: float, interlock: bool) -> None:
+        self.moved_at = max(self.moved_at, at)
         self.window = event.window or self.window
         if self.ready_at is None:
             self.ready_at = at
@@ -86,10 +110,20 @@ class Turn:
             else:
                 self.in_turn = not ended
                 self.background = self.background if event.background is None else event.background
-                self.failure = (event.detail or "no reason given") if event.kind is EventKind.TURN_FAILED else ""
+                self._hear_of_failure(event, at)
             if state is not AgentState.DIALOG:
                 state = AgentState.BUSY if self.in_turn else AgentState.IDLE
             self.state, self.state_at = state, at
+
+    def _hear_of_failure(self, event: Event, at: float) -> None:
+        if event.kind is EventKind.TOOL:
+            self.failed_before = False
+        elif event.kind is EventKind.PROMPT:
+            self.failed_before = self.fault is not None
+        self.failure, self.fault = "", None
+        if (waits := event.kind is EventKind.WAITING) or event.kind is EventKind.TURN_FAILED:
+            text = event.detail or "no reason given"
+            self.fail(Fault(text, event.code, bool(event.resets_at), event.resets_at, waits=waits), at=at)
 
     def save(self, files: Path) -> None:
         """For the next host, should this one die. It means nothing after a reboot, so it is not synced."""
@@ -106,6 +140,7 @@ class Turn:
             turn.state = AgentState(turn.state)
             turn.prompt = stored.get("prompt") and Prompt(**stored["prompt"])
             turn.pasted = stored.get("pasted") and Pasted(**stored["pasted"])
+            turn.fault = stored.get("fault") and Fault(**stored["fault"])
             turn.heard = {reference: Prompt(**each) for reference, each in stored.get("heard", {}).items()}
         except (OSError, ValueError, TypeError):
             return cls()

@@ -54,9 +54,13 @@ def ready(host: Host, id: int, run: str) -> None:
 
 
 @link.handles(wire.service_ended)
-def ended(host: Host, id: int, run: str, crashed: bool, exit_code: int | None, detail: str) -> None:
+def ended(
+    host: Host, id: int, run: str, crashed: bool, exit_code: int | None, detail: str, cut_off: bool = False
+) -> None:
     service = queries.service_on(host, id)
-    running.report_ended(service=service, run=run, crashed=crashed, exit_code=exit_code, detail=shorten(detail, 500))
+    running.report_ended(
+        service=service, run=run, crashed=crashed, exit_code=exit_code, detail=shorten(detail, 500), cut_off=cut_off
+    )
 
 
 @link.handles(wire.service_place)

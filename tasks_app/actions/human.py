@@ -215,6 +215,7 @@ def _say_do_it(actor: Actor, task: Task, tab: Tab, *, whole: bool) -> Message:
     detail = task.detail.strip()
     if len(detail) > _DETAIL_TYPED:
         detail = f"{detail[:_DETAIL_TYPED]}…\n(For the rest, call listTasks with ids [{task.pk}].)"
+    detail = "\n\n".join(filter(None, [detail, *briefs.humans_notes([task.pk]).values()]))
     # An agent may have written the title and the detail.
     text = defuse(
         briefs.whole_task(task) if whole else f"Start on task #{task.pk} now: {task.title}\n\n{detail}".strip()

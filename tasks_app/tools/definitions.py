@@ -23,7 +23,7 @@ LIST = Tool(
     "A line is `#id lane title`; * is yours, @tab another's, else unclaimed. "
     "`after` gives prerequisites; `blocking` is what waits on it: check that before going idle.",
     record(
-        scope=typed("string", "tab: only yours", enum=["tab", "workspace"]),
+        scope=typed("string", "tab: only yours; tabs: who is here", enum=["tab", "workspace", "tabs"]),
         ready=typed("boolean", "Only what you can start now"),
         status=typed("string", enum=Lane.values),
         workstream=TEXT,
@@ -82,9 +82,7 @@ UPDATE = Tool(
                 unblock_from=IDS,
                 ask=record(
                     "text",
-                    kind=typed(
-                        "string", "action: only they can do it; external: CI, a review", enum=Question.Kind.values
-                    ),
+                    kind=typed("string", "action: only they can do it; external: a review", enum=Question.Kind.values),
                     text=TEXT,
                     options=array(TEXT, "Up to 6, for a decision"),
                     recommended=typed("string", "One option's text"),

@@ -6,6 +6,7 @@ from maiterm.common import limits
 from maiterm.common.errors import Invalid
 from maiterm.common.text import shorten
 from maiterm.core.models import Tab
+from tasks_app import briefs
 from tasks_app.actions.problems import Problems, check_size
 from tasks_app.lanes import lane_named
 from tasks_app.models import Workstream
@@ -13,6 +14,7 @@ from tasks_app.queries import listing
 from tasks_app.queries.listing import Row
 from tasks_app.queries.rows import no_such_task, tasks_in, workstream_names
 from tasks_app.tools import lines
+from tasks_app.tools.roster import roster
 
 ROOM = limits.REPLY_BYTES - 1000  # the rest is for our own closing lines
 _USUAL_LIMIT = 100
@@ -20,13 +22,16 @@ _MOST_ROWS = 2000  # more than a reply has room for
 _LAST_OFFSET = 10**9
 _NAMES_ROOM = 16_000
 _BRIEFING_ROWS = 15
-_SCOPES = {"tab": True, "mine": True, "me": True, "workspace": False, "project": False, "all": False}
+_BRIEFING_NOTE = 300
+_SCOPES = {"tab": True, "mine": True, "me": True, "workspace": False, "project": False, "all": False, "tabs": False}
 
 _INSTRUCTION = (
     "Track multi-step work with maiterm's task tools (listTasks, createTasks, updateTasks): the user and other agents "
     "share that list. Keeping a to-do list of your own for this project? Move its unfinished items there now. "
-    "When only the user can unblock you, put the question on the task with `ask`; the answer comes as a message. "
-    "They cannot see this session, so make each question, option and note stand alone."
+    "When only the user can unblock you, put the question on the task with `ask`, never only in your reply; "
+    "the answer comes as a message. "
+    "They cannot see this session, so make each question, option and note stand alone. "
+    "Move finished work that they should see to review, with a note; `claim_next` takes the next ready task."
 )
 
 
@@ -43,9 +48,11 @@ def list_tasks(
     ids: Sequence[int] = (),
 ) -> str:
     if (own := _SCOPES.get(scope.strip().lower())) is None:
-        raise Invalid("invalid", f"scope “{shorten(scope, 40)}” is unknown. Use tab or workspace.")
+        raise Invalid("invalid", f"scope “{shorten(scope, 40)}” is unknown. Use tab, workspace or tabs.")
     if limit < 1 or not 0 <= offset <= _LAST_OFFSET:
         raise Invalid("invalid", f"limit must be 1 or more, and offset from 0 to {_LAST_OFFSET:,}.")
+    if scope.strip().lower() == "tabs" and not ids:
+        return roster(tab, limit=limit, offset=offset)
     names = workstream_names(tab.project_id)
     if ids:
         return _whole_rows(tab, ids, offset, _workstreams_line(names))
@@ -71,7 +78,12 @@ def instruction(tab: Tab) -> str:
 def state(tab: Tab) -> str:
     if not tab.preferences.task_tracking or not (rows := listing.in_flight_on(tab, _BRIEFING_ROWS + 1)):
         return ""
-    listed = [shorten(line, 300) for line in lines.brief(tab, rows[:_BRIEFING_ROWS], with_text=False)]
+    shown = rows[:_BRIEFING_ROWS]
+    notes = briefs.humans_notes([row.id for row in shown], width=_BRIEFING_NOTE)
+    listed = [
+        "\n  ".join([shorten(line, 300), *filter(None, [notes.get(row.id)])])
+        for row, line in zip(shown, lines.brief(tab, shown, with_text=False), strict=True)
+    ]
     more = ["There are more: call listTasks with scope tab."] * (len(rows) > _BRIEFING_ROWS)
     return "\n".join(["This tab's tasks in flight:", *listed, *more])
 

@@ -317,3 +317,23 @@ def test_a_host_is_missed_only_for_the_time_that_the_server_was_awake(night, hos
 @pytest.mark.parametrize("minutes", [0, 0.05, "soon", "nan", 1e9])
 def test_stall_minutes_has_a_range(api, minutes):
     assert api.patch("preferences/", {"stall_minutes": minutes}).status_code == 400
+
+
+def test_home_is_not_all_clear_while_a_dismissed_stall_stands(night, client, operator):
+    client.force_login(operator)
+    assert "Nothing is waiting for you" in client.get("/admin/").text
+    night.halt("idle")
+    night.press("dismiss")
+    assert "Nothing is waiting for you" not in client.get("/admin/").text
+
+
+def test_a_finished_turn_is_unread_until_someone_has_been_there(night):
+    def unread():
+        return night.get(f"tabs/{night.tab.pk}/")["unread"]
+
+    night.move()
+    assert not unread()
+    night.state("idle")
+    assert unread()
+    night.host.request("tab.read", tab=night.tab.pk)
+    assert not unread()

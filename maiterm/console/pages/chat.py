@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from approvals_app.permissions.queries import PERMISSION
 from maiterm.common.errors import Refused
 from maiterm.common.protocol import AgentState
+from maiterm.core.actions.agents import mark_read
 from maiterm.core.actors import Actor
 from maiterm.core.models import Tab
 from maiterm.delivery.api.serializers import MessageSerializer
@@ -17,6 +18,7 @@ from maiterm.steering import queries
 def chat(user: User, tab: Tab) -> dict[str, Any]:
     try:
         found = queries.conversation(Actor.human(user), tab)
+        mark_read(actor=Actor.human(user), tab=tab)
     except Refused as refusal:
         found = {"why_not": refusal.message}
     waiting = MessageSerializer(queries.unsaid(tab), many=True, context={"user": user}).data

@@ -28,11 +28,13 @@ def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     present = tabs_for(user).filter(state__in=Tab.PRESENT)
     left_alone, projects = unattended(user), projects_of(user)
+    tabs = tabs_api.render(user, list(present.order_by("state", "project__name_key", "name_key")))
     return render_page(
         request,
         "home",
         title="Home",
-        tabs=tabs_api.render(user, list(present.order_by("state", "project__name_key", "name_key"))),
+        tabs=tabs,
+        stalled=[row["name"] for row in tabs if row["stall"]],
         unattended=left_alone,
         unattended_cut=MOST_OF_EACH in Counter(each.reason for each in left_alone).values(),
         shown_unattended=len(left_alone) if request.GET.get("unattended") else ROWS,

@@ -99,6 +99,13 @@ def ago(moment: datetime | str) -> SafeString:
     return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), f"{at:%Y-%m-%d %H:%M %Z}", words)
 
 
+@register.filter
+def lasted(since: datetime) -> SafeString:
+    seconds = (timezone.now() - since).total_seconds()
+    words = "<1m" if seconds < 60 else brief_duration(seconds)
+    return format_html('<time title="Since {}">{}</time>', f"{timezone.localtime(since):%Y-%m-%d %H:%M %Z}", words)
+
+
 @register.simple_tag(takes_context=True)
 def navigation(context: Any) -> Navigation | None:
     request = context.get("request")

@@ -22,6 +22,12 @@ def report_agent(*, tab: Tab, **values: Any) -> None:
             _tell_of_exit(tab, before, human_quit=False)
 
 
+def mark_read(*, actor: Actor, tab: Tab) -> None:
+    if tab.unread:
+        with locked(tab, actor) as tab:
+            save_tab(tab, actor, "read", unread=False)
+
+
 def report_session(*, tab: Tab, session_id: str) -> Tab:
     """The tab that the agent belongs to from now on: this one, or the one whose session the human resumed in it."""
     actor = Actor.host(tab.host)
@@ -39,7 +45,7 @@ def report_session(*, tab: Tab, session_id: str) -> Tab:
     return tab
 
 
-def report_exit(*, tab: Tab, human_quit: bool, detail: str) -> tuple[bool, str]:
+def report_exit(*, tab: Tab, human_quit: bool, detail: str, stopped: bool = False) -> tuple[bool, str]:
     """Whether the tab is now closed, and a sentence for the human that says what became of it."""
     actor = Actor.host(tab.host)
     with locked(tab, actor) as tab:
@@ -48,7 +54,7 @@ def report_exit(*, tab: Tab, human_quit: bool, detail: str) -> tuple[bool, str]:
         closing = human_quit and tab.state == Tab.State.OPEN and not is_waited_on(tab)
         before = tab.agent
         save_tab(tab, actor, "exited", agent=AgentState.EXITED, agent_detail=detail)
-        _tell_of_exit(tab, before, human_quit=human_quit)
+        _tell_of_exit(tab, before, human_quit=human_quit or stopped)
         if closing:
             return True, close_tab(actor=actor, tab=tab).agent_detail
     if tab.state != Tab.State.OPEN:

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -14,7 +15,7 @@ from maiterm.core.api.base import ApiView, Id, Input, PageQuery, Text, page_of
 from maiterm.core.api.controls import OfferingModel
 from maiterm.core.controls import Offer, offer
 from maiterm.core.models import Tab
-from maiterm.core.queries.tabs import TAB_FIELDS, status_words, tab_controls, tab_in_reach, tabs_in_reach
+from maiterm.core.queries.tabs import TAB_FIELDS, status_since, status_words, tab_controls, tab_in_reach, tabs_in_reach
 from maiterm.core.tab_controls import TAB_CONTROLS
 
 
@@ -28,6 +29,10 @@ class TabSerializer(OfferingModel):
     state = serializers.ChoiceField(Tab.State.choices)
     agent = serializers.CharField(help_text="starting, idle, busy, dialog or exited; empty with no terminal.")
     status = serializers.SerializerMethodField(help_text="The state of the tab and its agent, in words.")
+    since = serializers.SerializerMethodField(
+        help_text="Since when it has had that status, if it is open and has a terminal."
+    )
+    unread = serializers.BooleanField(help_text="Its turn has ended, and nobody has looked since.")
     detail = serializers.CharField(source="agent_detail")
     runtime = serializers.CharField()
     runtime_version = serializers.CharField()
@@ -40,13 +45,16 @@ class TabSerializer(OfferingModel):
 
     def get_fields(self) -> dict[str, Any]:
         added = {name: serializers.JSONField(required=False, allow_null=True) for name in TAB_FIELDS}
-        return super().get_fields() | added
+        return (own := super().get_fields()) | added | own
 
     def offer(self, actor: Actor, tab: Tab) -> Offer:
         return offer(TAB_CONTROLS, actor, tab, tab.pk)
 
     def get_status(self, tab: Tab) -> str:
         return status_words(tab)
+
+    def get_since(self, tab: Tab) -> datetime | None:
+        return status_since(tab)
 
     def get_controls(self, tab: Tab) -> list[str]:
         return tab_controls(self.context["user"], tab)
@@ -69,7 +77,7 @@ def render(user: User, tabs: list[Tab]) -> list[dict[str, Any]]:
     readable = [tab for tab in tabs if tab.project_id in joined]
     added = {name: provider(readable) for name, provider in TAB_FIELDS.items()}
     rows = TabSerializer(tabs, many=True, context={"user": user}).data
-    return [{**row, **{name: values.get(row["id"]) for name, values in added.items()}} for row in rows]
+    return [{**row, **{name: values.get(row["id"], row.get(name)) for name, values in added.items()}} for row in rows]
 
 
 class Tabs(ApiView):

@@ -1,11 +1,12 @@
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
 from maiterm.common.errors import NotFound
-from maiterm.common.protocol import AgentState
+from maiterm.common.protocol import AGENT_WORDS, AgentState
 from maiterm.common.text import shorten
 from maiterm.core.access import visible_projects
 from maiterm.core.actors import Actor
@@ -19,18 +20,11 @@ from maiterm.core.tab_controls import LIFECYCLE, fitting_verbs
 KEEP_OPEN: list[Callable[[Tab], bool]] = []
 
 # More fields for tabs as clients see them, by name. Each maps a page of tabs to a value for each id.
+# With the name of one of a tab's own fields, it overrules that for the ids that it gives.
 TAB_FIELDS: dict[str, Callable[[list[Tab]], dict[int, Any]]] = {}
 
 # What to say before a verb that cannot be undone.
 LOSSES = {verb: str(LIFECYCLE[verb].confirm) for verb in ("close", "delete")}
-
-_AGENT_WORDS: dict[str, str] = {
-    AgentState.STARTING: "starting",
-    AgentState.IDLE: "idle",
-    AgentState.BUSY: "working",
-    AgentState.DIALOG: "at a dialog",
-    AgentState.EXITED: "exited",
-}
 
 
 def all_tabs() -> QuerySet[Tab]:
@@ -90,8 +84,14 @@ def status_words(tab: Tab) -> str:
         return "host away"
     # A host finds no agent in a tab that it has yet to start, such as a new fork. A launch with a detail is held.
     if tab.agent == AgentState.EXITED and tab.launches.filter(state__in=Launch.UNFINISHED, detail="").exists():
-        return _AGENT_WORDS[AgentState.STARTING]
-    return _AGENT_WORDS.get(tab.agent, "starting")
+        return AGENT_WORDS[AgentState.STARTING]
+    return AGENT_WORDS.get(tab.agent, "starting")
+
+
+def status_since(tab: Tab) -> datetime | None:
+    if tab.state != Tab.State.OPEN or not tab.has_terminal:
+        return None
+    return tab.agent_since if tab.host.online else tab.host.seen_at
 
 
 def possible_verbs(tab: Tab) -> list[str]:

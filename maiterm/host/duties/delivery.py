@@ -9,7 +9,7 @@ from functools import partial
 from maiterm.common import local_wire, wire
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.common.protocol import AgentState, Hold
-from maiterm.host import leftovers, panes, receipts
+from maiterm.host import faults, leftovers, panes, receipts
 from maiterm.host.crew import Crew
 from maiterm.host.daemon import Host
 from maiterm.host.screens import Look
@@ -107,7 +107,7 @@ class Delivery:
             self._say_held(due, Hold.NO_SUBMIT_KEY, refusal.message)
             return
         for row in due:
-            if hold := hold_for(tab, look, urgent=row["urgent"], message=row["id"]):
+            if hold := hold_for(tab, look, urgent=row["urgent"], message=row["id"]) or _limit_hold(tab, row):
                 release = f"{tab.runtime.label} {tab.version}".strip()  # a new one is the likely cause
                 self._say_held([row], hold, release if hold is Hold.UNRECOGNISED else "")
                 continue
@@ -177,6 +177,10 @@ class Delivery:
             if hold_for(tab, await self._host.agents.observe(tab), urgent=True) is not Hold.UNRECOGNISED:
                 raise Refused("recognised", "The agent's screen is recognised, so the message goes in by itself.")
             await self._type(tab, row, submit=False)
+
+
+def _limit_hold(tab: Tab, row: wire.MessageRow) -> Hold | None:
+    return Hold.USAGE_LIMIT if not row.get("insisted") and faults.at_its_limit(tab) else None
 
 
 def _watched(tab: Tab) -> bool:

@@ -61,12 +61,13 @@ async def _report_exit(host: Host, tab: Tab) -> None:
     host.agents.hear_spooled_hooks(tab)
     quit = remains is not None and (remains.quit or (not remains.signal and _never_began(tab)))
     detail = f"The agent {remains}." if remains else "The agent's terminal is gone."
+    stopped = tab.record.stopped == tab.record.launch
     host.agents.note_exit(tab)
     output, code = (remains.output, remains.code) if remains else ("", 1)
     if remains is None:
         await host.agents.remove_terminal(tab)
     answer = await host.link.report_and_wait(
-        wire.tab_exited(tab=tab.id, quit=quit, detail=detail), seconds=SUMMARY_SECONDS
+        wire.tab_exited(tab=tab.id, quit=quit, detail=detail, stopped=stopped), seconds=SUMMARY_SECONDS
     )
     host.agents.note_ending(tab, Ending(answer.get("summary") or detail, output, code))
     if answer.get("closed"):

@@ -52,7 +52,7 @@ async def _follow(host: Host, tab: Tab, launch: str) -> None:
             await _check(host, tab)
             _review_trouble(host, tab)
             await tab.states.wait(_PAUSES.get(tab.agent, WORKING_SECONDS))
-        if tab.turn.woken_by:  # some agents tell of an API error on the screen alone
+        if tab.turn.state_at:  # some agents tell of an API error on the screen alone
             await tab.states.wait(REDRAW_SECONDS)
             await _check(host, tab)
         if tab.record.launch != launch:
@@ -75,11 +75,14 @@ async def _check(host: Host, tab: Tab) -> None:
 def _review_trouble(host: Host, tab: Tab) -> None:
     """Nobody may be watching a turn that a message began, so the server is told if it stops short."""
     turn = tab.turn
+    halt = host.agents.halts.review(tab)  # first, so that the server shows one card for both
     if not turn.woken_by:
+        return
+    if turn.failure and not halt:
         return
     if turn.failure:
         host.agents.set_trouble(tab, f"The turn ended in an API error: {turn.failure}")
-    elif tab.agent is AgentState.DIALOG and time.monotonic() - tab.agent_since >= DIALOG_SECONDS and not tab.asking:
+    elif tab.agent is AgentState.DIALOG and time.monotonic() - tab.agent_since >= DIALOG_SECONDS and halt:
         host.agents.set_trouble(tab, AT_A_DIALOG)
     else:
         prompted_anew = turn.trouble not in ("", AT_A_DIALOG)

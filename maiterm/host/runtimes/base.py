@@ -77,6 +77,7 @@ class EventKind(StrEnum):
     TURN_ENDED = "turn_ended"
     TURN_FAILED = "turn_failed"  # the model's API refused; `detail` says how
     SESSION_ENDED = "session_ended"
+    WAITING = "waiting"  # the CLI keeps its turn, and sits out a usage limit until `resets_at`
 
 
 class Todo(TypedDict):
@@ -111,6 +112,20 @@ class Event:
     subagent: bool = False  # it comes from a subagent, which may work between the turns of the main one
     background: bool | None = None  # whether such work goes on, if the event says
     window: int = 0  # how many tokens the model's context holds, if the event says
+    code: str = ""  # with a failure: the CLI's own name for its kind
+    resets_at: float = 0  # with a failure that is a usage limit: when that ends, as from `time.time()`
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why the model's API stopped a turn."""
+
+    text: str
+    code: str = ""
+    limit: bool = False  # the plan is used up
+    resets_at: float = 0  # 0 if unknown
+    needs_human: bool = False  # a sign-in, a bill or a prompt that is too long: asking again would not help
+    waits: bool = False  # the CLI keeps its turn, and asks again by itself
 
 
 class EntryKind(StrEnum):
@@ -185,6 +200,7 @@ class Reading:
     failure: str = ""  # the API error that ended the last turn, where no hook tells of one
     draft: str = ""  # as much of it as shows
     refusal: str = ""  # why a hook of the user's turned the last prompt down
+    limit: bool = False  # the dialog is the CLI's own, about a usage limit
 
 
 class Dialog(StrEnum):
@@ -210,6 +226,7 @@ class Runtime(ABC):
     enter_delay = 0.3  # seconds from the paste to the last look and Enter
     announces_start = False  # its box is drawn before it is ready, and a SESSION event says when it is
     reloads_keys = False  # it follows a change of its key bindings while it runs
+    logs_failures = False  # `entries` has every API error, so none is taken from the screen
     no_proxy_takes_ports = False  # it understands `host:port` in NO_PROXY
     interrupt_keys: tuple[str, ...] = ("Escape",)  # by tmux's names, what stops a running turn
 
@@ -271,6 +288,10 @@ class Runtime(ABC):
     def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
         """What an event's `log` has gained. `offset` is the size that the payload's `transcript_path` had then."""
         return ()
+
+    def diagnose(self, fault: Fault, *, log: str, environment: Environment) -> Fault:
+        """Add what the CLI's own records say of the last turn's failure. `log` is that of the turn's prompt."""
+        return fault
 
     def conversation(self, session_id: str, *, folder: Path, environment: Environment, tail: int) -> Iterable[Said]:
         """Oldest first. With `tail`, about that many bytes from the end of its log are enough."""

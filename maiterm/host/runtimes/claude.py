@@ -18,6 +18,7 @@ from maiterm.host.runtimes.base import (
     Environment,
     Event,
     EventKind,
+    Fault,
     Launch,
     Payload,
     Place,
@@ -126,6 +127,9 @@ class Claude(Runtime):
     def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
         return claude_state.entries(Path(log), offset)
 
+    def diagnose(self, fault: Fault, *, log: str, environment: Environment) -> Fault:
+        return claude_state.diagnose(fault, Path(log))
+
     def conversation(self, session_id: str, *, folder: Path, environment: Environment, tail: int) -> Iterable[Said]:
         logs = claude_state.config_folder(environment).glob(f"projects/*/{session_id}.jsonl")
         return transcripts.claude(transcripts.lines_of(logs, tail))
@@ -149,6 +153,7 @@ class Claude(Runtime):
             session_id=session_id if hook in _BRIEFED else "",
             prompt=payload.get("prompt", ""),
             detail=payload.get("last_assistant_message", "") if hook == "StopFailure" else "",
+            code=str(payload.get("error", "")) if hook == "StopFailure" else "",
             needs_briefing=hook == "SessionStart",
             takes_briefing=hook in _BRIEFED,
             todos=claude_todos.changes(payload, store=store),

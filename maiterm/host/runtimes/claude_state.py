@@ -4,17 +4,20 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from maiterm.host.runtimes import files, keys
-from maiterm.host.runtimes.base import Entry, EntryKind, Environment, Launch, Payload, Place, Trail, Variable
+from maiterm.host.runtimes.base import Entry, EntryKind, Environment, Fault, Launch, Payload, Place, Trail, Variable
 
 _REFUSAL = re.compile(
     r"(?:UserPromptSubmit operation blocked|Operation stopped) by hook:?(.*?)(?:Original prompt:|\Z)", re.DOTALL
 )
+_NEEDS_HUMAN = ("authentication_failed", "oauth_org_not_allowed", "billing_error")
+_PLAN_LIMIT = re.compile(r"You.ve hit your .*limit|.*usage limit reached", re.IGNORECASE)
 
 
 def config_folder(environment: Environment) -> Path:
@@ -76,6 +79,17 @@ def entries(log: Path, offset: int) -> Iterator[Entry]:
             yield Entry(EntryKind.PROMPT, files.text_of(attached.get("prompt")))
         elif line.get("type") == "system" and (refused := _REFUSAL.match(line.get("content") or "")):
             yield Entry(EntryKind.REFUSED, refused[1])
+
+
+def diagnose(fault: Fault, log: Path) -> Fault:
+    """An API key's rate limit has the same code as a plan's, but no quota that it names."""
+    if fault.code != "rate_limit":
+        return replace(fault, needs_human=fault.code in _NEEDS_HUMAN)
+    last = next((line for line in files.last_lines(log) if line.get("type") in ("assistant", "user")), {})
+    quota = (last.get("quotaLimits") if last.get("isApiErrorMessage") else None) or {}
+    if quota.get("status") == "rejected":
+        return replace(fault, limit=True, resets_at=float(quota.get("resetsAt") or 0))
+    return replace(fault, limit=fault.limit or bool(_PLAN_LIMIT.match(fault.text)))
 
 
 def submit_keys(environment: Environment) -> str:

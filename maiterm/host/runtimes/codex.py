@@ -18,6 +18,7 @@ from maiterm.host.runtimes.base import (
     Environment,
     Event,
     EventKind,
+    Fault,
     Launch,
     Payload,
     Place,
@@ -68,6 +69,7 @@ class Codex(Runtime):
     config_variables = ("CODEX_HOME",)
     can_fork = True
     interlock = True
+    logs_failures = True
 
     def split_arguments(self, arguments: Sequence[str]) -> Arguments:
         parsed = _SYNTAX.parse(arguments)
@@ -105,6 +107,9 @@ class Codex(Runtime):
 
     def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
         return codex_state.entries(Path(log), offset)
+
+    def diagnose(self, fault: Fault, *, log: str, environment: Environment) -> Fault:
+        return codex_state.diagnose(fault, Path(log))
 
     def conversation(self, session_id: str, *, folder: Path, environment: Environment, tail: int) -> Iterable[Said]:
         logs = codex_state.config_folder(environment).glob(f"sessions/*/*/*/rollout-*-{session_id}.jsonl")

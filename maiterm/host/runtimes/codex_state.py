@@ -10,9 +10,10 @@ from typing import Any
 import psutil
 
 from maiterm.host.runtimes import files, keys
-from maiterm.host.runtimes.base import Entry, EntryKind, Environment, Launch, Place, Trail, Variable
+from maiterm.host.runtimes.base import Entry, EntryKind, Environment, Fault, Launch, Place, Trail, Variable
 
 LOCKS = "thread-writer-locks"
+_NEEDS_HUMAN = ("unauthorized", "context_window_exceeded")
 
 
 def config_folder(environment: Environment) -> Path:
@@ -49,6 +50,20 @@ def entries(log: Path, offset: int) -> Iterator[Entry]:
             yield Entry(EntryKind.PROMPT, files.text_of(payload["content"]))
         elif payload.get("type") == "task_complete":
             yield Entry(EntryKind.ENDED, (payload.get("error") or {}).get("message", ""))
+
+
+def diagnose(fault: Fault, log: Path) -> Fault:
+    payloads = [line.get("payload") or {} for line in files.last_lines(log)]
+    ending = next((each for each in payloads if each.get("type") == "task_complete"), {})
+    code = (ending.get("error") or {}).get("codex_error_info")
+    if code != "usage_limit_exceeded":
+        return replace(fault, needs_human=code in _NEEDS_HUMAN)
+    if "hit your usage limit" not in fault.text:  # an API key that is out of credit has the same code
+        return replace(fault, needs_human=True)
+    limits: dict[str, Any] = next((each["rate_limits"] for each in payloads if each.get("rate_limits")), {})
+    windows = [window for name in ("primary", "secondary") if (window := limits.get(name))]
+    resets = [window.get("resets_at") or 0 for window in windows if window.get("used_percent", 0) >= 100]
+    return replace(fault, limit=True, resets_at=max(resets, default=0))
 
 
 def table(document: str, *names: str) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from maiterm.common.errors import Refused
 from maiterm.common.home import write_private
 from maiterm.host.runtimes.base import Environment, Variable
 
+TAIL_BYTES = 2**18
+
 _STRING_OR_EXTRA = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[]}])')
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=[ \t]*["']?([^"'#\r\n]*)""", re.MULTILINE)
@@ -58,6 +60,11 @@ def read_lines(path: Path, *, offset: int = 0) -> Iterator[dict[str, Any]]:
             with suppress(ValueError):
                 if isinstance(found := json.loads(line), dict):
                     yield found
+
+
+def last_lines(path: Path) -> list[dict[str, Any]]:
+    """Enough to hold how a turn ended, newest first."""
+    return list(read_lines(path, offset=-TAIL_BYTES))[::-1]
 
 
 def is_json_lines(path: Path) -> bool:

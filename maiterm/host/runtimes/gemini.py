@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from maiterm.host.runtimes.base import (
     Environment,
     Event,
     EventKind,
+    Fault,
     Launch,
     Payload,
     Place,
@@ -68,6 +70,7 @@ _REFUSAL = re.compile(r"\S+ Agent execution (?:blocked|stopped): (.*)")
 _SESSION_PICKER = re.compile(r"ChatSessions\(\d+total")
 _CONTINUED = re.compile("   |$")
 _DIALOG_BOTTOM = re.compile(" *╰─")
+_QUOTA = re.compile("(?i)exhausted your (daily quota|capacity)|quota will reset|usage limit reached")
 
 
 class Gemini(Runtime):
@@ -79,6 +82,7 @@ class Gemini(Runtime):
     unattended_flags = r"(^| )(-y|--yolo|--approval-mode[ =]yolo|--policy)\b"
     config_variables = ("GEMINI_CLI_HOME",)
     interlock = True
+    logs_failures = True
     announces_start = True
     no_proxy_takes_ports = True
 
@@ -128,6 +132,10 @@ class Gemini(Runtime):
     def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
         return gemini_state.entries(Path(log), offset)
 
+    def diagnose(self, fault: Fault, *, log: str, environment: Environment) -> Fault:
+        """It logs no time of reset."""
+        return replace(fault, limit=bool(_QUOTA.search(fault.text)))
+
     def conversation(self, session_id: str, *, folder: Path, environment: Environment, tail: int) -> Iterable[Said]:
         return transcripts.gemini(transcripts.lines_of(gemini_state.logs_of(session_id, folder, environment), tail))
 
@@ -155,11 +163,11 @@ class Gemini(Runtime):
     def read(self, screen: Screen) -> Reading:
         # A command that the agent runs can be given the keyboard, while the box still looks empty.
         if screen.title.startswith("✋") or "tounfocus)" in squeezed(screen.text.replace("│", "")):
-            return Reading(Box.DIALOG)
+            return Reading(Box.DIALOG, limit=_is_about_a_limit(screen))
         top = _top_of_box(screen)
         if top is None:
             if any(map(_DIALOG_BOTTOM.match, screen.text.rstrip().splitlines()[-4:])):
-                return Reading(Box.DIALOG)
+                return Reading(Box.DIALOG, limit=_is_about_a_limit(screen))
             return Reading(Box.UNKNOWN if screen.title else Box.STARTING)
         if _SESSION_PICKER.search(squeezed("".join(screen.lines[top:]))):  # it stands under its own command
             return Reading(Box.DIALOG)
@@ -183,6 +191,13 @@ class Gemini(Runtime):
     def pastes(self, text: str) -> list[str]:
         """Unlike the others, it attaches a file for an @ inside a word too, as in `see@.env`."""
         return [re.sub("(?<=[A-Za-z0-9])@", r"\\@", text)]
+
+
+def _is_about_a_limit(screen: Screen) -> bool:
+    """By the first words in the last frame. A tool's frame begins with the tool's name, whatever it holds."""
+    tops = [y for y, line in enumerate(screen.lines) if line.lstrip().startswith("╭")]
+    framed = "".join(screen.lines[tops[-1] + 1 :]) if tops else ""
+    return squeezed(framed.replace("│", "")).startswith("Usagelimitreachedfor")
 
 
 def _top_of_box(screen: Screen) -> int | None:

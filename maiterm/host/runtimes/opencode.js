@@ -6,6 +6,7 @@ const ASKED = ["permission.asked", "question.asked"];
 const ANSWERED = ["permission.replied", "question.replied", "question.rejected"];
 const DIALOGS = [...ASKED, ...ANSWERED];
 const ENDINGS = ["session.idle", "session.error"];
+const LONG_WAIT_MS = 60_000; // its own back-off is shorter, so a provider has asked for this
 
 function run([program, ...options], payload, signal) {
   return new Promise((resolve) => {
@@ -43,6 +44,7 @@ export const Maiterm = async ({ client, directory }) => {
   let current = ""; // the session that the terminal shows
   let briefing = "";
   let turnRuns = false;
+  let waits = false; // for a usage limit to end
   let last = Promise.resolve();
   const calls = new Map(); // the tools that have begun, by call
   const asking = new Map(); // by request, what ends its hook
@@ -60,6 +62,15 @@ export const Maiterm = async ({ client, directory }) => {
     current = session;
     briefing = "";
     return report(hooks.ask, "session.entered");
+  };
+
+  const followStatus = async (properties) => {
+    const { type, next } = properties.status;
+    const waited = waits;
+    turnRuns ||= type === "busy";
+    waits = type === "retry" && next - Date.now() > LONG_WAIT_MS;
+    if (waits) await report(hooks.tell, "session.waiting", { properties });
+    else if (waited && type !== "idle") await report(hooks.tell, "session.resumed");
   };
 
   // Beside the dialog and outside the queue. opencode takes the first answer to a request, and refuses a second.
@@ -98,7 +109,7 @@ export const Maiterm = async ({ client, directory }) => {
       else if (properties?.sessionID !== current) return;
       else if (type === "session.compacted") await report(hooks.ask, type);
       else if (DIALOGS.includes(type)) await report(hooks.tell, type);
-      else if (type === "session.status") turnRuns ||= properties.status.type === "busy";
+      else if (type === "session.status") await followStatus(properties);
       else if (ENDINGS.includes(type) && turnRuns) {
         turnRuns = false; // an error is followed by idle, which would hide it
         await report(hooks.tell, type, { properties });

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from maiterm.host.runtimes.base import (
     Environment,
     Event,
     EventKind,
+    Fault,
     Launch,
     Payload,
     Place,
@@ -51,9 +53,12 @@ _KINDS = {
     "question.asked": EventKind.DIALOG,
     "question.replied": EventKind.TOOL,
     "question.rejected": EventKind.TOOL,
+    "session.waiting": EventKind.WAITING,
+    "session.resumed": EventKind.TOOL,
     "session.idle": EventKind.TURN_ENDED,
     "session.error": EventKind.TURN_FAILED,
 }
+_NEEDS_HUMAN = ("ProviderAuthError", "ContextOverflowError", "401", "402", "403")
 _DEFAULT_KEYS: dict[str, object] = {
     "input_submit": "return",
     "prompt_submit": "none",
@@ -129,6 +134,9 @@ class Opencode(Runtime):
     def entries(self, log: str, *, offset: int, environment: Environment) -> Iterable[Entry]:
         return [Entry(EntryKind.PROMPT, text) for (text,) in _select(environment, _LAST_PROMPTS, log)]
 
+    def diagnose(self, fault: Fault, *, log: str, environment: Environment) -> Fault:
+        return replace(fault, needs_human=fault.code in _NEEDS_HUMAN)
+
     def conversation(self, session_id: str, *, folder: Path, environment: Environment, tail: int) -> Iterable[Said]:
         return transcripts.opencode(_select(environment, transcripts.OPENCODE_QUERY, session_id))
 
@@ -150,12 +158,16 @@ class Opencode(Runtime):
             return None
         if error.get("name") == "MessageAbortedError":  # Esc
             return Event(EventKind.TURN_ENDED, interrupted=True)
+        if kind is EventKind.WAITING:
+            status = payload["properties"]["status"]
+            return Event(kind, detail=status.get("message", ""), resets_at=status["next"] / 1000)
         briefed = kind in (EventKind.SESSION, EventKind.PROMPT)
         return Event(
             kind,
             session_id=payload.get("session_id", "") if briefed else "",
             prompt=payload.get("prompt", ""),
             detail=error.get("data", {}).get("message", ""),
+            code=str(error.get("data", {}).get("statusCode") or error.get("name", "")),
             needs_briefing=kind is EventKind.SESSION,
             takes_briefing=briefed,
             folder=payload.get("cwd", ""),

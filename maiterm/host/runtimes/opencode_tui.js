@@ -3,9 +3,22 @@ import { writeFile } from "node:fs/promises";
 
 const HOOKS_VARIABLE = "MAITERM_TAB_OPENCODE";
 const LOOK_MILLISECONDS = 500;
+const SIGNALS = { SIGHUP: 1, SIGTERM: 15 };
+
+/** opencode catches these and exits with 0, so a kill or a shutdown would pass for the human quitting. */
+function exitAsSignalled() {
+  for (const [name, number] of Object.entries(SIGNALS).filter(([each]) => process.listenerCount(each))) {
+    process.prependOnceListener(name, () =>
+      process.once("exit", () => {
+        process.exitCode = 128 + number;
+      }),
+    );
+  }
+}
 
 async function tui(api) {
   if (!process.env[HOOKS_VARIABLE]) return;
+  exitAsSignalled();
   const { shown } = JSON.parse(process.env[HOOKS_VARIABLE]);
   let last = ""; // a resumed agent also begins at the home screen, which is then no news
   const look = () => {

@@ -28,6 +28,11 @@ class ServiceFiles:
     def lock(self) -> ProcessLock:
         return ProcessLock(self.folder / "keeper.lock")
 
+    @property
+    def stopped_by_hand(self) -> Path:
+        """Exists if the human ended the last run while no host ran."""
+        return self.folder / "stopped"
+
     def status(self, run: str) -> Status | None:
         """None if this run was never begun here."""
         try:

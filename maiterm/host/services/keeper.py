@@ -20,6 +20,7 @@ from maiterm.host.services.checks import answers
 from maiterm.host.services.files import ServiceFiles, Status
 from maiterm.host.services.log import LogWriter
 
+TOLD_TO_STOP = "was told to stop"
 GRACE_SECONDS = 10
 _CHECK_SECONDS = 0.25
 # With no check, this much life counts as ready, so that a typo in the command does not.
@@ -72,7 +73,7 @@ class _Keeper:
         asked, code = self._family.told_to_stop, self._family.exit_code
         self._family.terminate(grace=GRACE_SECONDS)
         if asked or code is None:
-            self._end("was told to stop", crashed=False)
+            self._end(TOLD_TO_STOP, crashed=False)
         else:
             self._status.exit_code = code
             self._end(describe_exit(code), crashed=code != 0)

@@ -20,7 +20,7 @@ from maiterm.host.login import login_environment
 from maiterm.host.processes import exited
 from maiterm.host.services.checks import answers
 from maiterm.host.services.files import MARK_VARIABLE, ServiceFiles, Status
-from maiterm.host.services.keeper import GRACE_SECONDS, Job
+from maiterm.host.services.keeper import GRACE_SECONDS, TOLD_TO_STOP, Job
 
 _LOOK_SECONDS = {"starting": 0.1, "ready": 0.5}
 CHECK_SECONDS = 2.0
@@ -39,6 +39,7 @@ class Tender:
         self._changed = asyncio.Event()
         self._told: tuple[str, str] | None = None
         self._misses = 0
+        self._watched = ""  # the run that this host has started, or seen alive
 
     def want(self, row: wire.ServiceRow | None) -> None:
         """None: the service has been removed."""
@@ -73,6 +74,7 @@ class Tender:
         if row["state"] == "stopping":
             await self._stop()
         elif row["state"] == "starting" and self._files.status(row["run"]) is None:
+            self._watched = row["run"]
             problem = await self._start(row)
         if self._files.status(row["run"]) and not self._files.lock.path.exists():
             await asyncio.sleep(3 * RELOCK_SECONDS)  # a keeper that lives makes a removed lock again
@@ -82,11 +84,14 @@ class Tender:
         if status.was_ready and row["state"] == "starting":
             self._tell(wire.service_ready(id=row["id"], run=row["run"]))
         if kept:
+            self._watched = row["run"]
             return _LOOK_SECONDS.get(row["state"], CHECK_SECONDS)
+        # A power cut leaves no last status, and a shutdown sends the keeper the signal that means stop.
+        cut_off = self._watched != row["run"] and (not status.ended or status.detail == TOLD_TO_STOP)
         if not status.ended:
             await self._kill_leftovers()
             status.crashed, status.detail = True, problem or _LOST
-        self._tell_of_end(row, status)
+        self._tell_of_end(row, status, cut_off=cut_off and not self._files.stopped_by_hand.exists())
         return None
 
     async def _start(self, row: wire.ServiceRow) -> str:
@@ -106,6 +111,7 @@ class Tender:
         )
         try:
             self._files.folder.mkdir(mode=0o700, exist_ok=True)
+            self._files.stopped_by_hand.unlink(missing_ok=True)
             await asyncio.to_thread(_launch, job)
         except OSError as error:
             return f"could not be started: {error.strerror}"
@@ -123,10 +129,15 @@ class Tender:
     async def _kill_leftovers(self) -> None:
         await asyncio.to_thread(kill_marked, MARK_VARIABLE, str(self._files.folder).__eq__)
 
-    def _tell_of_end(self, row: wire.ServiceRow, status: Status) -> None:
+    def _tell_of_end(self, row: wire.ServiceRow, status: Status, *, cut_off: bool = False) -> None:
         self._tell(
             wire.service_ended(
-                id=row["id"], run=row["run"], crashed=status.crashed, exit_code=status.exit_code, detail=status.detail
+                id=row["id"],
+                run=row["run"],
+                crashed=status.crashed,
+                exit_code=status.exit_code,
+                detail=status.detail,
+                cut_off=cut_off,
             )
         )
 

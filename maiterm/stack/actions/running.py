@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from maiterm.common.errors import Refused
 from maiterm.core import wakeups
-from maiterm.core.access import check_may_act_on
+from maiterm.core.access import can_change, check_may_act_on
 from maiterm.core.actors import Actor
 from maiterm.core.changes import Log, changing
 from maiterm.stack import queries, signals
@@ -52,12 +52,15 @@ def report_ready(*, service: Service, run: str) -> None:
             signals.service_ready.send(Service, service=service, actor=log.actor)
 
 
-def report_ended(*, service: Service, run: str, crashed: bool, exit_code: int | None, detail: str) -> None:
+def report_ended(
+    *, service: Service, run: str, crashed: bool, exit_code: int | None, detail: str, cut_off: bool = False
+) -> None:
     with changing(service.project_id, Actor.host(service.host)) as log:
         service = queries.current(service)
         if service.run != run or service.state in (State.STOPPED, State.CRASHED):
             return
         was_running, restarting = service.is_running, service.restarting
+        restarting |= cut_off and service.state != State.STOPPING and can_change(service.host.owner, service.project_id)
         if service.state == State.STOPPING and exit_code is None:  # as asked, however it came about
             crashed, detail = False, ""
         service.restarting = False

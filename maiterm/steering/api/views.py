@@ -2,6 +2,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from maiterm.core.actions.agents import mark_read
 from maiterm.core.api import tabs
 from maiterm.core.api.base import ApiView
 from maiterm.core.queries.tabs import tab_for
@@ -47,7 +48,8 @@ class Conversation(ApiView):
     @extend_schema(responses=ConversationSerializer)
     def get(self, request: Request, id: int) -> Response:
         """The agent's recent prompts and replies, read through its host."""
-        found = queries.conversation(self.actor, tab_for(self.user, id))
+        found = queries.conversation(self.actor, tab := tab_for(self.user, id))
+        mark_read(actor=self.actor, tab=tab)
         return Response(
             found | {"waiting": MessageSerializer(found["waiting"], many=True, context={"user": self.user}).data}
         )

@@ -48,6 +48,14 @@ def test_an_idle_agent_never_reads_as_busy(read, name):
     assert not read(name).busy
 
 
+def test_only_the_clis_own_dialog_passes_for_a_usage_limit(runtime, read):
+    assert [name for name in NAMES if read(name).limit] == ["gemini-dialog-usage-limit"]
+    asking = recorded("gemini-dialog-permission")
+    assert "touch" in asking.capture
+    quoting = replace(asking, capture=asking.capture.replace("touch", "Usage limit reached for"))
+    assert not runtime("gemini").read(quoting).limit
+
+
 def test_an_api_error_is_read_off_the_screen_where_no_hook_reports_it(read):
     failures = {name: read(name).failure for name in NAMES if read(name).failure}
     assert failures.keys() == {name for name in NAMES if "api-error" in name and not name.startswith("claude")}

@@ -4,6 +4,7 @@ do:tool NAME {json}   call the tool whose name ends with NAME
 do:hold               stream a reply until `release()`
 do:fail [STATUS]      answer with that HTTP error, or with 400
 do:limit SECONDS      answer that the plan is used up for that long
+do:say TEXT           reply with that text
 anything else         reply at once
 """
 
@@ -17,7 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.agents.model_apis import APIS, Call
 
-_ORDER = re.compile(r"do:(tool (?P<tool>\S+) |hold|fail(?: (?P<status>\d+))?|limit (?P<seconds>\d+))")
+_ORDER = re.compile(r"do:(tool (?P<tool>\S+) |say (?P<words>.+)|hold|fail(?: (?P<status>\d+))?|limit (?P<seconds>\d+))")
 # The CLIs ask for these with the whole conversation and all their tools.
 _HOUSEKEEPING = re.compile("(?i)SUGGESTION MODE|summary of the conversation|CONTEXT CHECKPOINT|state_snapshot")
 
@@ -79,29 +80,30 @@ class MockModel(ThreadingHTTPServer):
             return [reply_text(len(self.requests) - 1)]
         if order["tool"]:
             return Call(order["tool"], json.JSONDecoder().raw_decode(newest[order.end() :])[0])
+        if order["words"]:
+            return [order["words"], "\n\n", reply_text(len(self.requests) - 1)]
         if order["seconds"]:
             resets_at = self.resets_at.setdefault(newest, int(time.time()) + int(order["seconds"]))
-            return used_up(resets_at) if time.time() < resets_at else [reply_text(len(self.requests) - 1)]
+            return used_up(resets_at, api.path) if time.time() < resets_at else [reply_text(len(self.requests) - 1)]
         if order[1] == "hold":
             return _until(released)
         status = int(order["status"] or 400)
         return Failure(status, {"type": "invalid_request_error", "code": status, "message": "mock failure"}, {})
 
 
-def used_up(resets_at):
-    """Each CLI picks out what its own provider would have sent."""
+def used_up(resets_at, path="/responses"):
+    """As each provider says it."""
     error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets_at, "message": "quota used up"}
-    headers = {
-        "anthropic-ratelimit-unified-status": "rejected",
-        "anthropic-ratelimit-unified-reset": resets_at,
-        "anthropic-ratelimit-unified-representative-claim": "five_hour",
-        "x-codex-primary-used-percent": 100,
-        "x-codex-primary-window-minutes": 300,
-        "x-codex-primary-reset-at": resets_at,
-        "retry-after": resets_at - int(time.time()),
-    }
+    if "messages" in path:
+        facts = {"status": "rejected", "reset": resets_at, "representative-claim": "five_hour"}
+        return Failure(429, error, {f"anthropic-ratelimit-unified-{name}": value for name, value in facts.items()})
+    if "responses" in path:
+        facts = {"used-percent": 100, "window-minutes": 300, "reset-at": resets_at}
+        return Failure(429, error, {f"x-codex-primary-{name}": value for name, value in facts.items()})
+    if "completions" in path:
+        return Failure(429, error, {"retry-after": resets_at - int(time.time())})
     day = {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [{"quotaId": "RequestsPerDay"}]}
-    return Failure(429, error | {"code": 429, "status": "RESOURCE_EXHAUSTED", "details": [day]}, headers)
+    return Failure(429, {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "quota used up", "details": [day]}, {})
 
 
 def reply_text(index):

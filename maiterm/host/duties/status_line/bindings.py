@@ -25,7 +25,7 @@ async def apply(tmux: Tmux, home: Home, preferences: TerminalPreferences) -> Non
     options = {
         _BOUND_OPTION: " ".join(key for _, key in keys),
         "status": "on" if preferences.status_line else "off",
-        "status-interval": "0",
+        "status-interval": str(drawing.REDRAW_SECONDS),
         "status-style": drawing.BASE_STYLE,
         "status-format[0]": drawing.status_format(preferences),
         "message-style": "bg=colour238,fg=colour255",

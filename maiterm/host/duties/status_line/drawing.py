@@ -14,6 +14,9 @@ from maiterm.host.tmux import literal
 
 LINE_OPTION, WIDTH_OPTION, PILL_OPTION = "@maiterm_line", "@maiterm_line_width", "@maiterm_pill"
 AWAY_OPTION = "@maiterm_away"
+STATE_OPTION, SINCE_OPTION, MARK_OPTION = "@maiterm_state", "@maiterm_since", "@maiterm_mark"
+STATE_COLUMNS = 26
+REDRAW_SECONDS = 20  # tmux works out the minutes itself, and only for a terminal that is attached
 BASE_STYLE = "bg=colour235,fg=colour250"
 BADGE_STYLES = {
     "waiting": "fg=colour246",
@@ -44,9 +47,19 @@ def line(row: Row, preferences: TerminalPreferences, *, unrecognised: str) -> Li
     """`unrecognised` names the agent and its version, while a screen of its holds a message back."""
     pill = _stuck_pill(unrecognised, preferences) if unrecognised else _waiting_pill(row, preferences)
     name = shorten(row["name"], _NAME_COLUMNS // 2 if unrecognised else _NAME_COLUMNS)
-    parts = [(f"{BADGE_RANGE},bold", f" {name} "), *_badge(row["badge"]), *pill]
+    parts = [(f"{BADGE_RANGE},bold", f" {name} "), *_badge(row["badge"]), *pill, *_stall(row.get("stall"))]
     text = "".join(f"#[{style}]{literal(words)}#[norange,default]" for style, words in parts)
     return Line(text, sum(len(words) for _, words in parts), bool(pill))
+
+
+def state_options(status: str, since: float, *, unread: bool) -> dict[str, str]:
+    return {STATE_OPTION: status, SINCE_OPTION: str(int(since)), MARK_OPTION: " · unread" * unread}
+
+
+def _stall(stall: Row | None) -> list[tuple[str, str]]:
+    if not stall:
+        return []
+    return [(_SCRIPT_STYLE, " recovering ") if stall["recovering"] else (_STUCK_STYLE, " stalled ")]
 
 
 def _badge(badge: Row | None) -> list[tuple[str, str]]:
@@ -89,5 +102,10 @@ def status_format(preferences: TerminalPreferences) -> str:
         if action == "waiting":  # with a pill, that key is the pill's
             hint = f"#{{?#{{{PILL_OPTION}}},,{hint}}}"
         hints = f"#{{?#{{e|>=:#{{client_width}},#{{e|+:#{{{WIDTH_OPTION}}},{columns}}}}},{hint},}}{hints}"
+    minutes = f"#{{e|/:#{{e|-:%s,#{{{SINCE_OPTION}}}}},60}}"
+    lasted = f"#{{?#{{e|<:{minutes},120}},{minutes}m,#{{e|/:{minutes},60}}h}}"
+    state = f"#{{?#{{{STATE_OPTION}}}, #{{{STATE_OPTION}}} {lasted}#{{{MARK_OPTION}}} ,}}"
+    fits = f"#{{e|>=:#{{client_width}},#{{e|+:#{{{WIDTH_OPTION}}},{columns + STATE_COLUMNS}}}}}"
+    hints = f"#{{?{fits},{state},}}{hints}"
     away = "#[fg=colour209] maiterm is not running or out of reach: follow-ups wait. Try: maiterm doctor"
     return f"#{{?#{{{AWAY_OPTION}}},{away},#{{{LINE_OPTION}}}#[align=right]{hints}}}"

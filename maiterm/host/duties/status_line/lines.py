@@ -1,14 +1,15 @@
-"""Keeps every tab's line current from one subscription. Nothing runs here until a change concerns a tab."""
+"""Keeps every tab's line current from one subscription. Nothing is fetched until a change concerns a tab."""
 
 import asyncio
 import logging
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from maiterm.common.client import Client
 from maiterm.common.errors import Refused, Unavailable
-from maiterm.common.protocol import Hold
+from maiterm.common.protocol import AGENT_WORDS, Hold
 from maiterm.host import changes, side_panes
 from maiterm.host.daemon import Host
 from maiterm.host.duties.status_line import bindings, drawing
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 UNRECOGNISED_SECONDS = 10
 _GATHER_SECONDS = 0.05
 _RETRY_SECONDS = 2
+_STATE_SECONDS = 1
 # After a round of fetches the lines rest several times as long, so that they leave a busy server to the agents.
 _REST_FACTOR, _LONGEST_REST_SECONDS = 5, 10
 _CONCERNING_ALL = (changes.OPENED, "reset", "preferences")
@@ -43,6 +45,8 @@ class Lines:
         self._preferences = TerminalPreferences.load(host.home)
         self._away = False
         self._drawn: dict[str, drawing.Line] = {}
+        self._stalls: dict[str, tuple[str, float]] = {}  # the status of a stalled tab, and since when
+        self._states: dict[str, dict[str, str]] = {}
         self._stale: set[str] = set()
         self._stirred = asyncio.Event()
 
@@ -51,6 +55,7 @@ class Lines:
             tasks.create_task(self._follow_terminals())
             tasks.create_task(self._follow_changes())
             tasks.create_task(self._redraw())
+            tasks.create_task(self._draw_states())
 
     async def configure(self) -> None:
         """Read the preferences again, and apply them to every tab."""
@@ -90,6 +95,7 @@ class Lines:
                     await self._set_up_tmux()
             for tab in new:
                 self._drawn.pop(tab.key, None)
+                self._states.pop(tab.key, None)
                 self._mark(tab.key)
                 with suppress(TmuxFailed):
                     await side_panes.renew(self._host.tmux, tab)
@@ -125,12 +131,32 @@ class Lines:
             return
         row, due = await asyncio.to_thread(_fetch, await self._credential.client(), tab.id)
         self._note_unrecognised(tab, due)
+        self._stalls.pop(tab.key, None)
+        if row.get("stall"):
+            self._stalls[tab.key] = row["status"], datetime.fromisoformat(row["since"]).timestamp()
         agent = f"{tab.runtime.label} {row['runtime_version']}" if self.offers_paste(tab) else ""
         line = drawing.line(row, self._preferences, unrecognised=agent)
         if line != self._drawn.get(tab.key):
             self._drawn[tab.key] = line
-            target = f"={tab.session}:"
-            await self._host.tmux.batch(*(["set-option", "-t", target, *option] for option in line.options.items()))
+            await self._set(tab, line.options)
+
+    async def _draw_states(self) -> None:
+        """From what the host knows itself, so that a turn's start and end cost the server nothing."""
+        while True:
+            await asyncio.sleep(_STATE_SECONDS)
+            drawn, self._states = self._states, {tab.key: self._state(tab) for tab in self._host.tabs if tab.pane}
+            for tab in self._host.tabs:
+                if (options := self._states.get(tab.key)) and options != drawn.get(tab.key):
+                    with suppress(TmuxFailed):
+                        await self._set(tab, options)
+
+    def _state(self, tab: Tab) -> dict[str, str]:
+        status, since = self._stalls.get(tab.key) or (AGENT_WORDS[tab.agent], tab.turn.entered_on)
+        return drawing.state_options(status, since, unread=bool(tab.turn.unread_at) and tab.key not in self._stalls)
+
+    async def _set(self, tab: Tab, options: dict[str, str]) -> None:
+        target = f"={tab.session}:"
+        await self._host.tmux.batch(*(["set-option", "-t", target, *option] for option in options.items()))
 
     def _note_unrecognised(self, tab: Tab, due: list[Row]) -> None:
         before = self.unrecognised.pop(tab.key, None)
@@ -141,8 +167,8 @@ class Lines:
 
 
 def _shows(event: changes.Event) -> bool:
-    """Working agents edit tasks and change state all day, and the line shows neither."""
-    return bool(event.get("tab")) and event["kind"] != "task" and event["action"] != "reported"
+    """Working agents edit tasks and change state all day, and the line fetches neither."""
+    return bool(event.get("tab")) and event["kind"] != "task" and event["action"] not in ("reported", "read")
 
 
 def _fetch(client: Client, tab_id: int) -> tuple[Row, list[Row]]:

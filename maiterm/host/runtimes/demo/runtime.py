@@ -88,6 +88,7 @@ class Demo(Runtime):
             session_id=payload["session_id"],
             prompt=payload.get("prompt", ""),
             detail=payload.get("detail", ""),
+            resets_at=float(payload.get("resets_at", 0)),
             needs_briefing=kind is EventKind.SESSION,
             takes_briefing=kind in (EventKind.SESSION, EventKind.PROMPT),
         )
