@@ -111,7 +111,7 @@ def _card(actor: Actor, stall: Stall) -> Decision:
 def _parts(stall: Stall, detail: str) -> list[Part]:
     if stall.digest:
         return part("code", detail)
-    return part("text", detail and f"Its last reply:\n{detail}") if stall.cause == Cause.IDLE else part("fine", detail)
+    return part("text", f"Its last reply:\n{detail}" if detail and stall.cause == Cause.IDLE else detail)
 
 
 def _offer(actor: Actor, stall: Stall) -> Offer:

@@ -107,6 +107,7 @@ def _add(stall: Stall, due_at: datetime) -> FollowUp:
             session_id=tab.session_id,
             trigger=FollowUp.Trigger.TIME,
             due_at=due_at,
+            is_span=stall.cause != Cause.USAGE_LIMIT,
             task=task,
             recovers=stall.cause,
         )

@@ -13,6 +13,7 @@ from maiterm.common.stalls import SILENT_FACTOR, Cause
 from maiterm.common.text import shorten
 from maiterm.host import dialogs, faults
 from maiterm.host.link import Link
+from maiterm.host.runtimes.screen import Screen
 from maiterm.host.sights import Sight, Sights
 from maiterm.host.tabs import Tab
 
@@ -20,6 +21,7 @@ DIALOG_SECONDS = 4
 FAULT_SECONDS = 0.4  # for the CLI to log what kind it was
 _START_DIALOG_SECONDS = 5  # some draw their box first
 _SCREEN_LINES = 24
+_FRAME = " │┃─╌▀▄╭╮╰╯"
 _ERROR_WIDTH = 500
 
 
@@ -102,9 +104,14 @@ def _at_a_dialog(tab: Tab, sight: Sight) -> Halt | None:
     in_turn = at_start or turn.in_turn or turn.state is AgentState.DIALOG or turn.fault is not None
     if not (in_turn or turn.active_at):
         return None
-    shown = "\n".join([line for line in screen.lines if line.strip()][-_SCREEN_LINES:])
     cause = Cause.USAGE_LIMIT if sight.look.reading.limit else Cause.DIALOG
-    return Halt(cause, since, shown, dialogs.digest(screen), in_turn)
+    return Halt(cause, since, _excerpt(screen), dialogs.digest(screen), in_turn)
+
+
+def _excerpt(screen: Screen) -> str:
+    """Without its frames, which a card would wrap. A key may approve what is shown, so a cut is marked."""
+    lines = [kept for line in screen.lines if (kept := line.rstrip(_FRAME)).strip()]
+    return "\n".join(["[The top of the screen is left out.]"] * (len(lines) > _SCREEN_LINES) + lines[-_SCREEN_LINES:])
 
 
 def _at_a_fault(tab: Tab, now: float) -> Halt | None:
