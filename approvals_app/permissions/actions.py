@@ -45,15 +45,13 @@ def close_requests(*, actor: Actor, requests: QuerySet[PermissionRequest]) -> No
 def allow(*, actor: Actor, request: PermissionRequest, digest: str) -> str:
     with _answering(controls.ALLOW, actor, request, digest):
         pass
-    _send(actor, request, allow=True)
-    return "Your Allow went to the agent."
+    return "Your Allow went to the agent." + _send(actor, request, allow=True)
 
 
 def deny(*, actor: Actor, request: PermissionRequest, digest: str, text: str = "") -> str:
     with _answering(controls.DENY, actor, request, digest):
         limits.PROMPT.check("text", text)
-    _send(actor, request, allow=False, reason=text.strip())
-    return "Your Deny went to the agent."
+    return "Your Deny went to the agent." + _send(actor, request, allow=False, reason=text.strip())
 
 
 def answer(*, actor: Actor, request: PermissionRequest, digest: str, text: str) -> str:
@@ -63,8 +61,7 @@ def answer(*, actor: Actor, request: PermissionRequest, digest: str, text: str) 
         if len(answers) < len(shown.questions):
             PermissionRequest.objects.filter(pk=request.pk).update(answers=answers)
             return "Noted. The agent has another question."
-    _send(actor, request, allow=True, answers=answers)
-    return "Your answer went to the agent."
+    return "Your answer went to the agent." + _send(actor, request, allow=True, answers=answers)
 
 
 @contextmanager
@@ -80,12 +77,14 @@ def _answering(control: Control[Shown], actor: Actor, request: PermissionRequest
 
 def _send(
     actor: Actor, request: PermissionRequest, *, allow: bool, reason: str = "", answers: Sequence[str] = ()
-) -> None:
+) -> str:
+    """Returns a doubt to add, if there is one."""
     call = lookup_wire.verdict(key=request.key, allow=allow, reason=reason, answers=list(answers))
-    taken = look_up(request.tab.host, call)["taken"]
+    heard = look_up(request.tab.host, call)
     close_requests(actor=actor, requests=PermissionRequest.objects.filter(pk=request.pk))
-    if not taken:
+    if not heard["taken"]:
         raise Refused("already_answered", "That was answered or withdrawn first, so your answer was not used.")
+    return " Someone is typing in its terminal: if they answered first, theirs counts." * heard.get("contested", False)
 
 
 def _audit(actor: Actor, request: PermissionRequest, action: str) -> None:

@@ -2,6 +2,8 @@
 
 # mypy: disable-error-code="empty-body"
 
+from typing import NotRequired
+
 from typing_extensions import TypedDict
 
 from maiterm.common.declarations import lookup
@@ -53,6 +55,7 @@ class Interruption(TypedDict):
 
 class Taken(TypedDict):
     taken: bool
+    contested: NotRequired[bool]  # a key in the terminal may have been first
 
 
 @lookup("conversation")
@@ -62,7 +65,7 @@ def screen(*, tab: int) -> ScreenText: ...
 @lookup("key")
 def key(*, tab: int, key: str, digest: str, at: float) -> ScreenText: ...
 @lookup("interrupt")
-def interrupt(*, tab: int, at: float) -> Interruption: ...
+def interrupt(*, tab: int, at: float, click: str = "") -> Interruption: ...
 @lookup("verdict")
 def verdict(*, key: str, allow: bool, reason: str, answers: list[str]) -> Taken: ...
 

@@ -11,6 +11,7 @@ from maiterm.core.actions.tabs import locked
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Tab
+from maiterm.core.queries import tokens
 from maiterm.delivery.actions.outbox import queue_message
 from maiterm.delivery.kinds import Kind
 from maiterm.delivery.models import Message
@@ -40,11 +41,14 @@ def restart(*, actor: Actor, tab: Tab) -> Tab:
         return reload_tab(actor=actor, tab=tab) if tab.agent == AgentState.EXITED else tab
 
 
-def interrupt(*, actor: Actor, tab: Tab) -> str:
-    """Waits for the host, so never call it in a transaction. Returns what came of it."""
+def interrupt(*, actor: Actor, tab: Tab, click: str = "") -> str:
+    """Waits for the host, so never call it in a transaction. Returns what came of it.
+
+    A retry has the same `click`, so that it does not stop the next turn as well.
+    """
     with locked(tab, actor) as tab:
         controls.INTERRUPT.check(actor, tab)
-        call = _interruption(actor, tab)
+        call = _interruption(actor, tab, click)
     if look_up(tab.host, call, seconds=_PRESS_SECONDS)["stopped"]:
         return "The turn has stopped."
     return "The key was pressed, but the turn has not stopped yet."
@@ -59,9 +63,9 @@ def interrupt_soon(*, actor: Actor, tab: Tab) -> bool:
     return True
 
 
-def _interruption(actor: Actor, tab: Tab) -> LookupCall[lookup_wire.Interruption]:
+def _interruption(actor: Actor, tab: Tab, click: str = "") -> LookupCall[lookup_wire.Interruption]:
     _audit(actor, tab, "interrupt_asked")
-    return lookup_wire.interrupt(tab=tab.pk, at=timezone.now().timestamp())
+    return lookup_wire.interrupt(tab=tab.pk, at=timezone.now().timestamp(), click=click and tokens.digest(click))
 
 
 def press_key(*, actor: Actor, tab: Tab, key: str, digest: str) -> lookup_wire.ScreenText:

@@ -5,8 +5,10 @@ from contextlib import suppress
 
 import pytest
 
+from maiterm.common.protocol import TAB_TOKEN_VARIABLE
 from tests.support.installation import ApiError, kill
 from tests.support.permissions import card_of, give, permissions, race
+from tests.support.seat import Seat
 
 pytestmark = pytest.mark.processes
 
@@ -44,9 +46,14 @@ def test_three_interrupts_at_once_press_one_key(shared):
         tab.do("interrupt")
     assert tab.transcript.path.read_text().count(r'"text": "\u001b"') == 1
 
-    tab.prompt("do:slow 600")  # the next turn, however soon, takes its own
-    tab.wait_until("busy")
-    assert tab.do("interrupt")["told"] == "The turn has stopped."
+    for _ in range(2):  # the next turn takes its own, however soon; the one after takes no retry of that
+        tab.wait_until("idle")
+        tab.prompt("do:slow 600")
+        tab.wait_until("busy")
+        reply = shared.api("POST", f"tabs/{tab.id}/interrupt/", headers={"Idempotency-Key": "one click"})
+        assert reply["told"] == "The turn has stopped."
+    assert tab.transcript.path.read_text().count(r'"text": "\u001b"') == 2
+    tab.do("close")
 
 
 def test_a_key_goes_only_to_the_dialog_that_was_seen(shared):
@@ -102,3 +109,25 @@ def test_answers_that_race_allow_only_what_somebody_allowed(shared):
     tab = shared.demo()
     race(tab, 4, prompt=lambda number: f"do:request {number}", ran=lambda number: verdicts(tab)[number][0])
     assert len(verdicts(tab)) == 4
+
+
+def test_the_card_is_told_when_a_key_in_the_terminal_may_have_been_first(shared):
+    tab = shared.demo()
+    tab.prompt("do:request")
+    with Seat(tab) as seat, ThreadPoolExecutor() as pool:
+        answer = pool.submit(give, tab, card_of(tab), "deny")
+        while not answer.done():
+            seat.terminal.keys("x")
+        assert "if they answered first, theirs counts" in answer.result()["told"]
+
+
+def test_an_agents_shell_steers_nobody(shared):
+    tab = shared.demo()
+    tab.prompt("do:request")
+    card = card_of(tab)
+    commands = [("say", tab.id, "Go"), ("tabs", "press", tab.id, "digest", "y")]
+    commands += [("tabs", verb, tab.id) for verb in ("interrupt", "log", "screen")]
+    for command in [*commands, ("decisions", "allow", card["reference"], "--digest", card["digest"])]:
+        done = shared.cli(*command, environment={TAB_TOKEN_VARIABLE: tab.token}, check=False)
+        assert "an agent's shell" in done.stderr, command
+    tab.do("close")

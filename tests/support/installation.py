@@ -206,9 +206,9 @@ class Installation:
 
     # HTTP
 
-    def api(self, method, path, body=None):
+    def api(self, method, path, body=None, headers=None):
         """`path` is under /api/v1/. Raises `ApiError` for a refusal."""
-        return _request(method, f"{self.url}/api/v1/{path}", self.home.connection().operator_token, body)
+        return _request(method, f"{self.url}/api/v1/{path}", self.home.connection().operator_token, body, headers)
 
     def get(self, path):
         return self.api("GET", path)
@@ -375,8 +375,9 @@ def _kill_tmux(tmux):
         kill(server.pid, *(process.pid for process in server.children(recursive=True)))
 
 
-def _request(method, url, token, body):
+def _request(method, url, token, body, headers=None):
     headers = {
+        **(headers or {}),
         "Authorization": f"Bearer {token}",
         "Content-Type": "application/json",
         "Accept": "application/json, text/event-stream",

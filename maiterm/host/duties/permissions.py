@@ -29,6 +29,7 @@ AT_THE_TERMINAL_SECONDS = 30
 HIDDEN_SECONDS = 570  # Codex gives a hook 600
 POLL_SECONDS = hook.ASKING_SILENCE_SECONDS / 4
 COLLECT_SECONDS = 3
+CONTEST_SECONDS = 5  # no CLI says which of two answers it took
 _PRESS_A_KEY = "The agent asks for permission. Press any key to answer here, or answer its card."
 
 
@@ -85,7 +86,8 @@ class Permissions:
         wait.over.set()
         if not (taken := await _happens(wait.collected, COLLECT_SECONDS)):
             wait.output = ""  # the human is told that it was not used, so a hook that comes late must not get it
-        return {"taken": taken}
+        look = await self._look(wait, hook_needed=False)
+        return {"taken": taken, "contested": bool(look and look.has_keyboard and look.quiet_seconds < CONTEST_SECONDS)}
 
     def _begin(self, tab: Tab, name: tuple[int, float], payload: dict[str, Any]) -> None:
         record = tab.record
@@ -154,11 +156,11 @@ class Permissions:
             wire.permission_open(tab=wait.tab.id, key=wait.key, tool=tool, input=text, ring=ring)
         )
 
-    async def _look(self, wait: Wait) -> Look | None:
+    async def _look(self, wait: Wait, *, hook_needed: bool = True) -> Look | None:
         """None once the hook or the agent has gone."""
         with suppress(TmuxFailed):
             look = await self._host.agents.observe(wait.tab)
-            return look if processes.is_alive(wait.pid) and not look.dead else None
+            return look if (processes.is_alive(wait.pid) or not hook_needed) and not look.dead else None
         return None
 
 

@@ -31,6 +31,7 @@ class Interrupted:
     pressed_at: float = 0
     over_at: float = 0
     stopped: bool = False
+    click: str = ""
 
 
 async def run(host: Host) -> None:
@@ -68,11 +69,11 @@ class Steering:
         found.stirred.set()
         return _as_text(look)
 
-    async def interrupt(self, *, tab: int, at: float) -> lookup_wire.Interruption:
+    async def interrupt(self, *, tab: int, at: float, click: str = "") -> lookup_wire.Interruption:
         found, now = self._running(tab), self._host.link.server_now
         last = self._interrupted.setdefault(found.key, Interrupted())
         async with found.lock:
-            if at < last.over_at:  # it was meant for that same turn
+            if at < last.over_at or (click and click == last.click):  # it was meant for that same turn
                 return {"stopped": last.stopped}
             await asyncio.sleep(min(APART_SECONDS, last.pressed_at + APART_SECONDS - now()))
             _, permit = await self._look(found, at)
@@ -80,7 +81,7 @@ class Steering:
                 raise Refused("no_turn", "The agent is not in a turn, so no key was pressed.")
             for key in found.runtime.interrupt_keys:
                 await self._press(found, key, permit)
-                last.pressed_at = now()
+                last.pressed_at, last.click = now(), click
                 await asyncio.sleep(STEP_SECONDS)  # or the two would be read as one key
             await self._until(found, lambda _: found.agent is not AgentState.BUSY, STOP_SECONDS)
             last.over_at, last.stopped = now(), found.agent is not AgentState.BUSY

@@ -34,7 +34,9 @@ class Interrupt(ApiView):
     @extend_schema(request=None, responses=SaidSerializer)
     def post(self, request: Request, id: int) -> Response:
         """Stop the running turn."""
-        return Response({"message": None, "told": actions.interrupt(actor=self.actor, tab=tab_for(self.user, id))})
+        click = request.headers.get("Idempotency-Key", "")
+        told = actions.interrupt(actor=self.actor, tab=tab_for(self.user, id), click=click)
+        return Response({"message": None, "told": told})
 
 
 class Restart(ApiView):

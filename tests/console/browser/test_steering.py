@@ -67,3 +67,13 @@ def test_a_phone_that_only_answers_is_offered_nothing_else(maiterm, worker, wind
     expect(page.locator("#answered")).to_contain_text("The plum")
     page.get_by_role("link", name="Device").tap()
     expect(page.locator("main")).to_contain_text("to answer questions only")
+
+
+def test_a_dialog_is_answered_from_its_card_in_decisions(maiterm, windows):
+    page = pair(handset(windows), maiterm)
+    tab = maiterm.run("demo", "--quiet", "--slow-start", "0", project="untrusted")
+    expect(page.locator("article")).to_contain_text("Do you trust")
+    press_guarded(button(page.locator("article .keys"), "Enter"))
+    tab.wait_until("idle")
+    expect(page.locator("article")).to_have_count(0)
+    tab.do("close")
