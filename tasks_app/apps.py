@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 
 
 class TasksConfig(AppConfig):
@@ -11,11 +12,12 @@ class TasksConfig(AppConfig):
         from maiterm.delivery import kinds
         from maiterm.delivery.controls import RESEND_CHECKS
         from maiterm.mcp import briefing, tools
-        from tasks_app import briefs, host_requests, messages  # noqa: F401  (it registers the host's requests)
+        from tasks_app import briefs, host_requests, messages, text_index  # noqa: F401  (one registers requests)
         from tasks_app.actions import human, lifecycle, mirror
         from tasks_app.queries import panel, rows, work
         from tasks_app.tools import definitions
 
+        post_migrate.connect(text_index.make, sender=self)
         tools.register(*definitions.TOOLS)
         briefing.register(definitions.BRIEFING)
         for kind in (messages.ANSWER, messages.DO_IT, messages.DELETED, messages.NO_ANSWER):

@@ -68,6 +68,11 @@ class Task(models.Model):
         indexes = [
             models.Index(fields=["project", "rank", "id"], condition=Q(archived=False), name="task_by_project"),
             models.Index(fields=["project", "ready_for", "rank", "id"], name="task_ready"),
+            # It has all that the Board and Home count by, so they read no row for that.
+            models.Index(
+                fields=["project", "lane", "workstream", "stored_lane", "waiting", "archived", "updated_at"],
+                name="task_counted",
+            ),
             models.Index(fields=["project", "title_key"], name="task_by_title"),
             models.Index(fields=["tab", "rank", "id"], condition=Q(tab__isnull=False), name="task_by_tab"),
             models.Index(

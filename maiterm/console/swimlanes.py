@@ -11,6 +11,7 @@ from maiterm.core.controls import Action
 from maiterm.core.models import Project
 from tasks_app import lanes
 from tasks_app.models import Task, Workstream
+from tasks_app.queries.board import cell_counts, in_lane
 
 CARDS = 120  # no further workstream is begun once this many are laid out
 MORE = 30
@@ -22,13 +23,14 @@ class Cell:
     key: str
     lane: str
     label: str
-    ids: list[int]
+    ids: list[int]  # the first of them
     shown: list[int] = field(default_factory=list)
     tasks: list[dict[str, Any]] = field(default_factory=list)
+    count: int = 0
 
     @property
     def left_out(self) -> int:
-        return len(self.ids) - len(self.shown)
+        return max(0, self.count - len(self.shown))
 
     @property
     def more(self) -> dict[str, int]:
@@ -50,12 +52,12 @@ class Swimlane:
 
     @property
     def total(self) -> int:
-        return sum(len(cell.ids) for cell in self.cells)
+        return sum(cell.count for cell in self.cells)
 
     @property
     def place(self) -> tuple[object, ...]:
         """By name, so that it stays put while its cards move; but finished workstreams go last."""
-        finished = not any(cell.ids for cell in self.cells if cell.lane in lanes.UNFINISHED)
+        finished = not any(cell.count for cell in self.cells if cell.lane in lanes.UNFINISHED)
         return finished, self.project.name_key, not self.workstream, self.workstream.casefold()
 
 
@@ -75,19 +77,23 @@ class Board:
 def lay_out(tasks: QuerySet[Task], projects: list[Project], asked: Callable[[str], int]) -> Board:
     """`asked` reads the page's query: how many `cards` in all, how many in a cell, and what was `moved` or `added`."""
     everything = sorted(_swimlanes(tasks, projects), key=lambda swimlane: swimlane.place)
-    budget, watched = max(asked("cards"), CARDS), {asked("moved"), asked("added")}
+    budget = max(asked("cards"), CARDS)
+    watched = list(tasks.filter(pk__in=[asked("moved"), asked("added")]).only("project", "workstream", "lane"))
     shown, spent = [], 0
     for swimlane in everything:
-        if spent >= budget and all(watched.isdisjoint(cell.ids) for cell in swimlane.cells):
+        place = {"project_id": swimlane.project.pk, "workstream_id": swimlane.workstream_id or None}
+        kept = [task for task in watched if (task.project_id, task.workstream_id) == tuple(place.values())]
+        if spent >= budget and not kept:
             continue
         shown.append(swimlane)
-        for cell in swimlane.cells:
+        for cell in (cell for cell in swimlane.cells if cell.count):
             usual = _usual_length(cell.lane, alone=len(everything) == 1)
-            cell.shown = cell.ids[: min(max(usual, asked(cell.key)), MOST_IN_A_CELL)]
-            cell.shown[:0] = watched.intersection(cell.ids).difference(cell.shown)
-            spent += min(usual, len(cell.ids))
+            length = min(max(usual, asked(cell.key)), MOST_IN_A_CELL, cell.count)
+            cell.ids = list(tasks.filter(in_lane(cell.lane), **place).values_list("pk", flat=True)[:length])
+            cell.shown = [task.pk for task in kept if task.lane == cell.lane and task.pk not in cell.ids] + cell.ids
+            spent += min(usual, cell.count)
     heads = [
-        {"lane": lane, "label": label, "count": sum(len(swimlane.cells[index].ids) for swimlane in everything)}
+        {"lane": lane, "label": label, "count": sum(swimlane.cells[index].count for swimlane in everything)}
         for index, (lane, label) in enumerate(lanes.LABELS.items())
     ]
     total = sum(swimlane.total for swimlane in everything)
@@ -101,15 +107,16 @@ def _usual_length(lane: str, *, alone: bool) -> int:
 
 
 def _swimlanes(tasks: QuerySet[Task], projects: list[Project]) -> list[Swimlane]:
-    ids: dict[tuple[int, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    rows = tasks.filter(project__in=projects)
-    for task_id, project_id, workstream_id, lane in rows.values_list("id", "project_id", "workstream_id", "lane"):
-        ids[project_id, workstream_id or 0][lane].append(task_id)
+    counts: dict[tuple[int, int], dict[str, int]] = defaultdict(dict)
+    for (project_id, lane, workstream_id), count in cell_counts(tasks.filter(project__in=projects)).items():
+        counts[project_id, workstream_id or 0][lane] = count
     names = dict(Workstream.objects.filter(project__in=projects).values_list("pk", "name"))
     by_id = {project.pk: project for project in projects}
     found = []
-    for (project_id, workstream_id), by_lane in ids.items():
+    for (project_id, workstream_id), by_lane in counts.items():
         key = f"{project_id}-{workstream_id}"
-        cells = [Cell(f"{lane}-{key}", lane, label, by_lane[lane]) for lane, label in lanes.LABELS.items()]
+        cells = [
+            Cell(f"{lane}-{key}", lane, label, [], count=by_lane.get(lane, 0)) for lane, label in lanes.LABELS.items()
+        ]
         found.append(Swimlane(key, by_id[project_id], workstream_id, names.get(workstream_id, ""), cells))
     return found

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from maiterm.common import limits
 from maiterm.common.text import one_line, parse_id
-from tasks_app import lanes
+from tasks_app import lanes, text_index
 from tasks_app.folding import fold
 from tasks_app.inputs import clean_workstream
 from tasks_app.lanes import Lane
@@ -40,9 +40,9 @@ def in_lane(lane: str) -> Q:
 
 def matching(search: str) -> Q:
     """Every word and "quoted phrase" is in the title or the detail; or the search is the task's id."""
-    found = Q()
-    for phrase, word in _TERM.findall(limits.NAME.check("search", search)):
-        term = fold(one_line(phrase or word))
+    terms = [fold(one_line(phrase or word)) for phrase, word in _TERM.findall(limits.NAME.check("search", search))]
+    found = text_index.candidates(terms)
+    for term in terms:
         found &= Q(title__icontains=term) | Q(detail__icontains=term) | Q(folded__contains=term)
     return found | Q(pk=task_id) if (task_id := parse_id(search)) else found
 
@@ -55,7 +55,8 @@ def is_stale(task: Task, now: datetime) -> bool:
 def _stale() -> Q:
     now = timezone.now()
     untouched = (Q(lane=lane, updated_at__lte=now - after) for lane, after in STALE_AFTER.items())
-    return IN_FLIGHT & Q(*untouched, _connector=Q.OR)
+    in_flight = Q(lane__in=lanes.IN_FLIGHT, updated_at__lte=now - min(STALE_AFTER.values())) & ~Q(stored_lane="backlog")
+    return in_flight & Q(*untouched, _connector=Q.OR)
 
 
 VIEWS: dict[str, Callable[[], Q]] = {
@@ -108,6 +109,27 @@ def first_of(tasks: QuerySet[Task], limit: int) -> tuple[list[Task], bool]:
     fitting = sum(before < _PAGE_CHARACTERS for before in accumulate(lengths[: limit - 1], initial=0))
     found = list(tasks[: fitting + 1])
     return found[:fitting], len(found) > fitting
+
+
+def cell_counts(tasks: QuerySet[Task]) -> dict[tuple[int, str, int | None], int]:
+    """By project, lane and workstream."""
+    cells = tasks.order_by().values_list("project_id", "lane", "workstream_id").annotate(count=Count("*"))
+    return {(project_id, lane, workstream_id): count for project_id, lane, workstream_id, count in cells}
+
+
+def view_counts(user: User, cells: dict[tuple[int, str, int | None], int]) -> dict[str, int]:
+    """Of the views that Home lists, given the `cell_counts` of all the user's tasks. Most follow from those."""
+
+    def in_lanes(*wanted: str) -> int:
+        return sum(count for (_, lane, _), count in cells.items() if lane in wanted)
+
+    parked_and_held = tasks_for(user).filter(lane="blocked", stored_lane="backlog").count()
+    return {
+        "review": in_lanes("review"),
+        "stale": filtered(user, view="stale").count(),
+        "ready_to_start": in_lanes("todo"),
+        "in_flight": in_lanes(*lanes.IN_FLIGHT) - parked_and_held,
+    }
 
 
 def lane_counts(tasks: QuerySet[Task]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from maiterm.common.protocol import AgentState
-from maiterm.core.access import can_operate
+from maiterm.core.access import can_operate, visible_projects
 from maiterm.core.models import Launch, Tab
 from maiterm.core.queries.tabs import tab_controls, tabs_for
 from tasks_app import signals, words
@@ -41,8 +41,14 @@ class Unattended:
 
 
 def unattended(user: User, *, project: int | None = None) -> list[Unattended]:
+    # Each reason begins with the few rows that cause it, and not with all that are blocked.
+    anywhere = Task.objects.filter(project__in=visible_projects(user))
     blocked = filtered(user, project=project, lane="blocked", view="in_flight")
-    found = [*_on_exited_agents(user, project), *_with_no_reason(blocked), *_on_dropped_rows(blocked)]
+    found = [
+        *_on_exited_agents(user, project),
+        *_with_no_reason(blocked, anywhere),
+        *_on_dropped_rows(blocked, anywhere),
+    ]
     found += _on_archived_rows(user, blocked)
     return [Unattended(task, reason, why, fix if can_operate(user) else None) for task, reason, why, fix in found]
 
@@ -67,17 +73,18 @@ def _on_exited_agents(user: User, project: int | None) -> _Found:
         yield task, "agent_exited", f"Active on tab {tab.name}, whose agent has exited and has no follow-up.", fix
 
 
-def _with_no_reason(blocked: QuerySet[Task]) -> _Found:
+def _with_no_reason(blocked: QuerySet[Task], anywhere: QuerySet[Task]) -> _Found:
     explained = Note.objects.filter(task=OuterRef("pk"), at__gte=OuterRef("noted_since"))
-    silent = blocked.filter(waiting=False, asking=False).annotate(noted_since=F("moved_at") - _NOTE_AHEAD)
+    unheld = anywhere.filter(lane=Lane.BLOCKED, waiting=False)
+    silent = blocked.filter(pk__in=unheld, asking=False).annotate(noted_since=F("moved_at") - _NOTE_AHEAD)
     for task in silent.filter(~Exists(explained))[:MOST_OF_EACH]:
         fix = _edit(task, "reopen", "Move to To-do", lane="todo", was={"lane": "blocked", "question": None})
         yield task, "no_reason", "Blocked, with no question, prerequisite or note that says why.", fix
 
 
-def _on_dropped_rows(blocked: QuerySet[Task]) -> _Found:
-    dropped = Dependency.objects.filter(task=OuterRef("pk"), prerequisite__lane=Lane.DROPPED)
-    tasks = list(blocked.filter(Exists(dropped), waiting=True)[:MOST_OF_EACH])
+def _on_dropped_rows(blocked: QuerySet[Task], anywhere: QuerySet[Task]) -> _Found:
+    dropped = Dependency.objects.filter(prerequisite__in=anywhere.filter(lane=Lane.DROPPED))
+    tasks = list(blocked.filter(pk__in=dropped.values("task"), waiting=True)[:MOST_OF_EACH])
     blockers = blockers_of(task.pk for task in tasks)
     for task in tasks:
         if never := [blocker for blocker in blockers.get(task.pk, []) if blocker.lane == Lane.DROPPED]:
@@ -85,8 +92,9 @@ def _on_dropped_rows(blocked: QuerySet[Task]) -> _Found:
 
 
 def _on_archived_rows(user: User, blocked: QuerySet[Task]) -> _Found:
-    put_away = Dependency.objects.filter(prerequisite__archived=True, prerequisite__lane__in=UNFINISHED)
-    tasks = list(blocked.filter(Exists(put_away.filter(task=OuterRef("pk"))), waiting=True)[:MOST_OF_EACH])
+    parked_rows = Task.objects.filter(tab__in=Tab.objects.filter(state=Tab.State.ARCHIVED), lane__in=UNFINISHED)
+    put_away = Dependency.objects.filter(prerequisite__in=parked_rows)
+    tasks = list(blocked.filter(pk__in=put_away.values("task"), waiting=True)[:MOST_OF_EACH])
     blockers = blockers_of(task.pk for task in tasks)
     tab_ids = dict(put_away.filter(task__in=tasks).values_list("prerequisite_id", "prerequisite__tab_id"))
     tabs = tabs_for(user).in_bulk(tab_ids.values())

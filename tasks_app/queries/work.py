@@ -22,7 +22,8 @@ def withheld(task_ids: list[int]) -> set[int]:
 
 
 def awaiting_review(works: QuerySet[Work]) -> list[Work]:
-    found = list(works.filter(review_at__isnull=False, task__lane=Lane.REVIEW, task__archived=False))
+    asked = Work.objects.filter(review_at__isnull=False).values("pk")  # or SQLite would begin with every task
+    found = list(works.filter(pk__in=asked, task__lane=Lane.REVIEW, task__archived=False))
     hidden = withheld([work.pk for work in found])
     return [work for work in found if work.pk not in hidden]
 

@@ -144,7 +144,7 @@ def test_no_page_asks_the_database_once_a_task(visit, busy, create):
                 visit(page)
         return len(queries)
 
-    create("First", workstream="Cider")
+    create("First", {"title": "Second", "block_on": ["First"]}, workstream="Cider")  # the Board asks once a cell
     before = count()
     create(*({"title": f"Crate {number}", "block_on": ["First"]} for number in range(15)), "First", workstream="Cider")
     assert count() <= before

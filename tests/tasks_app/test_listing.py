@@ -177,3 +177,12 @@ def test_a_hundred_rows_with_their_dependencies_take_at_most_6500_bytes(agent):
     assert len(ids_in(reply)) == 100
     assert all(words in reply for words in ("| after #", "| blocking #"))
     assert len(reply.encode()) <= 6500
+
+
+def test_long_details_end_a_page_early_and_the_next_has_the_rest(api, agent, monkeypatch):
+    monkeypatch.setattr("tasks_app.queries.board._PAGE_CHARACTERS", 150)
+    ids = [agent.add(f"Step {number}", detail="x" * 100) for number in range(3)]
+    first = api.get("tasks/").json()
+    second = api.get(first["next"].partition("/api/v1/")[2]).json()
+    assert [[row["id"] for row in page["results"]] for page in (first, second)] == [ids[:2], ids[2:]]
+    assert second["next"] is None

@@ -2,7 +2,9 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
+from django.db import connection
 
+from tasks_app import text_index
 from tasks_app.models import Task
 
 
@@ -32,3 +34,27 @@ def test_tasks_stored_before_accents_were_folded_are_found(agent):
     Task.objects.update(folded=None)
     import_module("tasks_app.migrations.0002_folded_text").fill(apps, None)
     assert agent.ids(search="zurich") == [task]
+
+
+@pytest.mark.parametrize("most", [0, 500])
+def test_any_part_of_a_word_is_found_through_edits_however_many_match(agent, monkeypatch, most):
+    monkeypatch.setattr(text_index, "MOST_CANDIDATES", most)
+    kept, gone = agent.create("Fix a*b OR (c)", "Fix the press")
+    agent.update(kept, detail="In setup_py: 100%")
+    agent.call("deleteTasks", ids=[gone])
+    assert [agent.ids(search=each) for each in ("fix", "a*b", "OR (c)", "tup_p", "00%", "b")] == [[kept]] * 6
+    assert agent.ids(search="press") == agent.ids(search="set_p") == []
+
+
+def test_the_index_is_made_again_once_a_migration_has_dropped_its_upkeep(agent):
+    triggers = [f"DROP TRIGGER task_text_{when}" for when in ("added", "changed", "removed")]
+    with connection.cursor() as cursor:
+        for statement in triggers if connection.vendor == "sqlite" else ["DROP INDEX task_text"]:
+            cursor.execute(statement)
+        task = agent.add("Oil the press")
+        assert agent.ids(search="press") == [task]
+        connection.check_constraints()
+        text_index.make(using="default")
+        cursor.execute(text_index._IS_WHOLE[connection.vendor])
+        assert cursor.fetchone()
+    assert agent.ids(search="press") == [task]
