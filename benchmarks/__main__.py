@@ -19,7 +19,9 @@ from benchmarks.parts import (
     causes,
     cluster,
     diff,
+    growth,
     night,
+    pages,
     restarts,
     sizes,
     soak,
@@ -27,6 +29,7 @@ from benchmarks.parts import (
     start,
     stream,
     tabs,
+    waiting,
     writers,
 )
 
@@ -35,6 +38,9 @@ PARTS = {
     for part in (
         calls,
         writers,
+        waiting,
+        growth,
+        pages,
         sizes,
         tabs,
         stream,

@@ -52,6 +52,10 @@ class Agent(Http):
     def update(self, number):
         return self.call("updateTasks", updates=[{"id": number, "status": "active"}])
 
+    def finish(self, number):
+        """Its host follows each Active task's changes, and no real agent holds hundreds."""
+        return self.call("updateTasks", updates=[{"id": number, "status": "done"}])
+
     def claim(self):
         return self.call("updateTasks", claim_next=True)
 

@@ -14,6 +14,7 @@ from maiterm.core.actions.tokens import issue_host_token, issue_tab_token
 from maiterm.core.actors import SYSTEM
 from maiterm.core.bulk import insert_rows
 from maiterm.core.models import Host, Tab
+from maiterm.mcp.briefing import briefing
 from tasks_app.models import Dependency, Question, Task, Workstream, key_of
 
 
@@ -81,6 +82,13 @@ def machines(count, tabs_each, tasks_each):
             }
         )
     return made
+
+
+def briefing_of(tab):
+    """As it would be with a terminal."""
+    row = Tab.objects.get(pk=tab)
+    row.runtime = "claude"
+    return briefing(row)
 
 
 def distant_follow_ups(tabs):

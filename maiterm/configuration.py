@@ -30,9 +30,8 @@ def database(url: str, home: Home) -> dict[str, Any]:
     if parsed.get("ENGINE") != "django.db.backends.postgresql":
         raise Invalid("bad_setting", "MAITERM_DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME.")
     options: Any = parsed.get("OPTIONS", {})
-    return parsed | {
-        "OPTIONS": {"connect_timeout": 5, **options, "pool": {"min_size": 1, "max_size": 20, "timeout": 5}}
-    }
+    pool = {"min_size": 1, "max_size": 20, "timeout": 5}
+    return parsed | {"OPTIONS": {"connect_timeout": 5, "prepare_threshold": 1, **options, "pool": pool}}
 
 
 def channel_layer(redis_url: str) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """1,000 simulated tabs on PostgreSQL and Redis, at rising rates, to see what runs out first.
 
 Twenty simulated hosts speak the host protocol, each for 50 tabs and a project of 500 tasks. Calls start on a schedule,
-and a call's time counts from when it should have started.
+and a call's time counts from when it should have started. It is done with one web process, and again with two.
 """
 
 import asyncio
 import itertools
+import math
 import os
 import time
 from contextlib import AsyncExitStack
@@ -21,9 +22,9 @@ from tests.support.cluster import Cluster
 from tests.support.servers import Postgres
 
 HOSTS, TABS_EACH, TASKS_EACH = 20, 50, 500
-RATES, STEP_SECONDS = (0, 50, 100, 200, 400, 800), 6
+RATES, STEP_SECONDS = (50, 100, 150, 200, 400), 6
 FOLLOW_UPS = 20  # in each step
-SATURATED_MS = 1000
+SATURATED_MS, IDLE_SECONDS, TARGET_RATE = 1000, 20, 200
 
 
 class DurablePostgres(Postgres):
@@ -33,25 +34,34 @@ class DurablePostgres(Postgres):
 
 @patch("tests.support.cluster.Postgres", DurablePostgres)
 def run(folder, options):
-    with Cluster(folder, names=("web.1", "worker.1", "beat.1")) as cluster:
+    for webs in (["web.1"], ["web.1", "web.2"]):
+        show("web processes", len(webs))
+        (root := folder / webs[-1]).mkdir()
+        _measure(root, webs)
+
+
+def _measure(folder, webs):
+    with Cluster(folder, names=(*webs, "worker.1", "beat.1")) as cluster:
         server = SimpleNamespace(django=lambda code: cluster.manage("shell", "--no-imports", "-c", code))
         machines = seeded(server, "machines", HOSTS, TABS_EACH, TASKS_EACH)
         asyncio.run(_climb(cluster, server, machines))
 
 
 async def _climb(cluster, server, machines):
-    url, typed = cluster.urls[0], []
+    urls, typed = itertools.cycle(cluster.urls), []
     async with AsyncExitStack() as stack:
         for machine in machines:
-            await stack.enter_async_context(SimulatedHost(url, machine["token"], typed).connected())
+            await stack.enter_async_context(SimulatedHost(next(urls), machine["token"], typed).connected())
         tabs = [
-            SimulatedTab(url, *machine["tabs"][index], machine["tasks"][index])
+            SimulatedTab(next(urls), *machine["tabs"][index], machine["tasks"][index])
             for index in range(TABS_EACH)
             for machine in machines
         ]
         for tab in tabs:
             await stack.enter_async_context(tab.connected())
-        await tabs[0].call_next_tool()
+        for tab in tabs[:HOSTS]:
+            await tab.call_next_tool()
+        await _idle(_processes(cluster))
         turns = itertools.cycle(tabs)
         for step, rate in enumerate(RATES):
             woken = [tab.id for tab in tabs[step * FOLLOW_UPS :][:FOLLOW_UPS]]
@@ -60,6 +70,14 @@ async def _climb(cluster, server, machines):
             if not await _step(rate, turns, typed, _processes(cluster)):
                 break
         show("memory", ", ".join(f"{name} {megabytes(*group):.0f} MB" for name, group in _ours(cluster).items()))
+
+
+async def _idle(groups):
+    before = {name: cpu_seconds(*group()) for name, group in groups.items()}
+    await asyncio.sleep(IDLE_SECONDS)
+    shares = {name: (cpu_seconds(*group()) - before[name]) / IDLE_SECONDS * 100 for name, group in groups.items()}
+    figure = ", ".join(f"{name} {share:.1f}" for name, share in shares.items())
+    show("idle: % of a core", figure, target="web and database under 10", met=shares["web"] + shares["PostgreSQL"] < 10)
 
 
 async def _step(rate, turns, typed, groups):
@@ -78,6 +96,10 @@ async def _step(rate, turns, typed, groups):
         show("  a call", spread(times))
     show("  due to claimed", f"{len(typed)} of {FOLLOW_UPS}: {spread(typed) if typed else ''}")
     show("  % of a core", ", ".join(f"{name} {share:.0f}" for name, share in shares.items()))
+    if rate == TARGET_RATE:
+        call, claim = (percentile(each or [math.inf], 95) for each in (times, typed))
+        met = not errors and len(typed) == FOLLOW_UPS and call < 150 and claim < 300
+        show("  p95 of a call, and to a claim", f"{call:,.0f} and {claim:,.0f} ms", target="under 150 and 300", met=met)
     return not errors and (not times or percentile(times, 95) < SATURATED_MS)
 
 
@@ -88,7 +110,10 @@ async def _call(tab, at):
 
 
 def _ours(cluster):
-    return {name.partition(".")[0]: [psutil.Process(cluster.processes[name].pid)] for name in cluster.names}
+    groups = {}
+    for name in cluster.names:
+        groups.setdefault(name.partition(".")[0], []).append(psutil.Process(cluster.processes[name].pid))
+    return groups
 
 
 def _processes(cluster):

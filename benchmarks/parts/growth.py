@@ -1,5 +1,6 @@
 """Tool calls at 10,000 and 1,000,000 tasks. The two servers take turns."""
 
+import re
 from collections import defaultdict
 
 from benchmarks import data
@@ -18,5 +19,7 @@ def run(folder, options):
                 times["create one"][size].append(timed(agent.create, f"Measure a create {number}"))
                 times["update one"][size].append(timed(agent.update, number))
                 times["claim the next"][size].append(timed(agent.claim))
+                for held in re.findall(r"^#(\d+) active", agent.call("listTasks", scope="tab", status="active"), re.M):
+                    agent.finish(int(held))
     for call, taken in times.items():
         show_growth(call, taken[SMALL][WARM_UP_ROUNDS:], taken[LARGE][WARM_UP_ROUNDS:], most=1.5)

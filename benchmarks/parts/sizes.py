@@ -3,7 +3,7 @@
 import json
 import re
 
-from benchmarks.boards import Agent, maiterm_with
+from benchmarks.boards import Agent, maiterm_with, seeded
 from benchmarks.clients import frame
 from benchmarks.figures import show
 
@@ -21,6 +21,11 @@ def run(folder, options):
             "100 to-do rows": agent.call("listTasks", status="todo", limit=100),
         }
         blocked = agent.call("listTasks", status="blocked", limit=100)
+        briefings = {"no task": seeded(board.installation, "briefing_of", board.tab.id)}
+        seeded(board.installation, "job", board.tab.project, board.tab.id, 20)
+        briefings["20 tasks"] = seeded(board.installation, "briefing_of", board.tab.id)
+    for what, text in briefings.items():
+        show(f"the briefing of a tab with {what}", f"{len(text.encode()):,} bytes")
     whole = json.loads(reply)
     others = [tool["name"] for tool in whole["result"]["tools"] if tool["name"] not in SEVEN]
     whole["result"]["tools"] = [tool for tool in whole["result"]["tools"] if tool["name"] in SEVEN]

@@ -35,7 +35,7 @@ def run(folder, options):
     show("work done", f"{done:,} steps; {typed} of {len(range(0, done, FOLLOW_UP_EVERY))} follow-ups typed by the end")
     growth = (memory[-1] / memory[len(memory) // 2] - 1) * 100
     show("growth in the second half", f"{growth:+.1f}%", target=f"under {MOST_GROWTH}%", met=growth < MOST_GROWTH)
-    show("the most that server and host held", f"{max(memory):.1f} MB")
+    show("the most that server and host held", f"{max(memory):.1f} MB", target="under 210 MB", met=max(memory) < 210)
 
 
 def _work(installation, tab, step, number):

@@ -67,7 +67,7 @@ def _hook(tab):
     payload = json.dumps({"hook_event_name": EventKind.TURN_ENDED, "session_id": tab.row()["session_id"]}).encode()
     times = [timed(lambda: subprocess.run(command, input=payload, env=environment, check=True)) for _ in range(HOOKS)]
     assert not list(Path(environment[hook.FILES_VARIABLE], hook.SPOOL_FOLDER).glob("*")), "The host did not answer."
-    show("a hook", spread(times), target="under 60 ms", met=percentile(times, 95) < 60)
+    show("a hook", spread(times), target="p95 under 45 ms", met=percentile(times, 95) < 45)
 
 
 def _due(installation, tabs, case):

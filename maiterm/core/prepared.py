@@ -6,7 +6,8 @@ what runs on every tool call, at each step of a delivery, or on a timer.
 
 import copy
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, ParamSpec, TypeVar
 
@@ -70,6 +71,7 @@ class _Compiled:
         self._queryset = queryset
         self._compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._parameters = self._compiler.as_sql()
+        self._converters = self._compiler.get_converters([column for column, *_ in self._compiler.select])
 
     def rows(self, values: list[Any]) -> list[Any]:
         """Django runs the query and makes the rows as ever. It is only handed a compiler that has the SQL ready."""
@@ -78,6 +80,25 @@ class _Compiled:
         parameters = [values[each.index] if isinstance(each, _Slot) else each for each in self._parameters]
         compiler: Any = copy.copy(self._compiler)
         compiler.connection, compiler.as_sql = database, lambda: (self._sql, parameters)
+        compiler.get_converters = lambda columns: self._converters
         queryset: Any = self._queryset.all()
         queryset.query.get_compiler = lambda *_, **__: compiler
-        return list(queryset)
+        with _keeping_plans(database):
+            return list(queryset)
+
+
+@contextmanager
+def _keeping_plans(database: Any) -> Iterator[None]:
+    """PostgreSQL takes longer to plan these than to run them. It can keep a plan if it is sent the values apart."""
+    if database.vendor != "postgresql":
+        yield
+        return
+    from django.db.backends.postgresql.base import ServerBindingCursor  # the driver is not loaded on SQLite
+
+    database.ensure_connection()
+    driver = database.connection
+    usual, driver.cursor_factory = driver.cursor_factory, ServerBindingCursor
+    try:
+        yield
+    finally:
+        driver.cursor_factory = usual

@@ -25,14 +25,15 @@ ACCESS = "access"  # a token, a membership or the set of projects changed
 TIMER = "timer"
 TIMER_SECONDS = 5.0
 _GROUP = "wakeups"
+_GATHER_SECONDS = 0.04  # a message through Redis costs as much as a write, so hints that come in a rush share one
 
 
 def log_topic(counter_id: int) -> str:
     return f"log.{counter_id}"
 
 
-def host_topic(host_id: int) -> str:
-    return f"host.{host_id}"
+def host_topic(host_id: int, section: str = "") -> str:
+    return f"host.{host_id}.{section}".removesuffix(".")
 
 
 def wake(topic: str) -> None:
@@ -40,14 +41,14 @@ def wake(topic: str) -> None:
     transaction.on_commit(functools.partial(_announce, topic), robust=True)
 
 
-def wake_host(host_id: int) -> None:
-    wake(host_topic(host_id))
+def wake_host(host_id: int, section: str = "") -> None:
+    """With the name of a section, no other is read again."""
+    wake(host_topic(host_id, section))
 
 
 def broadcast(group: str, message: dict[str, Any]) -> None:
     """Send to a Channels group from any thread, without waiting, and without failing if Redis is away."""
-    loop = _relay.loop if _relay and not _relay.loop.is_closed() else _sender_loop(os.getpid())
-    loop.call_soon_threadsafe(_start_send, group, message, context=contextvars.Context())
+    _loop().call_soon_threadsafe(_start_send, group, message, context=contextvars.Context())
 
 
 class Listener:
@@ -121,11 +122,12 @@ class Relay:
                 logger.warning("Redis is away, so updates arrive on a timer: %s", error)
                 await asyncio.sleep(TIMER_SECONDS)
             else:
-                if message["origin"] != self.name:
-                    self.notify(message["topic"])
+                for topic in message.get("topics", []) if message["origin"] != self.name else []:
+                    self.notify(topic)
 
 
 _relay: Relay | None = None
+_gathered: dict[asyncio.AbstractEventLoop, set[str]] = {}
 _sends: set[asyncio.Task[None]] = set()
 
 
@@ -147,7 +149,27 @@ def _announce(topic: str) -> None:
     if relay and not relay.loop.is_closed():
         relay.loop.call_soon_threadsafe(relay.notify, topic)
     if settings.REDIS_URL:
-        broadcast(_GROUP, {"type": "wake", "topic": topic, "origin": relay.name if relay else ""})
+        _loop().call_soon_threadsafe(_gather, topic, context=contextvars.Context())
+
+
+def _gather(topic: str) -> None:
+    """The first hint goes at once."""
+    if (loop := asyncio.get_running_loop()) in _gathered:
+        _gathered[loop].add(topic)
+    else:
+        _gathered[loop] = {topic}
+        _send_gathered(loop)
+
+
+def _send_gathered(loop: asyncio.AbstractEventLoop) -> None:
+    if topics := _gathered.pop(loop):
+        _start_send(_GROUP, {"type": "wake", "topics": list(topics), "origin": _relay.name if _relay else ""})
+        _gathered[loop] = set()
+        loop.call_later(_GATHER_SECONDS, _send_gathered, loop)
+
+
+def _loop() -> asyncio.AbstractEventLoop:
+    return _relay.loop if _relay and not _relay.loop.is_closed() else _sender_loop(os.getpid())
 
 
 def _start_send(group: str, message: dict[str, Any]) -> None:

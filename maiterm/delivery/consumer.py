@@ -45,19 +45,21 @@ class HostConsumer(WokenSocket):
         return host
 
     def topics(self) -> set[str]:
-        return {wakeups.host_topic(self.host.pk)}
+        return {wakeups.host_topic(self.host.pk, name) for name in ("", *link.section_names())}
 
     async def woken(self, topics: set[str]) -> None:
         async with self.turn:
             if not self.connection:
                 return
-            if (sections := await in_thread(self._read_sections)) is None:
+            named = [name for name in link.section_names() if wakeups.host_topic(self.host.pk, name) in topics]
+            only = named if self.sent and len(named) == len(topics) else []
+            if (sections := await in_thread(self._read_sections, only)) is None:
                 await self.close(CLOSE_REPLACED)
                 return
             for name, rows in sections.items():
                 if rows != self.sent.get(name):
                     await self.send(json.dumps({"section": name, "now": time.time(), "rows": rows}))
-            self.sent = sections
+            self.sent |= sections
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
@@ -77,9 +79,9 @@ class HostConsumer(WokenSocket):
         if self.connection:
             await in_thread(hosts.host_disconnected, host=self.host, connection=self.connection)
 
-    def _read_sections(self) -> dict[str, link.Rows] | None:
+    def _read_sections(self, only: list[str]) -> dict[str, link.Rows] | None:
         host = self.check(first=False)
-        return link.read_sections(host) if host.connection == self.connection else None
+        return link.read_sections(host, only) if host.connection == self.connection else None
 
     def _answer(self, request: str, arguments: dict[str, Any]) -> Mapping[str, Any]:
         host = self.check(first=False)

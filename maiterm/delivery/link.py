@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
 from maiterm.common.conformance import checked_arguments
@@ -71,12 +71,16 @@ def answer(host: Host, request: str, arguments: dict[str, Any]) -> dict[str, Any
     return handler(host, **known) or {}
 
 
-def read_sections(host: Host) -> dict[str, Rows]:
+def section_names() -> list[str]:
+    return list(_sections)
+
+
+def read_sections(host: Host, only: Collection[str] = ()) -> dict[str, Rows]:
     """One that cannot be read is left out, so the host keeps its last rows and the others still get through."""
     sections = {}
-    for name, reader in _sections.items():
+    for name in only or _sections:
         try:
-            sections[name] = reader(host)
+            sections[name] = _sections[name](host)
         except Exception as error:
             if as_refusal(error):
                 raise

@@ -23,7 +23,7 @@ def change(batch: Batch, tasks: QuerySet[Task], **columns: Any) -> tuple[list[Ta
     left = batch.take(tasks.exclude(pk__in=plain))
     states = plain.values(*_DECIDES_READINESS).distinct()
     cases = [When(Q(**state), then=_ready_for(state | columns)) for state in states]
-    ready_for = Case(*cases, output_field=BigIntegerField())
+    ready_for = Case(*cases, default=F("ready_for"), output_field=BigIntegerField())
     return left, plain.update(**columns, ready_for=ready_for, version=F("version") + 1, updated_at=batch.now)
 
 

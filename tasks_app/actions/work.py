@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import Any, cast
 
-from django.db.models import Q
+from django.db.models import F, Q, QuerySet
+from django.db.models.lookups import In
 from django.utils import timezone
 
 from maiterm.common import wire, worktree_names
@@ -12,6 +13,7 @@ from maiterm.core import access, wakeups
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Tab
+from maiterm.core.prepared import prepared
 from tasks_app import signals
 from tasks_app.lanes import Lane
 from tasks_app.models import Task, Work
@@ -26,11 +28,11 @@ _FIELDS = [field.name for field in Work._meta.concrete_fields if not field.prima
 def follow(actor: Actor, moved: list[Task], handed: list[Task], now: datetime) -> None:
     """Under the lock. `moved` are new or have another stored lane, and `handed` have only another tab."""
     tasks = [*moved, *handed]
-    works = {work.pk: work for some in chunks(task.pk for task in tasks) for work in Work.objects.filter(pk__in=some)}
+    works = {work.pk: work for some in chunks(task.pk for task in tasks) for work in _works_on(some)}
     stored = set(works)
     taken = [task for task in tasks if task.stored_lane == Lane.ACTIVE and task.tab_id and not task.mirrored]
     asked = [task for task in moved if task.stored_lane == Lane.REVIEW and actor.tab]
-    tabs = Tab.objects.in_bulk({task.tab_id for task in taken}) if taken else {}
+    tabs = {tab.pk: tab for tab in _tabs(list({task.tab_id for task in taken}))} if taken else {}
     for task in tasks:
         if work := works.get(task.pk):
             work.step += work.following
@@ -38,24 +40,39 @@ def follow(actor: Actor, moved: list[Task], handed: list[Task], now: datetime) -
             if task.stored_lane not in FOLLOWED or task.tab_id != work.tab_id:
                 _end(work, now)
     for task in taken:
-        _begin(works.setdefault(task.pk, Work(task=task)), tabs[task.tab_id], now)
+        _begin(works.setdefault(task.pk, Work(task=task)), tabs[task.tab_id or 0], now)
     for task in asked:
         assert actor.tab
         work = works.setdefault(task.pk, Work(task=task))
         work.review_at, work.host_id = now, work.host_id or actor.tab.host_id
     if tabs:  # what a tab does from now on is for its new task
-        for work in Work.objects.filter(tab__in=tabs, following=True).exclude(task__stored_lane=Lane.ACTIVE):
+        for work in (work for tab_id in tabs for work in _left_by(tab_id)):
             _end(works.setdefault(work.pk, work), now)
             stored.add(work.pk)
-    Work.objects.bulk_create(work for work in works.values() if work.pk not in stored)
+    Work.objects.bulk_create([work for work in works.values() if work.pk not in stored])
     for task_id in stored:
         works[task_id].save(update_fields=_FIELDS)
     for host_id in {work.host_id for work in works.values() if work.following and work.host_id}:
-        wakeups.wake_host(host_id)
+        wakeups.wake_host(host_id, wire.WORKS.name)
     hidden = withheld([task.pk for task in asked])
     for task in asked:
         if task.pk not in hidden and task.lane == Lane.REVIEW:
             signals.review_asked.send(Task, task=task, work=works[task.pk])
+
+
+@prepared
+def _works_on(task_ids: list[int]) -> QuerySet[Work]:
+    return Work.objects.filter(In(F("task_id"), task_ids))
+
+
+@prepared
+def _tabs(ids: list[Any]) -> QuerySet[Tab]:
+    return Tab.objects.filter(pk__in=ids)
+
+
+@prepared
+def _left_by(tab_id: int) -> QuerySet[Work]:
+    return Work.objects.filter(tab_id=tab_id, following=True).exclude(task__stored_lane=Lane.ACTIVE)
 
 
 def _begin(work: Work, tab: Tab, now: datetime) -> None:
@@ -106,7 +123,7 @@ def note_reading(*, work: Work, step: int, reading: wire.Reading | None, problem
         if before != (work.summary, work.guess, work.problem):
             log.record("task", work.pk, "work", tab=work.task.tab_id, lane=work.task.lane, title=work.task.title)
         if not work.following and work.host_id:
-            wakeups.wake_host(work.host_id)
+            wakeups.wake_host(work.host_id, wire.WORKS.name)
     return work
 
 
@@ -139,7 +156,7 @@ def note_commit(*, task: Task, sha: str) -> None:
         if (work := Work.objects.filter(pk=task.pk).first()) and work.trail and work.host_id:
             work.trail["head"], work.step, work.following = sha * bool(work.trail["base"]), work.step + 1, True
             work.save(update_fields=["trail", "step", "following"])
-            wakeups.wake_host(work.host_id)
+            wakeups.wake_host(work.host_id, wire.WORKS.name)
 
 
 def announce_review(*, task: Task) -> None:

@@ -189,4 +189,4 @@ def test_each_loop_of_a_batch_is_named_at_its_row_and_the_graph_is_read_once(age
     with django_assert_max_num_queries(100) as queries:
         reply = agent.refused("updateTasks", updates=[{"id": task, "block_on": [first]} for task, first in edges])
     assert sorted(line.partition(":")[0] for line in reply.splitlines()[1:]) == ["updates[29]", "updates[2]"]
-    assert sum("RECURSIVE" in query["sql"] for query in queries) == 1
+    assert sum("RECURSIVE" in str(query["sql"]) for query in queries) == 1

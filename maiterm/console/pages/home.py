@@ -2,7 +2,6 @@ from collections import Counter
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 
 from maiterm.console.pages.base import VIEWS, projects_of, render_page
@@ -17,7 +16,7 @@ from maiterm.core.queries.tabs import tabs_for
 from maiterm.stack import queries as stack
 from tasks_app.api.render import render_tasks
 from tasks_app.lanes import Lane
-from tasks_app.queries.board import filtered
+from tasks_app.queries.board import cell_counts, filtered, view_counts
 from tasks_app.queries.unattended import MOST_OF_EACH, unattended
 from tasks_app.queries.workstreams import names_in
 
@@ -28,6 +27,7 @@ def home(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     present = tabs_for(user).filter(state__in=Tab.PRESENT)
     left_alone, projects = unattended(user), projects_of(user)
+    cells = cell_counts(filtered(user))
     tabs = tabs_api.render(user, list(present.order_by("state", "project__name_key", "name_key")))
     return render_page(
         request,
@@ -38,21 +38,20 @@ def home(request: HttpRequest) -> HttpResponse:
         unattended=left_alone,
         unattended_cut=MOST_OF_EACH in Counter(each.reason for each in left_alone).values(),
         shown_unattended=len(left_alone) if request.GET.get("unattended") else ROWS,
-        lists=[_first_tasks(user, view) for view in ("review", "stale", "ready_to_start", "in_flight")],
+        lists=[_first_tasks(user, view, count) for view, count in view_counts(user, cells).items()],
         recipes=RecipeSerializer(recipes_for(user)[:ROWS], many=True, context={"user": user}).data,
         beat=beat_state(),
         hosts=hosts_for(user).order_by("name", "pk"),
         services=_services(user),
         projects=projects,
-        summaries=_summaries(user, projects),
+        summaries=_summaries(cells, projects),
         workstreams=names_in(projects),
     )
 
 
-def _first_tasks(user: User, view: str) -> dict[str, Any]:
-    tasks = filtered(user, view=view)
-    first = render_tasks(user, tasks[:ROWS])
-    return {"view": view, "label": VIEWS[view], "count": tasks.count(), "tasks": first}
+def _first_tasks(user: User, view: str, count: int) -> dict[str, Any]:
+    first = render_tasks(user, filtered(user, view=view)[: min(count, ROWS)])
+    return {"view": view, "label": VIEWS[view], "count": count, "tasks": first}
 
 
 def _services(user: User) -> list[dict[str, Any]]:
@@ -66,9 +65,10 @@ def _services(user: User) -> list[dict[str, Any]]:
     ]
 
 
-def _summaries(user: User, projects: list[Project]) -> list[dict[str, Any]]:
-    totals = filtered(user).order_by().values_list("project_id", "lane").annotate(Count("id"))
-    counts = {(project_id, lane): count for project_id, lane, count in totals}
+def _summaries(cells: dict[tuple[int, str, int | None], int], projects: list[Project]) -> list[dict[str, Any]]:
+    counts = Counter[tuple[int, str]]()
+    for (project_id, lane, _), count in cells.items():
+        counts[project_id, lane] += count
     return [
         {
             "project": project,
