@@ -10,6 +10,7 @@ from maiterm.asgi import application
 from maiterm.common.limits import REPLY_BYTES
 from maiterm.core.actions.tokens import issue_tab_token
 from maiterm.core.actors import SYSTEM
+from maiterm.core.database import in_thread
 from maiterm.core.models import Tab
 from maiterm.delivery.actions.outbox import queue_message
 from maiterm.delivery.models import Message
@@ -124,9 +125,9 @@ async def test_a_message_is_delivered_only_once_its_reply_has_left(registry, tok
     await call.send_input({"type": "http.request", "body": call.body})
     await call.send_input({"type": "http.disconnect"})
     await call.wait(PATIENCE)
-    assert (await waiting_message.aget()).state == "due"
+    assert (await in_thread(waiting_message.get)).state == "due"
     call = posting(token, "tools/call", name="echo", arguments={"text": "hi"})
     await call.send_input({"type": "http.request", "body": call.body})
     await call.wait(PATIENCE)
     assert b"Gone" in [await call.receive_output() for _ in range(2)][1]["body"]
-    assert (await waiting_message.aget()).state == "delivered"
+    assert (await in_thread(waiting_message.get)).state == "delivered"
