@@ -3,8 +3,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
+from followups_app import named_admin  # noqa: F401  (it registers its pages)
+from followups_app.actions.repeats import pause_repeat, resume_repeat
 from followups_app.actions.scheduling import cancel_follow_up, send_now
-from followups_app.controls import REMOVE, SEND
+from followups_app.controls import PAUSE, REMOVE, RESUME, SEND
 from followups_app.models import FollowUp, ScriptRun
 from followups_app.queries import words
 from followups_app.queries.follow_ups import follow_ups_for
@@ -30,7 +32,7 @@ class FollowUpAdmin(ScopedAdmin[FollowUp]):
         "approval",
         "last_check",
     ]
-    actions = ["send", "remove"]
+    actions = ["send", "pause", "resume", "remove"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[FollowUp]:
         return follow_ups_for(user_of(request)).order_by("-pk")
@@ -55,6 +57,14 @@ class FollowUpAdmin(ScopedAdmin[FollowUp]):
     @admin.action(permissions=["operate"], description=SEND.label)
     def send(self, request: HttpRequest, rows: QuerySet[FollowUp]) -> HttpResponse | None:
         return self.carry_out(request, rows, SEND, lambda row: send_now(actor=actor_of(request), follow_up=row))
+
+    @admin.action(permissions=["operate"], description=PAUSE.label)
+    def pause(self, request: HttpRequest, rows: QuerySet[FollowUp]) -> HttpResponse | None:
+        return self.carry_out(request, rows, PAUSE, lambda row: pause_repeat(actor=actor_of(request), follow_up=row))
+
+    @admin.action(permissions=["operate"], description=RESUME.label)
+    def resume(self, request: HttpRequest, rows: QuerySet[FollowUp]) -> HttpResponse | None:
+        return self.carry_out(request, rows, RESUME, lambda row: resume_repeat(actor=actor_of(request), follow_up=row))
 
     @admin.action(permissions=["operate"], description=REMOVE.label)
     def remove(self, request: HttpRequest, rows: QuerySet[FollowUp]) -> HttpResponse | None:

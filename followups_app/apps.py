@@ -6,14 +6,16 @@ class FollowUpsConfig(AppConfig):
     verbose_name = "Follow-ups"
 
     def ready(self) -> None:
+        from approvals_app.kinds import register
         from approvals_app.queries.scripts import USES
         from approvals_app.queries.stall_cards import STALL_ACTIONS
         from approvals_app.signals import approval_changed, stall_changed
         from followups_app import controls, host_requests  # noqa: F401  (it registers the host's requests)
-        from followups_app.actions import events, records, recovery, restarts, runs, scheduling
+        from followups_app.actions import events, records, recovery, repeats, restarts, runs, scheduling
         from followups_app.frame import FOLLOW_UP
         from followups_app.queries import follow_ups, rows
         from followups_app.queries.recovery import stall_actions
+        from followups_app.queries.repeats import GAVE_UP
         from followups_app.tools import BRIEFING, TOOLS
         from maiterm.core import signals as core
         from maiterm.core.queries.tabs import KEEP_OPEN, TAB_FIELDS
@@ -27,6 +29,7 @@ class FollowUpsConfig(AppConfig):
         tools.register(*TOOLS)
         briefing.register(BRIEFING)
         kinds.register(FOLLOW_UP)
+        register(GAVE_UP)
         KEEP_OPEN.append(follow_ups.has_pending)
         TAB_FIELDS.update(badge=rows.badges, waiting_scripts=rows.waiting_script_counts)
         RESEND_CHECKS.append(controls.check_room_again)
@@ -41,6 +44,7 @@ class FollowUpsConfig(AppConfig):
         core.launch_changed.connect(restarts.on_launch_changed)
         message_changed.connect(records.on_message_changed)
         message_changed.connect(restarts.on_message_changed)
+        message_changed.connect(repeats.on_message_changed)
         message_resending.connect(scheduling.on_message_resending)
         stall_changed.connect(recovery.on_stall_changed)
         approval_changed.connect(runs.on_approval_changed)

@@ -42,4 +42,8 @@ def _held(message: Message) -> str:
     return switched_off(message.tab) or (tracking_off(message.tab) and untracked(message.follow_up))
 
 
-FOLLOW_UP = Kind("follow_up", "FOLLOW-UP", heading=heading, held=_held, cancels_itself=True)
+def _quotes(message: Message) -> str:
+    return "Webhook body" if message.follow_up.trigger == FollowUp.Trigger.WEBHOOK else "Script output"
+
+
+FOLLOW_UP = Kind("follow_up", "FOLLOW-UP", heading=heading, held=_held, cancels_itself=True, quotes=_quotes)

@@ -36,6 +36,14 @@ def time_words(moment: datetime, host: Host) -> str:
     return f"{moment.astimezone(ZoneInfo(host.time_zone)):%Y-%m-%d %H:%M %Z}"
 
 
+def day_and_time_words(moment: datetime, zone: str) -> str:
+    return f"{moment.astimezone(ZoneInfo(zone)):%a %Y-%m-%d %H:%M %Z}"
+
+
+def zone_name(host: Host) -> str:
+    return str(_zone_of(host))
+
+
 def time_words_with_utc(moment: datetime, host: Host) -> str:
     local = time_words(moment, host)
     return local if local.endswith("UTC") else f"{local} ({moment.astimezone(UTC):%H:%M} UTC)"

@@ -1,13 +1,15 @@
 """The follow-up tools, and their part of the briefing."""
 
 from datetime import datetime
+from itertools import product
 from typing import Any
 
 from django.utils import timezone
 
+from followups_app import values
 from followups_app.actions import scheduling
 from followups_app.models import FollowUp
-from followups_app.queries import follow_ups, words
+from followups_app.queries import follow_ups, named, words
 from followups_app.queries.rows import in_order
 from followups_app.times import time_words_with_utc
 from maiterm.common.text import shorten
@@ -39,7 +41,7 @@ def list_own(tab: Tab, *, width: int = _LISTED_WIDTH, unasked: bool = False) -> 
     found, now = in_order(_listed(tab)), timezone.now()
     lapsed = sorted((each for each in found if each.state in follow_ups.LAPSED), key=lambda each: -each.pk)
     shown = [each for each in found if each.state in follow_ups.PENDING] + lapsed[:_LAPSED_SHOWN]
-    lines = [_line(each, now, width=0 if unasked and each.state in _IN_THE_OUTBOX else width) for each in shown]
+    lines = [_line(each, now, width=0 if unasked and _comes_framed(each) else width) for each in shown]
     if hidden := len(found) - len(shown):
         lines.append(f"{hidden} older ones also lapsed. Cancel those above to see them.")
     return "\n".join(lines) or "No follow-ups."
@@ -48,6 +50,10 @@ def list_own(tab: Tab, *, width: int = _LISTED_WIDTH, unasked: bool = False) -> 
 def cancel(tab: Tab, id: int) -> str:
     scheduling.cancel_follow_up(actor=Actor.agent(tab), follow_up=follow_ups.follow_up_of(tab, id))
     return f"#{id} cancelled"
+
+
+def _comes_framed(follow_up: FollowUp) -> bool:
+    return follow_up.state in _IN_THE_OUTBOX or follow_up.trigger == FollowUp.Trigger.REPEAT
 
 
 def _listed(tab: Tab) -> list[FollowUp]:
@@ -60,7 +66,7 @@ def _line(follow_up: FollowUp, now: datetime, *, width: int) -> str:
     if follow_up.stage == FollowUp.Stage.WAITING:
         if follow_up.due_at:
             notes.append(time_words_with_utc(follow_up.due_at, follow_up.tab.host))
-        if follow_up.approval:
+        if follow_up.trigger in FollowUp.SCRIPT_TRIGGERS:
             notes.append(words.script_summary(follow_up, now))
     if held := words.held_by(follow_up, now):
         notes.append(f"held: {held}")
@@ -88,9 +94,16 @@ def _instruction(tab: Tab) -> str:
 
 
 def _state(tab: Tab) -> str:
-    if not _on(tab) or not _listed(tab):
+    if not _on(tab):
         return ""
-    return f"This tab's follow-ups:\n{list_own(tab, width=_BRIEFED_WIDTH, unasked=True)}"
+    lines = []
+    if conditions := [f"- {each}: {values.takes(each)}" for each in named.conditions_of(tab)]:
+        lines += ["Conditions for createFollowUp, each with its value. Prefer one to a script:", *conditions]
+    if webhooks := ", ".join(map(str, named.webhooks_of(tab))):
+        lines.append(f"Webhooks for createFollowUp: {webhooks}.")
+    if _listed(tab):
+        lines += ["This tab's follow-ups:", list_own(tab, width=_BRIEFED_WIDTH, unasked=True)]
+    return "\n".join(lines)
 
 
 BRIEFING = Part(20, _instruction, _state)
@@ -101,9 +114,14 @@ _TASK_TRIGGERS = {
 }
 
 
-def _create_tool(*, tasks: bool) -> Tool:
-    """An agent for which task tracking is off must read no word of tasks here either."""
-    others = "script, service_* or task_*" if tasks else "script or service_*"
+def _create_tool(tasks: bool, conditions: bool, webhooks: bool) -> Tool:
+    """An agent must read no word of what is off for it, or of what its project does not have."""
+    added = {"condition": typed("string", "Name: the user's script; needs no approval")} if conditions else {}
+    added |= {"webhook": typed("string", "Name: when it is called")} if webhooks else {}
+    others = ", ".join([*added, "script, service_* or task_*" if tasks else "script or service_*"])
+    if added:
+        uses = ["The condition's value"] * conditions + ["Text the webhook's body must hold"] * webhooks
+        added["value"] = typed("string", ". ".join(uses))
     return Tool(
         "createFollowUp",
         "Schedule a prompt back to yourself, then end your turn. It is typed into this tab once, between turns, even "
@@ -128,16 +146,18 @@ def _create_tool(*, tasks: bool) -> Tool:
             service_ready=typed("string", "Service name: when it comes up"),
             service_stopped=typed("string", "Service name: when it stops or crashes"),
             **(_TASK_TRIGGERS if tasks else {}),
+            **added,
             deadline_minutes=typed("number", "With script or event: fire anyway after this long"),
         ),
         create,
-        lambda tab: _on(tab) and tab.preferences.task_tracking == tasks,
+        lambda tab: (
+            _on(tab) and tab.preferences.task_tracking == tasks and named.on_offer(tab) == (conditions, webhooks)
+        ),
     )
 
 
 TOOLS = (
-    _create_tool(tasks=True),
-    _create_tool(tasks=False),
+    *(_create_tool(*form) for form in product((True, False), repeat=3)),
     Tool("listFollowUps", "This tab's pending and expired follow-ups.", record(), list_own, _on, read_only=True),
     Tool("cancelFollowUp", "Remove a follow-up from this tab.", record("id", id=typed("integer")), cancel, _on),
 )

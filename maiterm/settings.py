@@ -109,7 +109,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 if DATABASE_URL and SESSION_COOKIE_SECURE:
     SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
     SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
-    SECURE_REDIRECT_EXEMPT = ["^api/", "^healthz$"]  # a tunnel and a load balancer reach these directly
+    SECURE_REDIRECT_EXEMPT = ["^api/", "^healthz$", "^webhooks/"]  # a tunnel and a load balancer reach these directly
     SECURE_HSTS_SECONDS = 30 * 24 * 3600
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 

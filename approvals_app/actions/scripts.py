@@ -50,6 +50,13 @@ def allow_script(*, actor: Actor, approval: ScriptApproval, digest: str) -> Scri
     return _answer(actor, approval, digest, State.ALLOWED)
 
 
+def allow_own_script(*, actor: Actor, approval: ScriptApproval) -> None:
+    """For one that the user has just written themselves. It brings `approval` up to date."""
+    if approval.state != State.ALLOWED:
+        with _locked(actor, approval, controls.ALLOW) as (_, uses):
+            _save(actor, approval, uses, State.ALLOWED)
+
+
 def decline_script(*, actor: Actor, approval: ScriptApproval, digest: str) -> ScriptApproval:
     return _answer(actor, approval, digest, State.DECLINED)
 

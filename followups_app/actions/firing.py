@@ -46,7 +46,8 @@ def fire(
 
 def fire_due(*, now: datetime) -> None:
     due = matching(stage__in=[Stage.WAITING, Stage.QUEUED], due_at__lte=now + LOOK_AHEAD)
-    sweep_each("fire", due, lambda follow_up: _fire_on_time(follow_up, now), now=now)
+    once = [follow_up for follow_up in due if follow_up.trigger != FollowUp.Trigger.REPEAT]
+    sweep_each("fire", once, lambda follow_up: _fire_on_time(follow_up, now), now=now)
 
 
 def expire_waiting(*, now: datetime) -> None:

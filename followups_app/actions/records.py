@@ -44,7 +44,7 @@ def on_message_changed(*, message: Message, actor: Actor, changed: set[str], **_
 
 
 def end_wait(follow_up: FollowUp, actor: Actor, action: str, **values: Any) -> None:
-    if follow_up.trigger == FollowUp.Trigger.SCRIPT:
+    if follow_up.trigger in FollowUp.SCRIPT_TRIGGERS:
         stop_script(follow_up, "its follow-up stopped waiting")
     save(follow_up, actor, action, **values)
 

@@ -30,7 +30,7 @@ LEASE_SLACK = timedelta(seconds=45)
 
 def review_scripts(**lookups: Any) -> None:
     """Stop each of these scripts that may no longer run, and start each that now may. The caller holds the locks."""
-    for follow_up in waiting_where(trigger=FollowUp.Trigger.SCRIPT, **lookups):
+    for follow_up in waiting_where(trigger__in=FollowUp.SCRIPT_TRIGGERS, **lookups):
         scheduled = follow_up.next_run_at is not None or follow_up.runs.filter(leased_until__isnull=False).exists()
         if reason := why_not_run(follow_up):
             if scheduled:
@@ -123,7 +123,8 @@ def _take_result(follow_up: FollowUp, run: ScriptRun, actor: Actor) -> None:
     next_run_at = run.started_at + timedelta(seconds=follow_up.every_seconds or 0)
     store(follow_up, checked_at=run.finished_at, next_run_at=next_run_at)
     if run.result == Result.PASSED:
-        fire(follow_up, actor=actor, outcome="The script passed.", output=run.output)
+        outcome = "The script passed." if follow_up.approval else "The condition was met."
+        fire(follow_up, actor=actor, outcome=outcome, output=run.output)
     elif broken >= BROKEN_RUNS_ALLOWED:
         outcome = f"The script broke {broken} times in a row, so the condition is unknown. The last time, {run.detail}."
         fire(follow_up, actor=actor, outcome=outcome, output=run.output)

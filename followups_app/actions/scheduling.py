@@ -6,8 +6,9 @@ from typing import Any
 
 from django.utils import timezone
 
-from approvals_app.actions.scripts import announce_card
+from approvals_app.actions.scripts import allow_own_script, announce_card
 from followups_app import controls
+from followups_app.actions import repeats
 from followups_app.actions.firing import fire
 from followups_app.actions.records import end_wait, locked, save
 from followups_app.actions.restarts import review_restart
@@ -15,6 +16,7 @@ from followups_app.actions.runs import review_scripts
 from followups_app.actions.triggers import read_trigger
 from followups_app.models import FollowUp
 from followups_app.queries import follow_ups, words
+from followups_app.queries.repeats import pending_run
 from maiterm.common import limits
 from maiterm.common.protocol import AgentState
 from maiterm.common.text import plural
@@ -35,8 +37,9 @@ def schedule(*, tab: Tab, prompt: str, **asked: Any) -> FollowUp:
     return _create(Actor.agent(tab), tab, prompt, asked)
 
 
-def schedule_by_hand(*, actor: Actor, tab: Tab, prompt: str, in_minutes: float) -> FollowUp:
-    return _create(actor, tab, prompt, {"in_minutes": in_minutes})
+def schedule_by_hand(*, actor: Actor, tab: Tab, prompt: str, in_minutes: float | None = None, **asked: Any) -> FollowUp:
+    """With any trigger, or a repeat. A script that the host's owner wrote needs no card."""
+    return _create(actor, tab, prompt, asked if in_minutes is None else {"in_minutes": in_minutes, **asked})
 
 
 def cancel_follow_up(*, actor: Actor, follow_up: FollowUp) -> None:
@@ -49,6 +52,8 @@ def send_now(*, actor: Actor, follow_up: FollowUp) -> FollowUp:
     """Make it due. It passes the same gate as ever, and a second click adds no second copy."""
     with locked(follow_up, actor) as follow_up:
         controls.SEND.check(actor, follow_up)
+        if follow_up.trigger == FollowUp.Trigger.REPEAT:  # one more run, and its schedule stays
+            follow_up = pending_run(follow_up) or repeats.add_run(follow_up, timezone.now(), "The user sent this run.")
         message = follow_ups.message_of(follow_up)
         if message and message.state in follow_ups.LAPSED:
             outbox.resend_message(actor=actor, message=message)
@@ -103,11 +108,14 @@ def _create(actor: Actor, tab: Tab, prompt: str, asked: dict[str, Any]) -> Follo
             author=actor.name if actor.user else "",
             session_id=tab.session_id,
             created_at=now,
-            **read_trigger(tab, now, **asked),
+            **read_trigger(tab, now, by_human=actor.user is not None, **asked),
         )
         log.record("follow_up", follow_up.pk, "scheduled", tab=tab.pk, state=follow_up.state, trigger=follow_up.trigger)
         if follow_up.approval:
+            if actor.user:
+                allow_own_script(actor=actor, approval=follow_up.approval)
             announce_card(actor=actor, approval=follow_up.approval, tab=tab)
+        if follow_up.trigger in FollowUp.SCRIPT_TRIGGERS:
             review_scripts(pk=follow_up.pk)
             wakeups.wake_host(tab.host_id)
     return follow_up
@@ -119,6 +127,8 @@ def cancel(follow_up: FollowUp, actor: Actor, outcome: str) -> None:
         outbox.cancel_message(actor=actor, message=follow_up.message, outcome=outcome)
     elif follow_up.stage == Stage.WAITING:
         end_wait(follow_up, actor, "cancelled", stage=Stage.CANCELLED, outcome=outcome)
+        if follow_up.trigger == FollowUp.Trigger.REPEAT:
+            repeats.withdraw_run(follow_up, actor, outcome)
 
 
 def _consent_to_restart(follow_up: FollowUp, actor: Actor) -> None:

@@ -9,8 +9,9 @@ from typing import Any
 
 from approvals_app.actions.scripts import request_approval
 from approvals_app.legible import check_legible
-from followups_app import times
-from followups_app.models import FollowUp
+from followups_app import cron, times, values
+from followups_app.models import Condition, FollowUp
+from followups_app.queries import named
 from maiterm.common import limits
 from maiterm.common.errors import Invalid, Refused
 from maiterm.common.text import one_line, shorten
@@ -27,26 +28,55 @@ Trigger = FollowUp.Trigger
 
 EVERY_SECONDS = range(15, 86_400 + 1)
 TIMEOUT_SECONDS = range(1, 60 + 1)
-_SCRIPT_OPTIONS = ("name", "every_seconds", "timeout_seconds")
+# Each option, and the triggers that take it.
+_OPTIONS = dict.fromkeys(("name", "every_seconds", "timeout_seconds"), ("script",)) | {
+    "value": ("condition", "webhook")
+}
 
 
-def read_trigger(tab: Tab, now: datetime, *, deadline_minutes: float | None = None, **asked: Any) -> Fields:
-    """`asked` holds exactly one of the triggers, and with a script its options."""
-    options = {name: asked.pop(name) for name in _SCRIPT_OPTIONS if name in asked}
-    offered = [name for name in _READERS if tab.preferences.task_tracking or name not in FollowUp.TASK_TRIGGERS]
+def read_trigger(
+    tab: Tab, now: datetime, *, deadline_minutes: float | None = None, by_human: bool = False, **asked: Any
+) -> Fields:
+    """`asked` holds exactly one of the triggers, and its options."""
+    options = {name: asked.pop(name) for name in _OPTIONS if name in asked}
+    offered = _offered(tab, by_human)
     if len(asked) != 1 or not asked.keys() <= set(offered):
         given = f"You gave {' and '.join(asked)}" if asked else "You gave none"
         raise Invalid("one_trigger", f"Give exactly one of: {', '.join(offered)}. {given}.")
     [(name, value)] = asked.items()
-    if options and name != "script":
-        raise Invalid("invalid", f"Only a script takes {' or '.join(options)}. Leave that out.")
+    if stray := [option for option in options if name not in _OPTIONS[option]]:
+        alike = " or ".join(option for option in stray if _OPTIONS[option] == _OPTIONS[stray[0]])
+        raise Invalid("invalid", f"Only a {' or a '.join(_OPTIONS[stray[0]])} takes {alike}. Leave that out.")
     fields = _READERS[name](tab, now, value, **options)
-    if fields["trigger"] == Trigger.TIME:
+    if fields["trigger"] in (Trigger.TIME, Trigger.REPEAT):
         if deadline_minutes is not None:
             raise Invalid("invalid", "deadline_minutes is for a script or an event, not a time. Leave it out.")
         return fields
     deadline = None if deadline_minutes is None else times.after_minutes("deadline_minutes", deadline_minutes, now)
     return fields | {"due_at": deadline, "expires_at": now + FollowUp.LONGEST_WAIT}
+
+
+def check_schedule(every_seconds: int, timeout_seconds: int) -> None:
+    for field, value, allowed in (
+        ("every_seconds", every_seconds, EVERY_SECONDS),
+        ("timeout_seconds", timeout_seconds, TIMEOUT_SECONDS),
+    ):
+        if value not in allowed:
+            raise Invalid("out_of_range", f"{field} is {value}. Give {allowed[0]} to {allowed[-1]}.")
+
+
+def condition_fields(condition: Condition) -> Fields:
+    """What a wait copies from its condition."""
+    schedule = {"every_seconds": condition.every_seconds, "timeout_seconds": condition.timeout_seconds}
+    return {"subject": condition.name, **schedule}
+
+
+def _offered(tab: Tab, by_human: bool) -> list[str]:
+    """An agent hears nothing of what its project lacks. A human is told that it does."""
+    condition, webhook = (True, True) if by_human else named.on_offer(tab)
+    only_if = dict.fromkeys(map(str, FollowUp.TASK_TRIGGERS), tab.preferences.task_tracking)
+    only_if |= {"condition": condition, "webhook": webhook, "repeat": by_human}
+    return [name for name in _READERS if only_if.get(name, True)]
 
 
 def _in_minutes(tab: Tab, now: datetime, minutes: float) -> Fields:
@@ -60,12 +90,7 @@ def _at(tab: Tab, now: datetime, text: str) -> Fields:
 def _script(
     tab: Tab, now: datetime, script: str, name: str = "", every_seconds: int = 60, timeout_seconds: int = 60
 ) -> Fields:
-    for field, value, allowed in (
-        ("every_seconds", every_seconds, EVERY_SECONDS),
-        ("timeout_seconds", timeout_seconds, TIMEOUT_SECONDS),
-    ):
-        if value not in allowed:
-            raise Invalid("out_of_range", f"{field} is {value}. Give {allowed[0]} to {allowed[-1]}.")
+    check_schedule(every_seconds, timeout_seconds)
     check_legible("name", limits.NAME.check("name", name))
     return {
         "trigger": Trigger.SCRIPT,
@@ -79,6 +104,23 @@ def _script(
 def _name_from(script: str) -> str:
     lines = [line for line in script.split("\n") if line.strip() and not line.startswith("#!")]
     return shorten(lines[0] if lines else script, 40)
+
+
+def _condition(tab: Tab, now: datetime, name: str, value: str = "") -> Fields:
+    condition = named.with_name(named.conditions_of(tab), name)
+    value = values.check_value(condition, value)
+    return {"trigger": Trigger.CONDITION, "condition": condition, "value": value, **condition_fields(condition)}
+
+
+def _webhook(tab: Tab, now: datetime, name: str, value: str = "") -> Fields:
+    webhook = named.with_name(named.webhooks_of(tab), name)
+    value = limits.NAME.check("value", value)
+    return {"trigger": Trigger.WEBHOOK, "webhook": webhook, "value": value, "subject": webhook.name}
+
+
+def _repeat(tab: Tab, now: datetime, text: str) -> Fields:
+    line, zone = cron.read(text, now), times.zone_name(tab.host)
+    return {"trigger": Trigger.REPEAT, "cron": line, "zone": zone, "due_at": next(cron.times_after(line, zone, now))}
 
 
 def _service_ready(tab: Tab, now: datetime, name: str) -> Fields:
@@ -136,4 +178,7 @@ _READERS: dict[str, Callable[..., Fields]] = {
     "service_stopped": _service_stopped,
     "task_done": _task_done,
     "task_ready": _task_ready,
+    "condition": _condition,
+    "webhook": _webhook,
+    "repeat": _repeat,
 }

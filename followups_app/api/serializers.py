@@ -2,7 +2,7 @@ from rest_framework import serializers
 
 from followups_app.models import FollowUp, ScriptRun
 from followups_app.queries.follow_ups import STATES
-from maiterm.core.api.base import Input, PageQuery, Serializer, Text
+from maiterm.core.api.base import Id, Input, PageQuery, Serializer, Text
 from maiterm.core.api.controls import Offering
 
 
@@ -13,6 +13,15 @@ class WatchScriptSerializer(Serializer):
     schedule = serializers.CharField()
     last_check = serializers.CharField()
     summary = serializers.CharField(help_text="The line that its code is folded under.")
+
+
+class RepeatSerializer(Serializer):
+    cron = serializers.CharField()
+    zone = serializers.CharField()
+    words = serializers.CharField()
+    paused = serializers.BooleanField()
+    next = serializers.ListField(child=serializers.DateTimeField(), help_text="Its next three times, unless paused.")
+    summary = serializers.CharField(help_text="All of that, in words.")
 
 
 class FollowUpSerializer(Offering):
@@ -30,7 +39,9 @@ class FollowUpSerializer(Offering):
     outcome = serializers.CharField(allow_null=True)
     approval = serializers.IntegerField(allow_null=True, help_text="The script approval that it waits for.")
     script = WatchScriptSerializer(allow_null=True)
-    controls = serializers.ListField(child=serializers.CharField(), help_text="Of send and remove.")
+    repeat = RepeatSerializer(allow_null=True)
+    run_of = serializers.IntegerField(allow_null=True, help_text="The repeat that it is one run of.")
+    controls = serializers.ListField(child=serializers.CharField(), help_text="Of send, pause, resume and remove.")
 
 
 class ScriptRunSerializer(Serializer):
@@ -49,5 +60,41 @@ class FollowUpQuery(PageQuery):
 
 
 class NewFollowUp(Input):
+    """Give one trigger. Each is as in the createFollowUp tool."""
+
     prompt = Text()
-    in_minutes = serializers.FloatField(help_text="1 to 10080.")
+    in_minutes = serializers.FloatField(required=False, help_text="1 to 10080.")
+    at = Text(required=False)
+    repeat = Text(required=False, help_text="A cron line, in the time zone of the tab's host.")
+    condition = Text(required=False)
+    webhook = Text(required=False)
+    value = Text(required=False)
+    script = Text(required=False, help_text="It is yours, so it runs with no card.")
+    name = Text(required=False)
+    every_seconds = serializers.IntegerField(required=False)
+    timeout_seconds = serializers.IntegerField(required=False)
+    service_ready = Text(required=False)
+    service_stopped = Text(required=False)
+    task_done = Id(required=False)
+    task_ready = Id(required=False)
+    deadline_minutes = serializers.FloatField(required=False, allow_null=True)
+
+
+class FormOptionSerializer(Serializer):
+    value = serializers.CharField()
+    text = serializers.CharField()
+
+
+class FormInputSerializer(Serializer):
+    name = serializers.CharField(help_text="The field of a new follow-up.")
+    caption = serializers.CharField()
+    input = serializers.CharField(help_text="text, number, textarea or select.")
+    preset = serializers.CharField()
+    example = serializers.CharField()
+    options = FormOptionSerializer(many=True)
+
+
+class TriggerChoiceSerializer(Serializer):
+    trigger = serializers.CharField()
+    text = serializers.CharField()
+    inputs = FormInputSerializer(many=True)

@@ -2,8 +2,15 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from followups_app.actions import scheduling
-from followups_app.api.serializers import FollowUpQuery, FollowUpSerializer, NewFollowUp, ScriptRunSerializer
+from followups_app.actions import repeats, scheduling
+from followups_app.api.serializers import (
+    FollowUpQuery,
+    FollowUpSerializer,
+    NewFollowUp,
+    ScriptRunSerializer,
+    TriggerChoiceSerializer,
+)
+from followups_app.queries import form
 from followups_app.queries.follow_ups import follow_up_for, in_states, listed
 from followups_app.queries.rows import row_of, rows
 from maiterm.core.api.base import ApiView, PageQuery, page_of
@@ -25,6 +32,13 @@ class TabFollowUps(ApiView):
         return Response(FollowUpSerializer(row_of(self.user, follow_up)).data, status=201)
 
 
+class Triggers(ApiView):
+    @extend_schema(responses=TriggerChoiceSerializer(many=True))
+    def get(self, request: Request, id: int) -> Response:
+        """What a follow-up of this tab can wait for, as a form."""
+        return Response(TriggerChoiceSerializer(form.choices(tab_for(self.user, id)), many=True).data)
+
+
 class OneFollowUp(ApiView):
     @extend_schema(responses=FollowUpSerializer)
     def get(self, request: Request, id: int) -> Response:
@@ -41,9 +55,22 @@ class OneFollowUp(ApiView):
 class SendNow(ApiView):
     @extend_schema(request=None, responses=FollowUpSerializer)
     def post(self, request: Request, id: int) -> Response:
-        """Make it due now, and restart an exited agent for it whatever the preference."""
+        """Make it due now, and restart an exited agent for it whatever the preference. A repeat gives its new run."""
         follow_up = scheduling.send_now(actor=self.actor, follow_up=follow_up_for(self.user, id))
         return Response(FollowUpSerializer(row_of(self.user, follow_up)).data)
+
+
+REPEAT_VERBS = {"pause": repeats.pause_repeat, "resume": repeats.resume_repeat, "dismiss": repeats.dismiss_card}
+
+
+class RepeatVerb(ApiView):
+    verb = ""
+
+    @extend_schema(request=None, responses=FollowUpSerializer)
+    def post(self, request: Request, id: int) -> Response:
+        """Pause or resume a repeat, or dismiss the card of one that has paused itself."""
+        repeat = REPEAT_VERBS[self.verb](actor=self.actor, follow_up=follow_up_for(self.user, id))
+        return Response(FollowUpSerializer(row_of(self.user, repeat)).data)
 
 
 class Runs(ApiView):

@@ -30,7 +30,7 @@ RECOVERY_WITHHELD: list[Callable[[list[int]], set[int]]] = []
 
 def all_follow_ups() -> QuerySet[FollowUp]:
     """With all that their words need."""
-    related = ("tab__project", "tab__host__owner__preferences", "message", "approval", "restart")
+    related = ("tab__project", "tab__host__owner__preferences", "message", "approval", "restart", "condition")
     return FollowUp.objects.select_related(*related).order_by("pk")
 
 
@@ -151,7 +151,7 @@ def has_pending(tab: Tab) -> bool:
 
 
 def tabs_with_pending(tab_ids: Iterable[int]) -> set[int]:
-    return set(pending().filter(tab__in=tab_ids).values_list("tab_id", flat=True))
+    return set(pending().filter(tab__in=tab_ids, paused=False).values_list("tab_id", flat=True))
 
 
 def script_uses(**lookups: Any) -> list[Use]:

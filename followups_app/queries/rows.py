@@ -12,7 +12,9 @@ from approvals_app.queries.scripts import asking
 from followups_app.controls import FOLLOW_UP_CONTROLS
 from followups_app.models import FollowUp
 from followups_app.queries import words
-from followups_app.queries.follow_ups import LAPSED, approval_of, awaits_approval, listed, pending_on, switched_off
+from followups_app.queries.follow_ups import LAPSED, awaits_approval, listed, pending_on, switched_off
+from followups_app.queries.repeats import Schedule, schedule_of
+from followups_app.queries.runs import script_and_folder
 from maiterm.common.text import shorten
 from maiterm.core.actors import Actor
 from maiterm.core.controls import Action, Unavailable, allowed, offer
@@ -52,6 +54,8 @@ class Row:
     reference: str = ""
     actions: list[Action] = field(default_factory=list)
     unavailable: list[Unavailable] = field(default_factory=list)
+    repeat: Schedule | None = None
+    run_of: int | None = None
 
 
 def rows_of(user: User, tab: Tab) -> list[Row]:
@@ -78,7 +82,9 @@ def row_of(user: User, follow_up: FollowUp) -> Row:
         held_by=words.held_by(follow_up, now) or None,
         outcome=words.outcome(follow_up) or None,
         approval=follow_up.approval_id if awaits_approval(follow_up) else None,
-        script=_script(follow_up, now) if follow_up.approval else None,
+        script=_script(follow_up, now) if follow_up.approval or follow_up.condition else None,
+        repeat=schedule_of(follow_up) if follow_up.cron else None,
+        run_of=follow_up.run_of_id,
         controls=controls(user, follow_up),
         **offer(FOLLOW_UP_CONTROLS, Actor.human(user), follow_up, follow_up.pk),
     )
@@ -132,11 +138,11 @@ def _due_at(follow_up: FollowUp) -> datetime | None:
 
 
 def _script(follow_up: FollowUp, now: datetime) -> Script:
-    approval = approval_of(follow_up)
+    text, folder = script_and_folder(follow_up)
     return Script(
         name=follow_up.subject,
-        text=approval.script,
-        folder=approval.folder,
+        text=text,
+        folder=folder,
         schedule=words.script_schedule(follow_up),
         last_check=words.last_check(follow_up, now),
         summary=words.script_summary(follow_up, now),

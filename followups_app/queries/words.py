@@ -3,9 +3,11 @@
 from datetime import datetime
 
 from approvals_app.queries.scripts import schedule_words
-from followups_app.models import FollowUp
+from followups_app import cron
+from followups_app.models import FollowUp, WebhookDelivery
 from followups_app.queries import restarts
 from followups_app.queries.follow_ups import awaits_approval, message_of, paused
+from maiterm.common.lookup_wire import Trial
 from maiterm.common.text import brief_duration, shorten
 from maiterm.delivery import queries as outbox
 from maiterm.delivery.models import Message
@@ -18,12 +20,15 @@ _AWAITED: dict[str, str] = {
     Trigger.SERVICE_STOPPED: "service {name} to stop",
     Trigger.TASK_DONE: "task “{name}” to end",
     Trigger.TASK_READY: "task “{name}” to be ready",
+    Trigger.CONDITION: "condition {name}",
+    Trigger.WEBHOOK: "webhook {name}",
 }
 
 
 def awaited(follow_up: FollowUp) -> str:
     """Follows "waiting for". Not for a time follow-up."""
-    return _AWAITED[follow_up.trigger].format(name=shorten(follow_up.subject, 80))
+    value = f" with “{shorten(follow_up.value, 80)}”" * bool(follow_up.value)
+    return _AWAITED[follow_up.trigger].format(name=shorten(follow_up.subject, 80)) + value
 
 
 def waits_for(follow_up: FollowUp, now: datetime) -> str:
@@ -36,6 +41,9 @@ def waits_for(follow_up: FollowUp, now: datetime) -> str:
         return follow_up.stage
     if follow_up.trigger == Trigger.TIME:
         return _countdown(follow_up.due_at or now, now)
+    if follow_up.trigger == Trigger.REPEAT:
+        when = _countdown(follow_up.due_at, now) if follow_up.due_at else "paused"
+        return f"{when}; repeats {cron.in_words(follow_up.cron)}"
     what = (
         f"approval of script “{shorten(follow_up.subject, 80)}”" if awaits_approval(follow_up) else awaited(follow_up)
     )
@@ -52,7 +60,7 @@ def held_by(follow_up: FollowUp, now: datetime) -> str:
         return reason
     if follow_up.stage != FollowUp.Stage.WAITING:
         return ""
-    host_needed = follow_up.trigger == Trigger.SCRIPT and not tab.host.online
+    host_needed = follow_up.trigger in FollowUp.SCRIPT_TRIGGERS and not tab.host.online
     return paused(follow_up) or (f"its host, {tab.host.name}, is away" if host_needed else "")
 
 
@@ -78,6 +86,18 @@ def last_check(follow_up: FollowUp, now: datetime) -> str:
 
 def script_summary(follow_up: FollowUp, now: datetime) -> str:
     return f"{script_schedule(follow_up)}; {last_check(follow_up, now)}"
+
+
+def trial_summary(trial: Trial) -> str:
+    verdict = {"passed": "Met", "not_yet": "Not yet", "broken": "Broken"}.get(trial["result"], "Not run")
+    return f"{verdict}: {trial['detail'] or 'it exited with code ' + str(trial['exit_code'])}."
+
+
+def delivery_summary(delivery: WebhookDelivery) -> str:
+    if delivery.repeated:
+        return "ignored: its id had been seen"
+    woken = ", ".join(f"{each['tab_name']} (follow-up {each['follow_up']})" for each in delivery.woke)
+    return f"woke {woken}" if woken else "nothing was waiting for it"
 
 
 def _countdown(due_at: datetime, now: datetime) -> str:

@@ -78,6 +78,11 @@ class Warned(TypedDict):
     warnings: list[str]
 
 
+class KeptVariables(TypedDict):
+    in_memory: list[str]
+    unset: list[str]
+
+
 @local_request("run")
 def run(
     *,
@@ -111,6 +116,8 @@ def permission(*, key: str, pid: int, at: float, call: HookCall | None) -> HookO
 def paste(*, message: int) -> None: ...
 @local_request("state")
 def state() -> State: ...
+@local_request("condition.variables")
+def condition_variables(*, condition: int, names: list[str], variables: dict[str, str]) -> KeptVariables: ...
 @local_request("tunnels")
 def tunnels() -> None: ...
 @local_request("status_line.configure")

@@ -3,8 +3,8 @@
 import logging
 import re
 
-# Every secret that maiterm issues has this shape.
-_SECRET = re.compile(r"\b(maiterm_[a-z]+_)[\w-]{20,}")
+# Every secret that maiterm issues has one of these shapes.
+_SECRET = re.compile(r"\b(maiterm_[a-z]+_|whsec_)(?:(?<=whsec_)[\w+/]{20,}|[\w-]{20,})")
 
 
 def redacted(text: str) -> str:

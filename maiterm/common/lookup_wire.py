@@ -7,7 +7,7 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from maiterm.common.declarations import lookup
-from maiterm.common.wire import Reading, Trail
+from maiterm.common.wire import Given, Reading, Trail
 
 
 class LogText(TypedDict):
@@ -78,3 +78,15 @@ class Changes(TypedDict):
 
 @lookup("work")
 def work(*, trail: Trail, diff: bool) -> Changes: ...
+
+
+class Trial(TypedDict):
+    result: str
+    exit_code: int | None
+    detail: str
+    output: str
+    seconds: float
+
+
+@lookup("condition")
+def condition(*, script: str, folder: str, timeout_seconds: int, given: Given) -> Trial: ...

@@ -17,6 +17,8 @@ CLOSE_REPLACED = 4409
 TAB_TOKEN_VARIABLE = "MAITERM_TAB_TOKEN"
 # Each variable that begins so belongs to one tab, and is passed on to nothing outside it.
 TAB_VARIABLES_PREFIX = "MAITERM_TAB"
+# What a condition finds its agent's value in.
+VALUE_VARIABLE = "MAITERM_VALUE"
 
 # Each message's frame holds one random reference. Finding it in a prompt hook's text is the proof of delivery.
 REFERENCE = re.compile(r"mt-[0-9a-f]{12}")

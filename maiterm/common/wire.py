@@ -393,6 +393,14 @@ def shift_done(
 # Watch scripts
 
 
+class Given(TypedDict):
+    """What a condition gets and an agent's script does not."""
+
+    condition: int
+    value: str
+    names: list[str]  # of variables, whose values the host finds
+
+
 class RunRow(TypedDict):
     id: int
     follow_up: int
@@ -400,6 +408,7 @@ class RunRow(TypedDict):
     script: str
     folder: str
     timeout_seconds: int
+    given: NotRequired[Given]
 
 
 class WatchRow(TypedDict):

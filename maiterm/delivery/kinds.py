@@ -19,6 +19,8 @@ class Kind:
     # Its own app cancels it when its tab is closed, and says how many it did.
     cancels_itself: bool = False
     insists: bool = False  # it goes through a usage limit
+    # What a message's `output` is, for the line above it.
+    quotes: Callable[[Message], str] = lambda message: "Script output"
 
 
 _kinds: dict[str, Kind] = {}

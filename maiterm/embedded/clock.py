@@ -61,7 +61,7 @@ def _wait_from(follow_up: FollowUp, now: datetime) -> None:
     """A span begins again, since nothing says how much of it had passed. A time of day stays."""
     with locked(follow_up, SYSTEM) as follow_up:
         if follow_up.stage == FollowUp.Stage.WAITING and (step := follow_up.created_at - now) > TOLERANCE:
-            is_span = follow_up.is_span or follow_up.trigger != FollowUp.Trigger.TIME
+            is_span = follow_up.is_span or follow_up.trigger not in (FollowUp.Trigger.TIME, FollowUp.Trigger.REPEAT)
             names = ["created_at", "expires_at", *["due_at"] * is_span]
             moved = {name: moment - step for name in names if (moment := getattr(follow_up, name))}
             save(follow_up, SYSTEM, "clock_set_back", **moved)

@@ -16,8 +16,8 @@ from tests.support.clients import Api
 from tests.support.sockets import admits
 
 METHODS = ("GET", "POST", "PATCH", "PUT", "DELETE")
-# They hold no data, or take a one-time code or a password in place of a token.
-OPEN = re.compile(r"/(healthz|sign-in/.*|api/v1/pair/|admin/login/|phone/.*|favicon\.ico|)")
+# They hold no data, or take a one-time code, a password or a webhook's secret in place of a token.
+OPEN = re.compile(r"/(healthz|webhooks/.*|sign-in/.*|api/v1/pair/|admin/login/|phone/.*|favicon\.ico|)")
 
 
 def paths(patterns, prefix="/"):

@@ -26,9 +26,9 @@ TRUST_FLAG = f"--ignore-certificate-errors-spki-list={base64.b64encode(_PIN).dec
 
 
 class Nginx(Server):
-    def __init__(self, upstream_port):
+    def __init__(self, upstream_port, how_to=HOW_TO):
         super().__init__()
-        self.upstream_port = upstream_port
+        self.upstream_port, self.how_to = upstream_port, how_to
         self.url = f"https://{NAME}:{self.port}"
 
     def prepare(self):
@@ -37,7 +37,7 @@ class Nginx(Server):
             raise MissingProgram("These tests need nginx. Install the nginx package.")
         (self.folder / "key.pem").write_bytes(_KEY.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
         (self.folder / "certificate.pem").write_bytes(_certificate().public_bytes(Encoding.PEM))
-        site = re.search(r"```nginx\n(.*?)```", HOW_TO.read_text(), re.DOTALL)[1]
+        site = re.search(r"```nginx\n(.*?)```", self.how_to.read_text(), re.DOTALL)[1]
         ours = {
             "listen 443": f"listen 127.0.0.1:{self.port}",
             "maiterm.example.com": NAME,

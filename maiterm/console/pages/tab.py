@@ -7,6 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from approvals_app.queries.decisions import SCRIPT
 from approvals_app.queries.scripts import approval_offer
 from followups_app.queries.follow_ups import listed, switched_off
+from followups_app.queries.form import choices
 from followups_app.queries.rows import Row, rows
 from maiterm.common.errors import NotFound
 from maiterm.console.pages import chat
@@ -51,6 +52,7 @@ def tab(request: HttpRequest, id: int) -> HttpResponse:
         archived=_archived(user, tab),
         switched_off=switched_off(tab),
         follow_ups=_follow_ups(user, tab),
+        triggers=choices(tab),
         can_schedule=owns(user, tab.host) and tab.state != Tab.State.CLOSED and tab.preferences.follow_ups_on,
     )
 

@@ -58,7 +58,7 @@ def _expire(message: Message, now: datetime) -> None:
 
 
 def _watch_for_stall(message: Message, now: datetime) -> None:
-    if _waits_for_a_turn(message):
+    if waits_for_a_turn(message):
         if message.stuck_since:
             Message.objects.filter(pk=message.pk).update(stuck_since=None)
         if message.alert == Message.Alert.STALLED:
@@ -73,7 +73,7 @@ def _watch_for_stall(message: Message, now: datetime) -> None:
                 raise_alert(message=message, alert=Message.Alert.STALLED, detail=queries.progress(message))
 
 
-def _waits_for_a_turn(message: Message) -> bool:
+def waits_for_a_turn(message: Message) -> bool:
     tab = message.tab
     reachable = not queries.withheld(message) and tab.host.online and tab.agent != AgentState.EXITED
     return message.hold == Hold.BUSY and reachable

@@ -10,6 +10,7 @@ from maiterm.common import wire
 from maiterm.common.errors import Refused, Unavailable
 from maiterm.host.daemon import Host
 from maiterm.host.login import login_environment
+from maiterm.host.scripts.conditions import run_condition
 from maiterm.host.scripts.runner import Outcome, Result, Runner
 from maiterm.host.scripts.sleep import SleepWatch
 
@@ -22,7 +23,7 @@ async def run(host: Host) -> None:
 
 class _Scripts:
     def __init__(self, host: Host) -> None:
-        self._link = host.link
+        self._link, self._tabs = host.link, host.tabs
         self._runner = Runner(host.home.folder("watch"))
         self._sleep = SleepWatch()
         # A finished run stays here for as long as it is listed, so that none is run twice.
@@ -68,15 +69,26 @@ class _Scripts:
         started_at = time.time()
         outcome = Outcome(Result.VOID, "the run was stopped")
         try:
-            outcome = await self._runner.run(
-                follow_up=row["follow_up"],
-                script=row["script"],
-                folder=row["folder"],
-                timeout_seconds=row["timeout_seconds"],
-                path=path,
-            )
+            outcome = await self._run_once(row, path)
             # A pass stands whatever happened: the script may have noted in its state that it reported the change.
             if outcome.result is Result.BROKEN and (excuse := self._sleep.excuse(started_at)):
                 outcome = replace(outcome, result=Result.VOID, detail=f"{outcome.detail}, but {excuse}")
         finally:
             self._link.report(wire.run_done(id=row["id"], **asdict(outcome)))
+
+    async def _run_once(self, row: wire.RunRow, path: str) -> Outcome:
+        number, script, folder, seconds = row["follow_up"], row["script"], row["folder"], row["timeout_seconds"]
+        if "given" not in row:
+            return await self._runner.run(
+                follow_up=number, script=script, folder=folder, timeout_seconds=seconds, path=path
+            )
+        tab = self._tabs.get(row["tab"])
+        return await run_condition(
+            self._runner,
+            number,
+            script=script,
+            folder=folder,
+            timeout_seconds=seconds,
+            given=row["given"],
+            launched_with=(tab and tab.environment) or {},
+        )

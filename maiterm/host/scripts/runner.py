@@ -54,6 +54,7 @@ class Runner:
         timeout_seconds: float,
         path: str,
         variables: Mapping[str, str] = {},
+        masked: Collection[str] = (),
     ) -> Outcome:
         """Run the script with `path` as its PATH. When this returns or is cancelled, all that it started is gone."""
         if problem := _folder_problem(folder):
@@ -63,7 +64,8 @@ class Runner:
         started = time.monotonic()
         try:
             command = _install(script, files)
-            ending = await _supervise(Job(command, folder, {**variables, **_environment(path, state)}, timeout_seconds))
+            environment = {**variables, **_environment(path, state)}
+            ending = await _supervise(Job(command, folder, environment, timeout_seconds, list(masked)))
         except OSError as error:
             return Outcome(Result.VOID, f"maiterm could not start the run: {error.strerror}")
         seconds = round(time.monotonic() - started, 3)

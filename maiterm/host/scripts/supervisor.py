@@ -9,10 +9,10 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from maiterm.host.family import Family
-from maiterm.host.scripts.output import Capture
+from maiterm.host.scripts.output import Capture, Mask
 
 # How long past its time limit the inner process gets, before the outer one takes it for stuck.
 BACKSTOP_SECONDS = 10
@@ -26,6 +26,7 @@ class Job:
     folder: str
     environment: dict[str, str]
     timeout_seconds: float
+    masked: list[str] = field(default_factory=list)  # the variables whose values must not show in the output
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ def _guard(family: Family, inner: int, job: Job) -> None:
 def _run(job: Job, *, lifeline: int) -> Ending | None:
     """None if the run was cut short from outside."""
     family, capture = Family(), Capture()
+    mask = Mask({name: job.environment[name] for name in job.masked})
     readable, writable = os.pipe()
     try:
         family.start(
@@ -71,7 +73,7 @@ def _run(job: Job, *, lifeline: int) -> Ending | None:
     except OSError as error:
         return Ending(start_error=f"{error.filename or job.command[0]}: {error.strerror}")
     os.close(writable)
-    family.read(readable, capture.add)
+    family.read(readable, lambda data: capture.add(mask.feed(data)))
     family.stop_with(lifeline)
     family.stop_with(sys.stdin.fileno())
     family.wait(job.timeout_seconds)
@@ -79,7 +81,9 @@ def _run(job: Job, *, lifeline: int) -> Ending | None:
     family.kill()
     if exit_code is None and family.told_to_stop:
         return None
+    capture.add(mask.rest())
     output, truncated = capture.text()
+    output = mask.whole(output.encode()).decode(errors="replace")  # a colour may have stood inside a value
     return Ending(exit_code=exit_code, output=output, truncated=truncated)
 
 

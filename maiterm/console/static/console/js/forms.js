@@ -1,12 +1,12 @@
 // Reading a form as a request body. A field may say data-number, data-ids or data-nullable.
 // A form with data-was also tells the server what each edited field showed when the user began on it.
 
-import { isEdited } from "./patch.js";
+import { isChosen, isEdited } from "./patch.js";
 
 const begunFrom = new WeakMap();
 const keys = new WeakMap();
 
-export const namedFields = (form) => [...form.elements].filter((field) => field.name);
+export const namedFields = (form) => [...form.elements].filter((field) => field.name && isChosen(field));
 
 export function wasChanged(field) {
   if (begunFrom.has(field)) return field.value !== begunFrom.get(field);

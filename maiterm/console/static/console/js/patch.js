@@ -9,6 +9,12 @@ const keyOf = (node) => node.getAttribute?.("data-key") || node.getAttribute?.("
 
 export const isEdited = (field) => field.value !== field.defaultValue;
 
+/** False for the fields of a choice that was not made. */
+export function isChosen(field) {
+  const group = field.closest("[data-when]");
+  return !group || group.dataset.when === field.form.querySelector("[data-chooses]").value;
+}
+
 function holdsUnsentText(node) {
   return [...(node.querySelectorAll?.("textarea, input[type=text]") ?? [])].some(
     (field) => field.value.trim() && isEdited(field),

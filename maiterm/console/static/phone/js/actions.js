@@ -6,7 +6,7 @@
 // with data-instant is sent as soon as a field changes. A button with data-asks adds the words that are typed in its card.
 // With data-quiet, the page itself shows what came of it.
 
-import { isEdited } from "../../console/js/patch.js";
+import { isChosen, isEdited } from "../../console/js/patch.js";
 import { toast } from "../../console/js/toasts.js";
 import { Refused, write } from "./api.js";
 import { clearForm, dropKey, keyOf, rebaseDrafts, seenIn } from "./drafts.js";
@@ -96,7 +96,7 @@ function bodyOf(form, fields) {
 }
 
 async function submit(form, button) {
-  const fields = [...form.elements].filter((field) => field.name && (field.type !== "radio" || field.checked));
+  const fields = [...form.elements].filter((field) => field.name && isChosen(field) && (field.type !== "radio" || field.checked));
   const sent = fields.map((field) => field.value);
   const failure = form.querySelector(".failure");
   async function work() {

@@ -137,11 +137,12 @@ function asRow(task, histories, labels, peers) {
 }
 
 async function followUps(id, waiting) {
-  const [tab, rows, cards] = await Promise.all([get(`tabs/${id}/`), getAll(`tabs/${id}/follow-ups/`), waiting]);
+  const [tab, rows, triggers, cards] = await Promise.all([get(`tabs/${id}/`), getAll(`tabs/${id}/follow-ups/`), get(`tabs/${id}/triggers/`), waiting]);
   return {
     here: tab,
     verbs: verbsOf(tab),
     on_follow_ups: true,
+    triggers,
     can_schedule: tab.controls.includes("archive"),
     cards: cards.filter((card) => card.script?.tabs.includes(tab.id)).map(asCard),
     rows: rows.map((row) => ({ ...row, ...actionsOf(row), age: ago(row.created_at) })),
