@@ -17,6 +17,7 @@ from maiterm.core.actions.tokens import CODE_LIFETIME
 from maiterm.core.actors import SYSTEM
 from maiterm.core.models import Host, Launch, OneTimeCode
 from maiterm.delivery.models import Message
+from maiterm.shifts.queries.shifts import under_way
 
 # The clocks of several servers may differ by this much.
 TOLERANCE = timedelta(seconds=15)
@@ -44,6 +45,7 @@ def catch_up(*, now: datetime) -> None:
     _pull_back(waiting.filter(checked_at=None), "next_run_at", to=now)
     _pull_back(ScriptRun.objects.filter(leased_until__isnull=False), "started_at", to=now)
     _pull_back(Launch.objects.filter(state=Launch.State.STARTED), "started_at", to=now)
+    _pull_back(under_way(), "stage_at", to=now)
     _pull_back(Host.objects.all(), "seen_at", to=now)
     _pull_back(OneTimeCode.objects.all(), "expires_at", to=now + CODE_LIFETIME)
     _pull_back(Watcher.objects.all(), "until", to=now + screens.LEASE)

@@ -11,6 +11,7 @@ from maiterm.host import recipes
 from maiterm.host.daemon import Host
 from maiterm.host.git import worktrees
 from maiterm.host.git.running import top_of
+from maiterm.host.restarts import Held
 from maiterm.host.tabs import Tab
 
 
@@ -26,7 +27,9 @@ async def in_worktree(host: Host, folder: str, name: str) -> str:
     path = await asyncio.to_thread(_make, host.home, Path(folder), name)
     for tab in host.tabs:
         if tab.running and worktree_names.split(tab.record.working_folder) == worktree_names.split(path):
-            raise Refused("worktree_busy", f"Tab {tab.id} already works in that worktree. Attach to it, or close it.")
+            closing = all(row["id"] != tab.id for row in host.link.rows(wire.TABS))
+            refusal = Held if closing else Refused
+            raise refusal("worktree_busy", f"Tab {tab.id} already works in that worktree. Attach to it, or close it.")
     await asyncio.to_thread(worktrees.set_locked, Path(path), "")  # a shift locks it until it has a tab
     return path
 

@@ -1,10 +1,20 @@
 import pytest
 
 from tests.support.installation import Installation, kill
+from tests.support.night import Shift, add_task
 from tests.support.repositories import git, repository
 from tests.support.short_night import work_a_short_night
 
 pytestmark = pytest.mark.processes
+
+GIVES_UP = r"""
+[on Start on task #(?P<id>\d+).*Too tall]
+write second.txt whole
+tool updateTasks {"updates": [{"id": $id, "status": "review"}]}
+[on Start on task #(?P<id>\d+)]
+write first.txt half
+tool updateTasks {"updates": [{"id": $id, "status": "blocked", "note": "Too tall."}]}
+"""
 
 
 @pytest.fixture
@@ -41,3 +51,15 @@ def test_what_would_fail_in_the_night_is_refused_at_the_start(maiterm):
     plan = maiterm.cli("shifts", "start", "demo", "--dry-run", "--pass-env", "KEY", environment={"KEY": "1"}).stdout
     assert all(words in plan for words in ("Prune", "merged unchecked", "Nothing will reach you", "does not set KEY"))
     assert (maiterm.rows("shifts/"), git(maiterm.folder, "branch", "--list", "maiterm/*")) == ([], "")
+
+
+def test_a_task_that_its_agent_gave_up_is_tried_again_in_the_same_worktree(maiterm):
+    repository(maiterm.folder)
+    (play := maiterm.root / "night.play").write_text(GIVES_UP)
+    task = add_task(maiterm, "Prune")
+    shift = Shift(maiterm, "demo", "--review", "--", "--play", play)
+    shift.press("shift_task", "try_again")
+    shift.wait_for(lambda: maiterm.get(f"tasks/{task}/")["work"]["commits"], "the commit to show")
+    shift.press("review", "accept")
+    shift.wait_for(lambda: shift.fates() == {task: "done"}, "the merge")
+    assert (shift.file("first.txt"), shift.file("second.txt")) == ("half", "whole")

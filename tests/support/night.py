@@ -35,6 +35,16 @@ class Shift:
         row = self.maiterm.get(f"tasks/{task}/")
         return row["tab"] and Tab(self.maiterm, row["tab"], row["project"], "", "")
 
+    def press(self, kind, name):
+        """A button on a card of that kind, once there is one."""
+
+        def offered():
+            cards = [card for card in self.maiterm.rows("decisions/") if card["kind"] == kind]
+            return [action for card in cards for action in card["actions"] if action["name"] == name]
+
+        [action] = self.wait_for(offered, f"a {kind} card")
+        self.maiterm.post(action["path"], **action["body"])
+
     def wait_for(self, condition, what, seconds=90):
         return wait_for(condition, what, seconds, lambda: f"{self.report()['text']}\n{self.maiterm.logs()}")
 
