@@ -54,6 +54,7 @@ def work_a_short_night(maiterm, kill_and_start):
     assert all(words in shift.plan for words in ("6 tasks", shift.branch, "changes to 1 of your files", "no sandbox"))
 
     shift.wait_for(merging.exists, "the last merge", seconds=150)
+    assert shift.branch in maiterm.cli("status").stdout
     kill_and_start()
     shift.wait_for_end()
     assert shift.fates() == dict.fromkeys([pear, plum, crash, rotten, last], "done") | {ask: "waiting"}

@@ -56,12 +56,22 @@ def _present(client: Client, project: int | None) -> list[Row]:
     return [tab for tab in client.pages("tabs/", project=project) if tab["state"] != "archived"]
 
 
+def _live_shifts(client: Client, project: int | None) -> list[Row]:
+    """The report of one that has ended is among the decisions."""
+    return [row for row in client.pages("shifts/") if not row["ended_at"] and project in (None, row["project"])]
+
+
+def _shifts(rows: list[Row]) -> list[str]:
+    return output.table([(row["reference"], row["name"], row["state"], row["progress"], row["branch"]) for row in rows])
+
+
 # By the name that each has with --json.
 SECTIONS = {
     "decisions": Section(
         "Needs you", lambda client, project: list(client.pages("decisions/", project=project)), _needs_you
     ),
     "tabs": Section("Agents", _present, _agents),
+    "shifts": Section("Shifts", _live_shifts, _shifts),
 }
 
 
@@ -69,7 +79,7 @@ SECTIONS = {
 @click.option("--project", default="", help="Only this project's, by name or id.")
 @json_option
 def command(project: str, as_json: bool) -> None:
-    """Show what needs you, and what each agent is doing."""
+    """Show what needs you, what each agent is doing, and each shift."""
     client = lookup.connect()
     only = lookup.project_id(client, project) if project else None
     found = {name: section.rows(client, only) for name, section in SECTIONS.items()}
