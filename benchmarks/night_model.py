@@ -6,7 +6,6 @@ import threading
 import time
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from maiterm.common import worktree_names
 from tests.support.agents.mock_model import Failure, MockModel, used_up
@@ -16,7 +15,7 @@ CHECK = "python3 -m unittest -q"
 NEWS = "NEWS.txt"
 LIMIT_SECONDS = 60
 _RUNTIMES = {Anthropic: "claude", Responses: "codex", Google: "gemini", ChatCompletions: "opencode"}
-_FIRST_PROMPT = re.compile(r"Start on task #(\d+) now: Module (\d+).*?on branch maiterm/([\w-]+)", re.DOTALL)
+_TASK = re.compile(r"task #(\d+)", re.IGNORECASE)
 # What meets a runtime's first plain task, its second and its third.
 _TROUBLES = {1: "error", 2: "kill", 3: "limit"}
 
@@ -73,9 +72,9 @@ class NightModel(MockModel):
 
     def reply_to(self, api, body):
         prompts, after_tool = api.conversation(body)
-        if not (first := _FIRST_PROMPT.search("\n".join(prompts))):
+        if not (named := _TASK.search("\n".join(prompts))):
             return super().reply_to(api, body)
-        module = self.modules[int(first[2])]
+        module = next(each for each in self.modules if each.task == int(named[1]))
         module.requests.append(time.time())
         if self.is_aside(api, body):
             return super().reply_to(api, body)
@@ -85,7 +84,7 @@ class NightModel(MockModel):
                 self._taken[module.runtime] += not module.twist
                 module.trouble = "" if module.twist else _TROUBLES.get(self._taken[module.runtime], "")
             module.step = module.step + 1 if after_tool else 0
-        folder = Path(worktree_names.path_of(str(self.checkout), first[3]))
+        [folder] = (self.checkout / worktree_names.FOLDER).glob(f"*-module-{module.number}")
         steps = self._steps(module, folder, prompts[-1])
         if trouble := self._trouble(module, len(steps)):
             return trouble

@@ -1,6 +1,6 @@
 """A task in full, as the first prompt of an agent that knows nothing else."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from maiterm.common import limits
 from maiterm.common.text import shorten
@@ -16,11 +16,14 @@ _PART_BYTES = limits.PROMPT.size // 2
 ABOUT_PREREQUISITES: list[Callable[[list[int]], dict[int, str]]] = []
 
 
-def whole_task(task: Task) -> str:
-    """Not yet defused. Notes are quoted under their author, since neither need be the user."""
+def whole_task(task: Task, *, at_hand: Collection[int] = ()) -> str:
+    """Not yet defused. Notes are quoted under their author, since neither need be the user.
+
+    `at_hand` are tasks whose work is already in the agent's checkout.
+    """
     rest = f"\n(For the rest, call listTasks with ids [{task.pk}].)"
     notes = [_quoted(note) for note in notes_on([task.pk]).get(task.pk, [])]
-    background = [*["Its notes:", *notes] * bool(notes), *_prerequisites(task)]
+    background = [*["Its notes:", *notes] * bool(notes), *_prerequisites(task, at_hand)]
     parts = (task.detail.strip(), "\n".join(background))
     return "\n\n".join(
         [f"Start on task #{task.pk} now: {task.title}", *(_fitted(part, rest) for part in parts if part)]
@@ -33,13 +36,14 @@ def humans_notes(task_ids: list[int], *, width: int = limits.NOTE.size) -> dict[
     return {pk: f"Note from {note.author or 'the user'}: {shorten(note.text, width)}" for pk, note in newest.items()}
 
 
-def _prerequisites(task: Task) -> list[str]:
+def _prerequisites(task: Task, at_hand: Collection[int]) -> list[str]:
     done = [each for each in blockers_of([task.pk]).get(task.pk, []) if each.lane == Lane.DONE][:_PREREQUISITES_NAMED]
     ids = [each.id for each in done]
     notes, more = notes_on(ids), [provider(ids) for provider in ABOUT_PREREQUISITES]
     lines = []
     for each in done:
         said = [words[each.id] for words in more if each.id in words]
+        said = ["Its work is in your checkout."] if each.id in at_hand else said
         lines.append(" ".join([f"It builds on #{each.id} “{each.title}”, which is done.", *said]))
         lines += [_quoted(note) for note in notes.get(each.id, []) if note.is_an_agents][-1:]
     return lines

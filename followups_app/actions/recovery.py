@@ -98,7 +98,8 @@ def _add(stall: Stall, due_at: datetime) -> FollowUp:
     happened, noted = _WHAT_HAPPENED[stall.cause]
     prompt = (
         f"{happened} Continue with task #{task.pk}: {task.title}\n"
-        "Check first what was already done, since the last step may or may not have taken effect."
+        "Check first what was already done, since the last step may or may not have taken effect. "
+        f"If you do not have the task's details, call listTasks with ids [{task.pk}]."  # Gemini forgets a failed prompt
     )
     with changing(tab.project_id, SYSTEM) as log:
         follow_up = FollowUp.objects.create(

@@ -4,7 +4,7 @@ from maiterm.common import worktree_names
 from maiterm.delivery.kinds import Kind
 from maiterm.delivery.models import Message
 from maiterm.shifts.models import Assignment, Shift
-from maiterm.shifts.planning import BOUNCES_ALLOWED
+from maiterm.shifts.planning import BOUNCES_ALLOWED, Stage
 from maiterm.shifts.queries.shifts import paused_among
 from tasks_app import briefs
 from tasks_app.messages import tracking_off
@@ -29,7 +29,8 @@ def first_prompt(shift: Shift, assignment: Assignment, task: Task) -> str:
         f"maiterm commits what you have not.{check * bool(shift.check_command)}\n"
         "If only the user can settle something, ask on the task. To give up, set it to blocked with a note."
     )
-    return f"{briefs.whole_task(task)}\n\n{terms}"
+    merged = set(shift.assignments.filter(stage=Stage.DONE).values_list("number", flat=True))
+    return f"{briefs.whole_task(task, at_hand=merged)}\n\n{terms}"
 
 
 def nudge(assignment: Assignment) -> str:

@@ -39,7 +39,7 @@ def test_a_task_is_done_once_merged_and_its_dependent_hears_its_closing_note(nig
     assert night.board[first]["lane"] == "done"
     assert night.get(f"tabs/{agent.tab.pk}/")["state"] == "closed"
     next_agent = night.begin(second)
-    assert "Two tables." in next_agent.prompt
+    assert all(words in next_agent.prompt for words in ("Two tables.", "Its work is in your checkout."))
     night.finish(next_agent, second)
     night.report(second, "merged", sha=SHA)
 
