@@ -77,7 +77,12 @@ def render(user: User, tabs: list[Tab]) -> list[dict[str, Any]]:
     readable = [tab for tab in tabs if tab.project_id in joined]
     added = {name: provider(readable) for name, provider in TAB_FIELDS.items()}
     rows = TabSerializer(tabs, many=True, context={"user": user}).data
-    return [{**row, **{name: values.get(row["id"], row.get(name)) for name, values in added.items()}} for row in rows]
+    return [{**row, **_added_to(row, added)} for row in rows]
+
+
+def _added_to(row: dict[str, Any], added: dict[str, dict[int, Any]]) -> dict[str, Any]:
+    own = {name: row[name] for name in added if name in TabSerializer._declared_fields}
+    return {name: values.get(row["id"], own.get(name)) for name, values in added.items()}
 
 
 class Tabs(ApiView):
