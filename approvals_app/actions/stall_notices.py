@@ -8,7 +8,7 @@ from django.db import transaction
 from approvals_app.actions.notifications import notify
 from approvals_app.models import Stall
 from approvals_app.queries.stall_cards import STALL, TITLES, outlook
-from approvals_app.queries.stalls import standing
+from approvals_app.queries.stalls import any_unrung, standing
 from maiterm.common.stalls import Cause
 from maiterm.common.text import shorten
 
@@ -18,7 +18,7 @@ LIMIT_TOGETHER = timedelta(minutes=5)  # each agent meets a plan's limit only at
 
 def ring_due(*, now: datetime) -> None:
     groups = defaultdict(list)
-    for stall in standing():
+    for stall in standing() if any_unrung() else []:
         groups[stall.tab.host.owner_id, stall.cause].append(stall)
     for group in groups.values():
         _ring(group, now)

@@ -21,12 +21,14 @@ from maiterm.core.changes import changing
 from maiterm.core.models import Tab
 from maiterm.core.prepared import prepared
 from maiterm.core.queries.tabs import all_tabs
+from maiterm.core.quiet import is_quiet
 from maiterm.delivery.actions.outbox import NO_ALERT, save_message
 from maiterm.delivery.actions.snags import sweep_each
 from maiterm.delivery.queries import all_messages
 
 GATHER = timedelta(seconds=2)  # for others with the same cause
 ATTENDED = timedelta(seconds=30)
+_RECHECK_SECONDS = 60
 _NO_AGENT = (AgentState.EXITED, AgentState.STARTING)
 _MOVING = {"cause": "", "key": "", "detail": "", "digest": ""}
 
@@ -79,8 +81,13 @@ def dismiss_stall(*, actor: Actor, stall: Stall) -> None:
 
 def sweep(*, now: datetime) -> None:
     away = count_absences(now=now)
+    if is_quiet("stalls", away, seconds=_RECHECK_SECONDS):
+        return
     standing = {stall.tab_id: stall for stall in stalls.standing()}
-    ids = {*standing, *_halted(), *(stalls.tabs_with_work().filter(host__in=away).values_list("pk", flat=True))}
+    halts = dict(_halted())
+    resting = stalls.will_be_woken([tab_id for tab_id, cause in halts.items() if cause == Cause.IDLE])
+    out_of_reach = stalls.tabs_with_work().filter(host__in=away).values_list("pk", flat=True)
+    ids = {*standing, *(halts.keys() - resting), *out_of_reach}
 
     def check(tab: Tab) -> None:
         found, stall = finding(tab), standing.get(tab.pk)
@@ -130,5 +137,5 @@ def _raise(tab: Tab, found: Finding) -> None:
 
 
 @prepared
-def _halted() -> QuerySet[Halt, int]:
-    return Halt.objects.filter(cause__gt="").values_list("tab_id", flat=True)
+def _halted() -> QuerySet[Halt, tuple[int, str]]:
+    return Halt.objects.filter(cause__gt="").values_list("tab_id", "cause")

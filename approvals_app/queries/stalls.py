@@ -52,6 +52,10 @@ def standing() -> list[Stall]:
     return _standing()
 
 
+def any_unrung() -> bool:
+    return bool(_unrung())
+
+
 def stalls_for(user: User) -> QuerySet[Stall]:
     return all_stalls().filter(tab__project__in=visible_projects(user))
 
@@ -98,10 +102,19 @@ def finding(tab: Tab) -> Finding | None:
         return Finding(Cause.HOST_AWAY, "away", tab.host.seen_at or tab.agent_since, task_id)
     if halt is None or not (task or halt.in_turn):
         return None
-    if halt.cause == Cause.IDLE and (tab.agent != AgentState.IDLE or _will_be_woken(tab)):
+    if halt.cause == Cause.IDLE and (tab.agent != AgentState.IDLE or will_be_woken([tab.pk])):
         return None
     detail = f"{halt.detail} {_restart_trouble(halt)}".strip() if halt.cause == Cause.EXITED else halt.detail
     return Finding(halt.cause, halt.key, halt.since, task_id, detail, halt.digest)
+
+
+def will_be_woken(tab_ids: list[int]) -> set[int]:
+    if not tab_ids:
+        return set()
+    asking = Question.objects.filter(tab__in=tab_ids, state=Question.State.OPEN)
+    written_to = Message.objects.filter(tab__in=tab_ids, state__in=(Message.State.DUE, Message.State.SENDING))
+    scheduled = {tab_id for provider in WILL_WAKE for tab_id in provider(tab_ids)}
+    return scheduled.union(*(rows.values_list("tab_id", flat=True) for rows in (asking, written_to)))
 
 
 def covers(message: Message, alert: str) -> bool:
@@ -121,14 +134,6 @@ def _long_away(tab: Tab) -> bool:
     return not tab.host.online and long.exists()
 
 
-def _will_be_woken(tab: Tab) -> bool:
-    return (
-        any(provider([tab.pk]) for provider in WILL_WAKE)
-        or tab.questions.filter(state=Question.State.OPEN).exists()
-        or tab.messages.filter(state__in=(Message.State.DUE, Message.State.SENDING)).exists()
-    )
-
-
 def _restart_trouble(halt: Halt) -> str:
     launch = Launch.objects.filter(tab=halt.tab_id, created_at__gte=halt.since).order_by("pk").last()
     if launch and launch.state == Launch.State.FAILED:
@@ -145,6 +150,11 @@ def _on(tab_id: int) -> QuerySet[Stall]:
 @prepared
 def _standing() -> QuerySet[Stall]:
     return all_stalls()
+
+
+@prepared
+def _unrung() -> QuerySet[Stall, int]:
+    return Stall.objects.filter(rung_at=None, dismissed=False).values_list("pk", flat=True)[:1]
 
 
 @prepared

@@ -14,6 +14,7 @@ from maiterm.host import hook
 from maiterm.host.runtimes.base import EventKind
 from maiterm.host.runtimes.demo.link import SETTINGS_VARIABLE
 from tests.support.installation import Installation
+from tests.support.stalls import give_work
 
 TABS, IDLE_SECONDS, HOOKS = 50, 60, 50
 SETTLE_SECONDS = 15  # the status lines of the last tabs to start may take 10 s to be drawn
@@ -28,6 +29,7 @@ def run(folder, options):
         others = seeded(installation, "machines", 1, 1000, 0)[0]["tabs"]
         seeded(installation, "distant_follow_ups", [tab for tab, _ in others])
         _due(installation, tabs, "with 10,000 pending")
+        _idle_on_tasks(installation, tabs)
 
 
 def start_agents(installation):
@@ -45,7 +47,7 @@ def server_and_host(installation):
     return psutil.Process(installation.server_pid), psutil.Process(installation.host_pid)
 
 
-def _idle(installation):
+def _idle(installation, case="idle"):
     server, host = server_and_host(installation)
     tmux = psutil.Process(int(installation.tmux("display-message", "-p", "#{pid}")))
     processes = {"server": server, "host": host, "tmux": tmux}
@@ -54,10 +56,19 @@ def _idle(installation):
     time.sleep(IDLE_SECONDS)
     shares = {name: (cpu_seconds(each) - before[name]) / IDLE_SECONDS * 100 for name, each in processes.items()}
     for name, process in processes.items():
-        show(f"idle: {name}", f"{shares[name]:.2f}% of a core, {megabytes(process):.1f} MB")
+        show(f"{case}: {name}", f"{shares[name]:.2f}% of a core, {megabytes(process):.1f} MB")
     share, memory = shares["server"] + shares["host"], megabytes(server, host)
-    show("idle: CPU of server and host", f"{share:.2f}% of a core", target="under 2%", met=share < 2)
-    show("idle: memory of server and host", f"{memory:.1f} MB", target="under 200 MB", met=memory < 200)
+    show(f"{case}: CPU of server and host", f"{share:.2f}% of a core", target="under 2%", met=share < 2)
+    show(f"{case}: memory of server and host", f"{memory:.1f} MB", target="under 200 MB", met=memory < 200)
+
+
+def _idle_on_tasks(installation, tabs):
+    """The dearest way to be idle: each has an Active task and an unread turn, and so a stall."""
+    installation.patch("preferences/", stall_minutes=0.1)
+    for tab in tabs:
+        give_work(tab, f"Work of tab {tab.id}")
+    installation.wait_for(lambda: len(installation.rows("decisions/")) == len(tabs), "a stall on each tab")
+    _idle(installation, "stalled")
 
 
 def _hook(tab):

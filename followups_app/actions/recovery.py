@@ -22,9 +22,11 @@ from maiterm.core.actions import tabs
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.changes import changing
 from maiterm.core.models import Tab
+from maiterm.core.quiet import is_quiet
 from maiterm.delivery.actions.snags import sweep_each
 from tasks_app.actions.own_notes import add_own_note
 
+_RECHECK_SECONDS = 30
 # For the prompt, and to follow the tab's name in the note on the task.
 _WHAT_HAPPENED: dict[str, tuple[str, str]] = {
     Cause.ERROR: ("Your last turn was cut short by an API error.", "was stopped by an API error"),
@@ -55,6 +57,8 @@ def withdraw_recovery(*, actor: Actor, tab: Tab) -> None:
 
 
 def sweep(*, now: datetime) -> None:
+    if is_quiet("recoveries", seconds=_RECHECK_SECONDS):
+        return
     sweep_each("withdraw", follow_ups.unsent_recoveries(), _withdraw_if_moot, now=now)
     recoverable = [stall for stall in stalls.standing() if stall.cause in recovery.RECOVERABLE]
     sweep_each("recover from", recoverable, lambda stall: _follow(stall, next_step(stall, now)), now=now)

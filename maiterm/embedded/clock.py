@@ -5,6 +5,8 @@ from typing import Any
 
 from django.db.models import F, Q, QuerySet
 
+from approvals_app.actions.stalls import ATTENDED
+from approvals_app.models import Stall
 from approvals_app.push import sending
 from approvals_app.push.models import Destination, Dispatch
 from followups_app.actions.firing import LOOK_AHEAD
@@ -47,6 +49,8 @@ def catch_up(*, now: datetime) -> None:
     _pull_back(Launch.objects.filter(state=Launch.State.STARTED), "started_at", to=now)
     _pull_back(under_way(), "stage_at", to=now)
     _pull_back(Host.objects.all(), "seen_at", to=now)
+    _pull_back(Stall.objects.all(), "ring_at", to=now + ATTENDED)
+    _pull_back(Stall.objects.all(), "rung_at", to=now)
     _pull_back(OneTimeCode.objects.all(), "expires_at", to=now + CODE_LIFETIME)
     _pull_back(Watcher.objects.all(), "until", to=now + screens.LEASE)
     _pull_back(Destination.objects.all(), "leased_until", to=now + sending.LEASE)

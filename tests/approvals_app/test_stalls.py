@@ -215,7 +215,7 @@ def test_a_continue_can_be_withheld_without_ringing(night, monkeypatch):
         night.wait(minutes=5)
     assert (night.host.section("launches"), night.host.section("messages"), notices()) == ([], [], [])
     paused.clear()
-    night.wait(seconds=2)
+    night.wait(seconds=31)
     assert len(night.host.section("launches")) == 1
 
 

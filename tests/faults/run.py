@@ -42,6 +42,7 @@ class Run:
     def _cast(self):
         machine = self.setup.machine
         self.client = Client(self.setup.proxy.port, machine.home.connection().operator_token, self.record)
+        machine.patch("preferences/", keep_going=False)  # the checker knows only the messages that it had sent
         self.tabs = [machine.demo(name=f"agent-{number}") for number in range(self.options.agents)]
         project = self.tabs[0].project
         self.follower = Follower(self.client, project)
