@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
+from uuid import uuid4
 
 from django.db import connections, transaction
 from django.utils import timezone
@@ -44,7 +45,7 @@ def tasks(project, count):
 @transaction.atomic
 def job(project, tab, count, detail_bytes=50, chained=False, asking=False):
     """To-do tasks of one tab, in a new workstream. Returns its name and their ids."""
-    name = f"Job {Workstream.objects.count()}"
+    name = f"Job {uuid4().hex[:6]}"
     workstream = Workstream.objects.create(project_id=project, name=name, name_key=key_of(name))
     detail = ("Keep the **old** flag working, and see `setup.py`.\n\n" * (detail_bytes // 50))[:detail_bytes]
     task, fields = Task(project_id=project, tab_id=tab, workstream=workstream, detail=detail), _fields(Task)

@@ -1,4 +1,4 @@
-"""Inserting rows by the hundred thousand."""
+"""Writing rows by the hundred thousand, or under a lock, where the ORM costs more than the statements."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -21,6 +21,22 @@ def insert_rows(
     quote = database.ops.quote_name
     table, columns = quote(fields[0].model._meta.db_table), ", ".join(quote(str(field.column)) for field in fields)
     statement = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
+    return _for_each(database, statement, fields, rows)
+
+
+def update_rows(
+    database: BaseDatabaseWrapper, fields: Sequence[Field[Any, Any]], rows: Iterable[Sequence[Any]], *, also: str = ""
+) -> None:
+    """Each row has the fields' values, and then its id. `also` is one more assignment, in SQL."""
+    quote = database.ops.quote_name
+    assignments = [f"{quote(str(field.column))} = %s" for field in fields] + [also] * bool(also)
+    statement = f"UPDATE {quote(fields[0].model._meta.db_table)} SET {', '.join(assignments)} WHERE id = %s"
+    list(_for_each(database, statement, fields, rows))
+
+
+def _for_each(
+    database: BaseDatabaseWrapper, statement: str, fields: Sequence[Field[Any, Any]], rows: Iterable[Sequence[Any]]
+) -> Iterator[int]:
     converted = [(index, field) for index, field in enumerate(fields) if not isinstance(field, _STORED_AS_THEY_ARE)]
     remaining, count = iter(rows), 0
     while batch := [list(row) for row in islice(remaining, BATCH)]:
@@ -29,6 +45,9 @@ def insert_rows(
                 if row[index] is not None:
                     row[index] = field.get_db_prep_save(row[index], database)
         with database.cursor() as cursor:
-            cursor.executemany(statement, batch)
+            if len(batch) == 1:  # for several, PostgreSQL's driver sets up a pipeline
+                cursor.execute(statement, batch[0])
+            else:
+                cursor.executemany(statement, batch)
         count += len(batch)
         yield count

@@ -61,7 +61,8 @@ def update_tasks(*, tab: Tab, entries: list[Entry], claim_next: bool = False, wo
     actor = Actor.agent(tab)
     with editing(tab.project_id, actor) as batch:
         hand_offs = HandOffs(batch, tab)
-        batch.load(entry["id"] for entry in entries)
+        # Each row would otherwise read its prerequisite by itself.
+        batch.load(each for entry in entries for each in [entry["id"], *entry.get("block_on", [])[:1]])
         tasks, unfinished = {}, {}
         for index, entry in enumerate(entries):
             with batch.problems.noted(place := f"updates[{index}]"):

@@ -10,11 +10,12 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from django.db.models import F
+from django.db import connection
 from django.utils import timezone
 
 from maiterm.common.errors import Refused
 from maiterm.core.actors import Actor
+from maiterm.core.bulk import update_rows
 from maiterm.core.changes import Log, changing
 from tasks_app import fields, signals
 from tasks_app.actions import work
@@ -22,11 +23,12 @@ from tasks_app.actions.problems import Problems
 from tasks_app.lanes import FINISHED, Lane
 from tasks_app.models import Task
 from tasks_app.queries import graph
-from tasks_app.queries.rows import chunks, no_such_task, tasks_in, workstream_names
+from tasks_app.queries.rows import no_such_task, tasks_in, workstream_names
 from tasks_app.words import quoted
 
 _UNTRACKED = {"id", "project_id", "version", "created_at", "updated_at", "source_key"}
-_TRACKED = [field.attname for field in Task._meta.concrete_fields if field.attname not in _UNTRACKED]
+_FIELDS = {field.attname: field for field in Task._meta.concrete_fields}
+_TRACKED = [name for name in _FIELDS if name not in _UNTRACKED]
 _LOGGED = ("title", "detail", "priority", "lane", "stored_lane", "tab_id", "workstream_id", "archived")
 _TEXT_LOGGED = 4000  # characters of each value, which bounds an entry of the log
 _LOOPS_NAMED = 5  # finding each is a walk of the graph
@@ -167,23 +169,22 @@ class Batch:
         return stranded
 
     def _write(self) -> list[Task]:
-        """One UPDATE for each distinct change, so that releasing a thousand rows is not a thousand statements."""
+        """Only the columns that differ, so that an index on any other is left alone."""
         groups = defaultdict(list)
         changed = []
         for task in self._rows.values():
             task.derive()
-            values = {name: value for name in _TRACKED if (value := getattr(task, name)) != self._was(task, name)}
-            if task.pk not in self._created and (values or task.pk in self._touched):
+            names = [name for name in _TRACKED if getattr(task, name) != self._was(task, name)]
+            if edited := task.pk not in self._created and bool(names or task.pk in self._touched):
                 task.version += 1
                 task.updated_at = self.now
-                values |= {"version": F("version") + 1, "updated_at": self.now}
-            if values:
-                groups[tuple(values.items())].append(task.pk)
-            if values or task.pk in self._created:
+                names.append("updated_at")
+            if names:
+                groups[tuple(names), edited].append([*(getattr(task, name) for name in names), task.pk])
+            if names or task.pk in self._created:
                 changed.append(task)
-        for change, ids in groups.items():
-            for some in chunks(ids):
-                Task.objects.filter(pk__in=some).update(**dict(change))
+        for (columns, edited), rows in groups.items():
+            update_rows(connection, [_FIELDS[name] for name in columns], rows, also="version = version + 1" * edited)
         return changed
 
     def _record(self, task: Task) -> None:

@@ -24,6 +24,7 @@ from tasks_app.models import Dependency, Note, Question, Task, Workstream, key_o
 from tasks_app.queries import graph
 from tasks_app.queries.rows import notes_past_the_limit, questions_on
 
+_NOTE_FIELDS = [field for field in Note._meta.concrete_fields if not field.primary_key]
 _EDGE_FIELDS = [field for field in Dependency._meta.concrete_fields if field.name not in ("id", "gone_id")]
 _QUESTION_NOTED = 300
 
@@ -105,7 +106,7 @@ def withdraw_do_it(batch: Batch, task: Task, why: str) -> None:
 
 def add_note(batch: Batch, task: Task, text: str) -> None:
     by = Note.By.HUMAN if batch.actor.user else Note.By.AGENT
-    Note.objects.create(task=task, by=by, author=batch.actor.name, text=text, at=batch.now)
+    list(insert_rows(connection, _NOTE_FIELDS, [[task.pk, by.value, batch.actor.name, text, batch.now]]))
     if oldest := notes_past_the_limit(task.pk):
         Note.objects.filter(pk__in=oldest).delete()
     batch.touch(task)
