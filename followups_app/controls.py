@@ -67,6 +67,11 @@ def _paused(actor: Actor, repeat: FollowUp) -> None:
         raise Already
 
 
+def _carded(actor: Actor, repeat: FollowUp) -> None:
+    if not repeat.gave_up_at:
+        raise Already
+
+
 def _loss(follow_up: FollowUp) -> str:
     when = "no longer" if follow_up.trigger == FollowUp.Trigger.REPEAT else "never"
     return f"The agent will {when} get this prompt: “{shorten(follow_up.prompt, 200)}”"
@@ -96,7 +101,11 @@ RESUME = Control[FollowUp](
     "resume", "Resume", "POST follow-ups/{id}/resume/", [_repeating, _owns, _paused], done="Resumed.", style="primary"
 )
 KEEP_PAUSED = Control[FollowUp](
-    "dismiss", "Keep it paused", "POST follow-ups/{id}/dismiss/", [_repeating, _settles], done="It stays paused."
+    "dismiss",
+    "Keep it paused",
+    "POST follow-ups/{id}/dismiss/",
+    [_repeating, _settles, _carded],
+    done="It stays paused.",
 )
 
 FOLLOW_UP_CONTROLS = [SEND, PAUSE, RESUME, REMOVE]

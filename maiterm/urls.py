@@ -20,8 +20,8 @@ APIS = [
 urlpatterns = [
     path("healthz", views.healthz),
     path("sign-in/<str:code>/", views.sign_in, name="sign-in"),
-    path("webhooks/<str:key>", webhooks.receive, name="webhook"),
-    path("webhooks/<str:key>/", webhooks.receive),  # senders follow no redirect
+    path("webhooks/<slug:key>", webhooks.receive, name="webhook"),
+    path("webhooks/<slug:key>/", webhooks.receive),  # senders follow no redirect
     *(path("api/v1/", include(f"{app}.api.urls")) for app in APIS),
     path("", include("maiterm.console.urls")),
     re_path("^api/.*/$", no_such_route),

@@ -24,6 +24,9 @@ def run(folder, options):
         briefings = {"no task": seeded(board.installation, "briefing_of", board.tab.id)}
         seeded(board.installation, "job", board.tab.project, board.tab.id, 20)
         briefings["20 tasks"] = seeded(board.installation, "briefing_of", board.tab.id)
+        board.installation.post(f"projects/{board.tab.project}/conditions/", name="ci", script="true")
+        board.installation.post(f"projects/{board.tab.project}/webhooks/", name="deploy")
+        fullest = Agent(board.tab).request("POST", "/mcp", frame("tools/list", {}))
     for what, text in briefings.items():
         show(f"the briefing of a tab with {what}", f"{len(text.encode()):,} bytes")
     whole = json.loads(reply)
@@ -32,6 +35,7 @@ def run(folder, options):
     assert len(whole["result"]["tools"]) == len(SEVEN)
     _within("tools/list, the seven tools", json.dumps(whole, separators=(",", ":"), ensure_ascii=False))
     show(f"tools/list as sent (others: {', '.join(others) or 'none'})", f"{len(reply):,} bytes")
+    _within("tools/list as sent, with a condition and a webhook", fullest.decode())
     for name, text in listings.items():
         assert len(re.findall(r"^#\d+ ", text, re.MULTILINE)) == 100
         _within(f"{name} ({text.count('| after')} with blockers, {text.count('| blocking')} blocking)", text)

@@ -75,7 +75,8 @@ def resume_repeat(*, actor: Actor, follow_up: FollowUp) -> FollowUp:
 def dismiss_card(*, actor: Actor, follow_up: FollowUp) -> FollowUp:
     with locked(follow_up, actor) as repeat:
         controls.KEEP_PAUSED.check(actor, repeat)
-        save(repeat, actor, "dismissed", gave_up_at=None)
+        if repeat.gave_up_at:
+            save(repeat, actor, "dismissed", gave_up_at=None)
     return repeat
 
 

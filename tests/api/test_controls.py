@@ -4,7 +4,7 @@ import pytest
 from django.db import transaction
 
 from approvals_app import controls as of_approvals
-from followups_app.controls import FOLLOW_UP_CONTROLS
+from followups_app.controls import FOLLOW_UP_CONTROLS, GAVE_UP_CONTROLS
 from maiterm.core.models import Change, Tab
 from maiterm.core.tab_controls import LIFECYCLE
 from maiterm.delivery.controls import MESSAGE_CONTROLS
@@ -24,6 +24,18 @@ BODIES = {"drop": {"lane": "dropped"}, "unassign": {"tab": None}}
 
 def scene(name, controls, make):
     SCENES[name] = lambda desk: (make(desk), controls)
+
+
+def repeat_after(*verbs, undelivered=0):
+    def make(desk):
+        path = f"follow-ups/{desk.post(f'tabs/{desk.tab.pk}/follow-ups/', prompt='Triage', repeat='@hourly')['id']}/"
+        for verb in verbs:
+            desk.post(f"{path}{verb}/")
+        for _ in range(undelivered):
+            desk.wait(hours=1)
+        return path
+
+    return make
 
 
 def tab_after(*verbs, **fields):
@@ -138,6 +150,9 @@ for state in ("waiting", "due", "sending", "delivered", "unconfirmed", "unconfir
 for verbs in ((), ("pause",), ("stop",), ("failed check",)):
     scene(f"shift after {verbs}", SHIFT_CONTROLS, shift_after(*verbs))
 scene("a shift's failed task", FAILURE_CONTROLS, shift_after(failing=True))
+scene("repeat", FOLLOW_UP_CONTROLS, repeat_after())
+scene("repeat paused", FOLLOW_UP_CONTROLS, repeat_after("pause"))
+scene("repeat's card", GAVE_UP_CONTROLS, decision(repeat_after(undelivered=3)))
 scene("question", [of_tasks.ANSWER, of_tasks.DISMISS], decision(asking))
 scene("review card", [of_tasks.ACCEPT, of_tasks.SEND_BACK], decision(task_with(status="review")))
 scene("script card", of_approvals.CARD_CONTROLS, decision(lambda desk: desk.schedule(script=SCRIPT)))

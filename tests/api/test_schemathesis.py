@@ -57,6 +57,12 @@ def ids(agent, api, tab):
     )
     service = {"name": "web", "command": "true", "folder": "/srv", "host": tab.host_id}
     assert api.post(f"projects/{tab.project_id}/services/", service).status_code == 201
+    for path, body in {
+        f"projects/{tab.project_id}/conditions/": {"name": "ci", "script": "true", "timeout_seconds": 1},
+        f"projects/{tab.project_id}/webhooks/": {"name": "deploy"},
+        f"tabs/{tab.pk}/follow-ups/": {"prompt": "p", "repeat": "@daily"},
+    }.items():
+        assert api.post(path, body).status_code == 201
     return sorted({tab.pk, tab.project_id, *Change.objects.values_list("object_id", flat=True)})
 
 
@@ -64,6 +70,7 @@ def ids(agent, api, tab):
 def test_no_request_gets_a_server_error_or_a_reply_outside_the_schema(schema, api, ids, method, path, monkeypatch):
     monkeypatch.setattr("maiterm.core.periodic.transaction.on_commit", lambda *args, **kwargs: None)  # no job runs
     monkeypatch.setattr("maiterm.stack.actions.lookups.ANSWER_SECONDS", 0)
+    monkeypatch.setattr("followups_app.actions.conditions._LOGIN_SECONDS", -1)  # and so no wait for a trial
     operation = schema[path][method]
     cases = st.one_of([operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode])
 
