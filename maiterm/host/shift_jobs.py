@@ -132,12 +132,12 @@ class Jobs:
             timeout_seconds=shift["timeout_seconds"],
             path=record.variables.get("PATH", os.defpath),
             variables={name: known[name] for name in shift["pass_env"]} | {CHECKOUT_VARIABLE: shift["checkout"]},
+            masked=shift["pass_env"],
         )
         if outcome.result is Result.VOID:
             raise Refused("not_run", f"{outcome.detail.capitalize()}.")
         if outcome.result is not Result.PASSED:
-            output = outcome.output
-            for name in shift["pass_env"]:
-                output = output.replace(known[name], f"[${name}]") if known[name] else output
             what = "check" if command == "check" else "set-up command"
-            raise CommandFailed(f"The {what} failed {when}: {outcome.detail or 'it exited with code 1'}.", output)
+            raise CommandFailed(
+                f"The {what} failed {when}: {outcome.detail or 'it exited with code 1'}.", outcome.output
+            )
