@@ -52,4 +52,4 @@ def test_a_condition_is_tried_from_its_page(maiterm, worker, visit):
     page.get_by_label("Value").fill("4711")
     button(page, "Run it").click()
     expect(page.get_by_role("heading", name="Broken")).to_contain_text("3")
-    expect(page.locator("pre code")).to_have_text("<b>4711")
+    expect(page.locator("pre code").last).to_have_text("<b>4711")
