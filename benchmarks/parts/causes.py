@@ -46,13 +46,15 @@ class Trial:
     def silent(self):
         """A card that came before its time would be a false alarm, and shows as a negative figure."""
         tool, arguments = _LONG_CALLS[self.name]
+        patience = 6 if self.name == "codex" else PATIENCE  # it waits 30 s at most for a command
+        self.tab.installation.patch("preferences/", stall_minutes=patience / 60)
         self.real.submit(f"do:tool {tool} {json.dumps(arguments)}")
         began = self.asked("do:tool")
         time.sleep(4)
         if self.tab.row()["agent"] == "dialog":
             self.real.press("Enter")
             began = time.time()
-        self.shows("silent", began + 3 * PATIENCE)
+        self.shows("silent", began + 3 * patience)
         press(self.tab, "silent", "interrupt")
         self.tab.installation.patch("preferences/", stall_minutes=10)
         self.tab.wait_for(lambda: not cards(self.tab), "the card to go")

@@ -65,6 +65,8 @@ def next_step(stall: Stall, now: datetime) -> Step:
         return Step(f"{resets}The agent then goes on by itself.", recovering=True)
     if halt.digest:
         return Step("The agent asks what to do about it, and waits for your key.")
+    if halt.needs_human and stall.is_usage_limit:
+        return Step(f"{resets}{_NOT_AGAIN}: its own automatic continue was cancelled in its terminal.")
     if halt.needs_human:
         return Step(f"{resets}Telling it to continue would not help. Put this right in its terminal.")
     if reason := why_none(stall.tab, stall.cause) if stall.task else "it has no Active task":

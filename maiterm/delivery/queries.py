@@ -102,6 +102,8 @@ def held_by(message: Message, now: datetime | None = None) -> str:
         return f"its host, {tab.host.name}, is away"
     if tab.agent == AgentState.EXITED:
         return _HOLD_WORDS[Hold.EXITED]
+    if message.insisted and message.hold == Hold.USAGE_LIMIT:  # that is what holds those ahead of it
+        return ""
     words = _HOLD_WORDS.get(message.hold, message.hold)
     return f"{words} ({message.hold_detail})" if words and message.hold_detail else words
 

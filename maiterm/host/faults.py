@@ -40,9 +40,10 @@ def notice(tab: Tab, reading: Reading) -> None:
 
 
 def current(tab: Tab) -> Fault | None:
+    """The log is read again whenever it has grown."""
     turn = tab.turn
-    if turn.fault and not (turn.diagnosed and time.monotonic() - turn.fault_at > LOG_SECONDS):
-        turn.fault, turn.diagnosed = _diagnosed(tab, turn.fault), True
+    if turn.fault and (size := _log_size(turn.prompt)) != turn.diagnosed_at:
+        turn.fault, turn.diagnosed_at = _diagnosed(tab, turn.fault), size
     return turn.fault
 
 
@@ -55,10 +56,15 @@ def at_its_limit(tab: Tab) -> bool:
     return time.time() < tab.turn.fault_on + UNKNOWN_LIMIT_SECONDS
 
 
+def _log_size(prompt: Prompt | None) -> int:
+    with suppress(OSError, ValueError):
+        return Path(prompt.log).stat().st_size if prompt and prompt.log else 0
+    return 0
+
+
 def _logged(tab: Tab, prompt: Prompt) -> str:
     """A night's turn logs megabytes, and only its end matters."""
-    with suppress(OSError):
-        prompt = replace(prompt, offset=max(prompt.offset, Path(prompt.log).stat().st_size - files.TAIL_BYTES))
+    prompt = replace(prompt, offset=max(prompt.offset, _log_size(prompt) - files.TAIL_BYTES))
     last = deque(receipts.entries_since(tab, prompt), maxlen=1)
     return next((entry.text for entry in last if entry.kind is EntryKind.ENDED), "")
 
@@ -70,4 +76,4 @@ def _diagnosed(tab: Tab, fault: Fault) -> Fault:
     except Exception:  # the log is the agent's, and the runtime may be a user's
         logger.exception("The %s runtime could not read a failure.", tab.record.runtime)
     by_its_words = bool(_NEEDS_HUMAN.search(fault.text)) and not _PASSES.search(fault.text)
-    return replace(fault, needs_human=not fault.limit and (fault.needs_human or by_its_words))
+    return replace(fault, needs_human=fault.needs_human or (by_its_words and not fault.limit))

@@ -104,7 +104,8 @@ def _at_a_dialog(tab: Tab, sight: Sight) -> Halt | None:
     in_turn = at_start or turn.in_turn or turn.state is AgentState.DIALOG or turn.fault is not None
     if not (in_turn or turn.active_at):
         return None
-    cause = Cause.USAGE_LIMIT if sight.look.reading.limit else Cause.DIALOG
+    limit = sight.look.reading.limit or faults.at_its_limit(tab)  # Claude Code asks what to do about a long one
+    cause = Cause.USAGE_LIMIT if limit else Cause.DIALOG
     return Halt(cause, since, _excerpt(screen), dialogs.digest(screen), in_turn)
 
 
@@ -116,9 +117,10 @@ def _excerpt(screen: Screen) -> str:
 
 def _at_a_fault(tab: Tab, now: float) -> Halt | None:
     turn = tab.turn
-    if now - turn.state_at < FAULT_SECONDS or (fault := faults.current(tab)) is None:
+    just_heard = turn.fault_at == turn.state_at and now - turn.fault_at < FAULT_SECONDS
+    if just_heard or (fault := faults.current(tab)) is None:
         return None
-    if tab.agent is AgentState.BUSY and not fault.waits:
+    if (tab.agent is AgentState.BUSY and not fault.waits) or (tab.agent is AgentState.DIALOG and not turn.halted):
         return None
     return Halt(
         Cause.USAGE_LIMIT if fault.limit else Cause.ERROR,

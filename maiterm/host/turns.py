@@ -71,7 +71,7 @@ class Turn:
     fault: Fault | None = None  # what is known of `failure`, or of a limit that a running turn waits for
     fault_at: float = 0
     fault_on: float = 0  # the same moment by the calendar, which runs on through a sleep as a limit does
-    diagnosed: bool = False
+    diagnosed_at: int | None = None  # the size of the log from which `fault` was filled in
     failed_before: bool = False  # the turn before this one failed, and no tool has run since
     entered_at: float = field(default_factory=time.monotonic)  # the state that it is in, or the unknown screen
     entered_on: float = field(default_factory=time.time)  # that state, by the calendar
@@ -89,7 +89,7 @@ class Turn:
 
     def fail(self, fault: Fault, *, at: float) -> None:
         self.failure, self.fault, self.fault_at = "" if fault.waits else fault.text, fault, at
-        self.fault_on, self.diagnosed = time.time() - (time.monotonic() - at), False
+        self.fault_on, self.diagnosed_at = time.time() - (time.monotonic() - at), None
 
     def hear(self, event: Event, *, at: float, interlock: bool) -> None:
         self.moved_at = max(self.moved_at, at)

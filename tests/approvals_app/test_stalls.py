@@ -233,7 +233,8 @@ def test_a_continue_takes_none_of_the_ten_places_and_none_of_the_agents_notes(ni
 
 def test_only_send_now_and_say_are_offered_as_insisted(night):
     night.due()
-    night.post(f"follow-ups/{night.schedule()}/send/")
+    night.host.request("message.held", id=night.host.section("messages")[0]["id"], reason="usage_limit")
+    assert night.post(f"follow-ups/{night.schedule()}/send/")["held_by"] is None
     night.post(f"tabs/{night.tab.pk}/say/", text="Go on")
     assert [offer.get("insisted", False) for offer in night.host.section("messages")] == [False, True, True]
 

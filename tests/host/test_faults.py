@@ -56,6 +56,15 @@ def test_a_limit_ends_when_the_clis_own_record_says(after):
     assert faults.at_its_limit(tab)
 
 
+def test_esc_at_claude_codes_own_continue_is_the_humans_word(after):
+    quota = {"type": "assistant", "isApiErrorMessage": True, "quotaLimits": {"status": "rejected", "resetsAt": SOON}}
+    tab = after("claude", [quota], claude("rate_limit", WORDS))
+    assert not faults.current(tab).needs_human
+    with open(tab.turn.prompt.log, "a") as log:
+        print(json.dumps({"subtype": "informational", "content": "Automatic continue cancelled · …"}), file=log)
+    assert faults.current(tab).needs_human
+
+
 def test_a_limit_with_no_time_holds_messages_for_an_hour(after):
     tab = after("gemini", [{"type": "error", "content": "[API Error: You have exhausted your daily quota.]"}])
     assert faults.at_its_limit(tab)

@@ -124,7 +124,7 @@ class Fault:
     code: str = ""
     limit: bool = False  # the plan is used up
     resets_at: float = 0  # 0 if unknown
-    needs_human: bool = False  # a sign-in, a bill or a prompt that is too long: asking again would not help
+    needs_human: bool = False  # a sign-in, a bill or too long a prompt; or, at a limit, they have said not to go on
     waits: bool = False  # the CLI keeps its turn, and asks again by itself
 
 

@@ -85,7 +85,10 @@ def diagnose(fault: Fault, log: Path) -> Fault:
     """An API key's rate limit has the same code as a plan's, but no quota that it names."""
     if fault.code != "rate_limit":
         return replace(fault, needs_human=fault.code in _NEEDS_HUMAN)
-    last = next((line for line in files.last_lines(log) if line.get("type") in ("assistant", "user")), {})
+    lines = files.last_lines(log)
+    last = next((line for line in lines if line.get("type") in ("assistant", "user")), {})
+    newest = next((line for line in lines if line is last or line.get("subtype") == "informational"), {})
+    fault = replace(fault, needs_human=str(newest.get("content")).startswith("Automatic continue cancelled"))  # by Esc
     quota = (last.get("quotaLimits") if last.get("isApiErrorMessage") else None) or {}
     if quota.get("status") == "rejected":
         return replace(fault, limit=True, resets_at=float(quota.get("resetsAt") or 0))

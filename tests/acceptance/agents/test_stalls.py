@@ -28,8 +28,12 @@ def test_a_usage_limit_is_a_stall_and_the_words_for_one_are_not(setup):
     if real.cli.name == "gemini":
         assert "Usage limit reached" in found["stall"]["detail"]
         return
+    if real.cli.name == "claude":  # it asks what to do about a limit of days
+        tab.wait_for(lambda: "Stop and wait" in card(tab, "usage_limit")["stall"]["detail"], "its dialog")
+        press(tab, "usage_limit", "key_enter")
     [resets_at] = real.model.resets_at.values()
-    assert f"The limit resets at {datetime.fromtimestamp(resets_at, UTC):%Y-%m-%d}" in found["text"]
+    resets = f"The limit resets at {datetime.fromtimestamp(resets_at, UTC):%Y-%m-%d}"
+    tab.wait_for(lambda: resets in card(tab, "usage_limit")["text"], "the time of the reset")
     if real.cli.name != "opencode":
         press(tab, "usage_limit", "send")
         real.finish_turn("From maiterm", since=since)
