@@ -14,7 +14,7 @@ from maiterm.host.turns import Turn
 
 _LINES_KEPT = 2000
 # What a CLI redraws while nothing happens: the line with its spinner and its rotating words, tips, and running times.
-_RESTLESS_LINE = re.compile(r"(?i)esc (?:again )?to (?:interrupt|cancel)|^[·✢✳✶✻✽*] \S+…|\bTip: ")
+_RESTLESS_LINE = re.compile(r"(?i)esc (?:again )?to (?:interrupt|cancel)|^[·✢✳✶✻✽*] \S+…|\bTip: |tab to focus")
 _TIMES = re.compile(r"\b\d+(?:\.\d+)?(?:ms|[hms])\b|\b\d\d?:\d\d(?::\d\d)?\b")
 _WORD = re.compile(r"\w+")
 

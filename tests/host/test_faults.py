@@ -2,6 +2,7 @@
 
 import json
 import time
+from pathlib import Path
 
 import pytest
 
@@ -60,7 +61,7 @@ def test_esc_at_claude_codes_own_continue_is_the_humans_word(after):
     quota = {"type": "assistant", "isApiErrorMessage": True, "quotaLimits": {"status": "rejected", "resetsAt": SOON}}
     tab = after("claude", [quota], claude("rate_limit", WORDS))
     assert not faults.current(tab).needs_human
-    with open(tab.turn.prompt.log, "a") as log:
+    with Path(tab.turn.prompt.log).open("a") as log:
         print(json.dumps({"subtype": "informational", "content": "Automatic continue cancelled · …"}), file=log)
     assert faults.current(tab).needs_human
 
