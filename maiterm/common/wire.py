@@ -200,6 +200,7 @@ class RecipeFields(TypedDict):
 
 
 LAUNCHES = Section("launches", LaunchRow)
+CLAIMED_LAUNCHES = Section("claimed_launches", LaunchRow)
 
 
 @report("recipe.used")
@@ -208,6 +209,8 @@ def recipe_used(*, tab: int, key: str, runtime: str, label: str, folder: str, ch
 def launch_claim(*, id: int) -> None: ...
 @report("launch.held")
 def launch_held(*, id: int, detail: str) -> None: ...
+@report("launch.lost")
+def launch_lost(*, id: int, detail: str) -> None: ...
 @report("launch.done")
 def launch_done(*, id: int, ok: bool, detail: str = "") -> None: ...
 

@@ -22,7 +22,7 @@ from maiterm.mcp.briefing import briefing
 @link.section(wire.TABS)
 def tab_rows(host: Host) -> list[wire.TabRow]:
     """A tab that awaits its first launch has no agent yet, and its host must not take that for a lost one."""
-    awaiting = {row["tab"] for row in _pending_on(host.pk)}
+    awaiting = {row["tab"] for row in launch_rows(host)}
     rows = _tabs_on(host.pk)
     return [row | {"agent": "exited"} if row["id"] in awaiting and row["agent"] == "starting" else row for row in rows]
 
@@ -35,13 +35,18 @@ def _tabs_on(host_id: int) -> QuerySet[Tab, Any]:
 
 @link.section(wire.LAUNCHES)
 def launch_rows(host: Host) -> list[wire.LaunchRow]:
-    return _pending_on(host.pk)
+    return _launches_on(host.pk, state=Launch.State.PENDING)
+
+
+@link.section(wire.CLAIMED_LAUNCHES)
+def claimed_launch_rows(host: Host) -> list[wire.LaunchRow]:
+    return _launches_on(host.pk, state=Launch.State.STARTED)
 
 
 @prepared
-def _pending_on(host_id: int) -> QuerySet[Launch, Any]:
-    pending = Launch.objects.filter(tab__host_id=host_id, state=Launch.State.PENDING).order_by("pk")
-    return pending.values("id", "tab", "reason", "source", "recipe", "worktree")
+def _launches_on(host_id: int, *, state: str) -> QuerySet[Launch, Any]:
+    found = Launch.objects.filter(tab__host_id=host_id, state=state).order_by("pk")
+    return found.values("id", "tab", "reason", "source", "recipe", "worktree")
 
 
 @link.handles(wire.ping)
@@ -165,6 +170,11 @@ def claim_launch(host: Host, id: int) -> None:
 @link.handles(wire.launch_held)
 def hold_launch(host: Host, id: int, detail: str) -> None:
     launches.hold_launch(actor=Actor.host(host), launch=_launch(host, id), detail=printable(detail))
+
+
+@link.handles(wire.launch_lost)
+def lose_launch(host: Host, id: int, detail: str) -> None:
+    launches.lose_launch(actor=Actor.host(host), launch=_launch(host, id), detail=printable(detail))
 
 
 @link.handles(wire.launch_done)

@@ -35,8 +35,8 @@ def first_prompt(shift: Shift, assignment: Assignment, task: Task) -> str:
 
 def nudge(assignment: Assignment) -> str:
     return (
-        f"You stopped, and task #{assignment.number} is still Active. Finish it and set it to review; or ask the user "
-        "on the task; or give up, by setting it to blocked with a note that says why."
+        f"You stopped, and task #{assignment.number} is still Active; listTasks with its id has all of it. Finish it "
+        "and set it to review; or ask the user on the task; or give up, by setting it to blocked with a note."
     )
 
 

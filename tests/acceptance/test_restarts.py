@@ -175,3 +175,14 @@ def test_after_a_reboot_the_login_shell_supplies_the_environment_or_the_restart_
         assert (starts(tab), len(sessions(tab))) == (["startup", "resume"], 1)
         assert psutil.Process(tab.agent_pid()).environ()["MODEL_KEY"] == "after"
         assert not tab.wait_for(lambda: tab.transcript.entries("tool"), "a tool call")[0]["failed"]
+
+
+def test_a_launch_whose_host_is_killed_is_seen_through_by_the_next(shared):
+    tab = shared.demo()
+    tab.prompt("do:slow-start 5")
+    tab.wait_for(lambda: tab.transcript.entries("turn_over"), "the turn's end")
+    tab.do("reload")
+    tab.wait_for(lambda: len(tab.transcript.entries("start")) == 2, "the second start")
+    shared.kill_host()
+    state = f"from maiterm.core.models import Launch; print(Launch.objects.get(tab={tab.id}).state)"
+    tab.wait_for(lambda: shared.django(state).strip() == "done", "the launch's outcome")

@@ -177,6 +177,18 @@ def test_an_agent_that_is_being_recovered_keeps_its_place_and_a_pause_holds_its_
     assert "1 recovery" in night.get(f"shifts/{night.id}/report/")["totals"]
 
 
+def test_a_start_that_a_killed_host_had_claimed_is_made_again(night):
+    task = night.board.add()
+    night.start()
+    night.report(task)
+    [launch] = night.host.section("launches")
+    night.host.request("launch.claim", id=launch["id"])
+    assert (night.host.section("launches"), night.host.section("claimed_launches")) == ([], [launch])
+    night.host.request("launch.lost", id=launch["id"], detail="Its host was stopped meanwhile.")
+    night.restart()
+    assert ["Start on task" in text for text in night.host.deliver()] == [True]
+
+
 def test_stop_withdraws_a_recovery(night):
     task = night.board.add()
     night.start()

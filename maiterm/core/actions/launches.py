@@ -48,6 +48,12 @@ def finish_launch(*, actor: Actor, launch: Launch, ok: bool, detail: str) -> Non
     _move(actor, launch, Launch.UNFINISHED, state=Launch.State.DONE if ok else Launch.State.FAILED, detail=detail)
 
 
+def lose_launch(*, actor: Actor, launch: Launch, detail: str) -> None:
+    """A new tab has no session to harm, and nothing else would ever start its agent."""
+    state = Launch.State.PENDING if launch.reason == Launch.Reason.START else Launch.State.FAILED
+    _move(actor, launch, (Launch.State.STARTED,), state=state, detail=detail)
+
+
 def _move(actor: Actor, launch: Launch, among: tuple[str, ...], **values: Any) -> bool:
     with changing(launch.tab.project_id, actor):
         if not Launch.objects.filter(pk=launch.pk, state__in=among).update(**values):

@@ -24,6 +24,7 @@ OFFLINE_SECONDS = 0.5
 async def run(host: Host) -> None:
     launches = Launches(host)
     async with Crew() as crew:
+        crew.ensure("orphans", partial(launches.take_over, crew))
         async for rows in host.link.section(wire.LAUNCHES):
             for row in rows:
                 crew.ensure(f"launch {row['id']}", partial(launches.see_through, row))
@@ -34,6 +35,20 @@ class Launches:
         self._host = host
         self._next_slot = 0.0
         self._unsure: set[int] = set()  # claims whose answer was lost
+        self._own: set[int] = set()  # claims that this process has made, or taken over
+
+    async def take_over(self, crew: Crew) -> None:
+        """A host that was killed leaves its claims open, and each keeps its tab from another launch."""
+        async for rows in self._host.link.section(wire.CLAIMED_LAUNCHES):
+            for row in (row for row in rows if row["id"] not in self._own):
+                self._own.add(row["id"])
+                crew.ensure(f"orphan {row['id']}", partial(self._settle, row))
+
+    async def _settle(self, row: wire.LaunchRow) -> None:
+        if (tab := self._host.tabs.get(row["tab"])) and tab.running and await _comes_up(tab):
+            await self._report_outcome(row, tab, "")
+        else:
+            self._host.link.report(wire.launch_lost(id=row["id"], detail="Its host was stopped meanwhile."))
 
     async def see_through(self, row: wire.LaunchRow) -> None:
         told, pause = "", FIRST_HELD_SECONDS
@@ -103,6 +118,7 @@ class Launches:
         await asyncio.sleep(slot - now)
 
     async def _claim(self, row: wire.LaunchRow) -> bool:
+        self._own.add(row["id"])
         try:
             await self._host.link.request(wire.launch_claim(id=row["id"]))
         except Unavailable:
@@ -117,13 +133,11 @@ class Launches:
     def _disown(self, row: wire.LaunchRow) -> None:
         if row["id"] in self._unsure:
             self._unsure.discard(row["id"])
-            self._done(row, ok=False, detail="The link to the server broke, and the agent was not started.")
+            detail = "The link to the server broke, and the agent was not started."
+            self._host.link.report(wire.launch_lost(id=row["id"], detail=detail))
 
     async def _report_outcome(self, row: wire.LaunchRow, tab: Tab, note: str) -> None:
-        launch, deadline = tab.record.launch, time.monotonic() + 2 * gate.START_SECONDS
-        while tab.record.launch == launch and tab.agent is AgentState.STARTING and time.monotonic() < deadline:
-            await tab.states.wait(1)
-        if tab.record.launch:
+        if await _comes_up(tab):
             waiting = "The agent is waiting at a dialog." if tab.agent is AgentState.DIALOG else ""
             self._done(row, ok=True, detail=f"{note} {waiting}".strip())
             return
@@ -134,3 +148,10 @@ class Launches:
 
     def _done(self, row: wire.LaunchRow, *, ok: bool, detail: str) -> None:
         self._host.link.report(wire.launch_done(id=row["id"], ok=ok, detail=detail))
+
+
+async def _comes_up(tab: Tab) -> bool:
+    launch, deadline = tab.record.launch, time.monotonic() + 2 * gate.START_SECONDS
+    while tab.record.launch == launch and tab.agent is AgentState.STARTING and time.monotonic() < deadline:
+        await tab.states.wait(1)
+    return bool(tab.record.launch)
