@@ -4,6 +4,7 @@ A page is timed until its HTML has arrived. The two servers take turns.
 """
 
 import re
+import time
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -14,7 +15,7 @@ from benchmarks.parts.tabs import server_and_host
 from maiterm.console.markdown import as_html
 from tests.support.installation import Installation
 
-ROUNDS, DETAIL_BYTES = 9, 64_000
+ROUNDS, DETAIL_BYTES, SETTLE_SECONDS = 9, 64_000, 2
 SEARCHES = {"one match": "path 09876", "no match": "zeppelin", "a sixth match": "retry"}
 PAGES = {"Home": "/admin/", "the Board": "/admin/board/", "the Board, searched": "/admin/board/?search=09876"}
 AWKWARD = ("![", "[", "*a ", "[a](", "- a\n", "a|b\n-|-\n", "http://a.b ")
@@ -49,8 +50,9 @@ def _largest_rows(installation):
     _page(browser, "a tab's page, 100 details of 64 kB", f"/admin/tabs/{tab.id}/", 500)
     seeded(installation, "job", tab.project, None, 400, DETAIL_BYTES)
     assert len(installation.rows("tasks/?limit=500")) == 500
+    time.sleep(SETTLE_SECONDS)
     memory = megabytes(*server_and_host(installation))
-    show("server and host, after listing 500 such", f"{memory:.0f} MB", target="under 210 MB", met=memory < 210)
+    show("server and host, 2 s after listing 500 such", f"{memory:.0f} MB", target="under 210 MB", met=memory < 210)
     seeded(installation, "job", tab.project, tab.id, 500, 50, False, True)
     assert re.search(rb"500 waiting", browser.request("GET", "/admin/decisions/"))
     _page(browser, "Decisions, 500 cards", "/admin/decisions/", 300)

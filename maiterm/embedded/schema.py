@@ -1,6 +1,7 @@
 """Migrating safely: one process at a time, after a backup, and never data that a newer maiterm wrote."""
 
 import fcntl
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ def bring_up_to_date() -> None:
         with guarded_migration() as schema:
             if schema.is_behind:  # unless another process has just done it
                 migrate()
+        gc.collect()  # every past version of every model, whose room the server can then use
 
 
 def prepare_for_command() -> None:

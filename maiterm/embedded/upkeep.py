@@ -1,4 +1,4 @@
-"""Watches the running server's files, which a cleaner or a slip of the hand may take away."""
+"""Watches the running server's files, which a cleaner or a slip of the hand may take away; and its memory."""
 
 import logging
 import os
@@ -11,6 +11,7 @@ from contextlib import suppress
 from django.conf import settings
 
 from maiterm.common.home import Connection, Home
+from maiterm.embedded.memory import Thrift
 
 logger = logging.getLogger(__name__)
 
@@ -35,9 +36,11 @@ class Upkeep:
             self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _watch(self) -> None:
+        thrift = Thrift()
         while self._database_is_in_place():
             self._connection = self._home.connection() or self._restored_connection()
             time.sleep(LOOK_SECONDS)
+            thrift.look()
         logger.error("%s was moved or deleted. The server stops, so that no write is lost.", self._home.database)
         os.kill(os.getpid(), signal.SIGTERM)
 
