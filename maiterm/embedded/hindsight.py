@@ -23,6 +23,7 @@ from maiterm.core.models import Counter, Host, Launch, OneTimeCode, Token
 from maiterm.delivery.actions.outbox import locked, raise_alert, save_message
 from maiterm.delivery.models import Message
 from maiterm.embedded import tables
+from maiterm.shifts.actions.steering import stop_all
 
 # How far ids and cursors skip when the data that would tell how far they got is lost.
 LEAP = 1_000_000
@@ -84,6 +85,7 @@ def reconcile(replaced: Hindsight) -> Outcome:
     OneTimeCode.objects.all().delete()
     for launch in Launch.objects.filter(state__in=Launch.UNFINISHED):
         cancel_launch(actor=SYSTEM, launch=launch, among=Launch.UNFINISHED)
+    stop_all("A backup was restored, and the branch may hold more than this report knows of.")
     if related:
         _revoke_again(replaced)
     since = replaced if related else Hindsight()

@@ -4,7 +4,9 @@ import asyncio
 import os
 from asyncio import to_thread
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from maiterm.common import wire, worktree_names
@@ -13,7 +15,7 @@ from maiterm.common.protocol import AgentState
 from maiterm.host import conversations, recipes
 from maiterm.host.daemon import Host
 from maiterm.host.git import merging, worktrees
-from maiterm.host.git.running import commit_of
+from maiterm.host.git.running import commit_of, git
 from maiterm.host.login import login_environment
 from maiterm.host.scripts.runner import Result, Runner
 
@@ -64,7 +66,11 @@ class Jobs:
         tab = self._host.tabs.get(job["tab"] or 0)
         while tab and tab.running and tab.agent in (AgentState.BUSY, AgentState.DIALOG):  # the server hears of it later
             await tab.states.wait(1)
-        sha, commits = await to_thread(merging.commit_all, self._worktree(job), job["subject"], await self._tip())
+        if await to_thread(git, path := self._worktree(job), "branch", "--show-current") == self._branch:
+            raise Refused(
+                "on_the_branch", "Its agent has the shift's own branch checked out, where nothing is checked."
+            )
+        sha, commits = await to_thread(merging.commit_all, path, job["subject"], await self._tip())
         verdict = Verdict("ok" if commits else "unchanged", sha=sha, commits=commits)
         usage = await to_thread(conversations.usage, tab) if tab else None
         return replace(verdict, turns=usage.turns, tokens=usage.tokens) if usage else verdict
@@ -78,7 +84,7 @@ class Jobs:
                 if conflicts:
                     named = ", ".join(conflicts[:_FILES_NAMED]) + " and more" * (len(conflicts) > _FILES_NAMED)
                     raise CommandFailed(f"It conflicts with the shift's branch in: {named}.", "")
-                await self._run("check", self._bench.path, "once it was merged with the shift's branch")
+                await self._check(merged)
             except CommandFailed as failure:
                 await to_thread(merging.begin_merge, self._worktree(job), tip)
                 return Verdict("bounced", failure.detail, failure.output)
@@ -86,6 +92,18 @@ class Jobs:
             await to_thread(merging.advance_branch, self._checkout, self._branch, to=merged, was=tip)
         checked = "The check passed." if self._shift["check"] else "Nothing was checked."
         return Verdict("merged", f"Merged into {self._branch}, which is now at {tip[:10]}. {checked}", sha=tip)
+
+    async def _check(self, merged: str) -> None:
+        """The bench was set up for an earlier commit, and this one may need more: a new dependency, say."""
+        check = partial(self._run, "check", self._bench.path, "once it was merged with the shift's branch")
+        if self._shift["setup"]:
+            with suppress(CommandFailed):
+                return await check()
+            await to_thread(self._bench.show, merged)
+            with suppress(CommandFailed):  # it may be one that works only once
+                await self._run("setup", self._bench.path, "")
+            await to_thread(merging.note_set_up, self._bench.path)
+        return await check()
 
     async def _wait_until_not_checked_out(self, say: Callable[[str], None]) -> None:
         """Moving a branch under a checkout would make its files look like changes that undo the merge."""

@@ -13,8 +13,8 @@ from maiterm.core.queries.projects import project_for
 from maiterm.delivery import link
 from maiterm.shifts.actions import landing, opening
 from maiterm.shifts.models import Pool, Shift
-from maiterm.shifts.planning import State
-from maiterm.shifts.queries.shifts import pools_of, watched_on, with_id, with_the_host
+from maiterm.shifts.planning import Stage, State
+from maiterm.shifts.queries.shifts import bounced_in, pools_of, watched_on, with_id, with_the_host
 from maiterm.shifts.queries.tasks import outlook
 
 
@@ -33,7 +33,7 @@ def _row(shift: Shift) -> wire.ShiftRow:
             "tab": each.tab_id,
             "subject": each.title,
             "sha": each.sha,
-            "bounced": each.bounces > 0,
+            "bounced": each.stage == Stage.MERGING and each.number in bounced_in(shift.pk),
         }
         for each in with_the_host(shift.pk)
     ]

@@ -29,6 +29,8 @@ def first_prompt(shift: Shift, assignment: Assignment, task: Task) -> str:
         f"maiterm commits what you have not.{check * bool(shift.check_command)}\n"
         "If only the user can settle something, ask on the task. To give up, set it to blocked with a note."
     )
+    if shift.assignments.filter(number=task.pk, tab__isnull=False).exclude(pk=assignment.pk).exists():
+        terms += "\nAnother agent has tried this here. Look at its work first: it may hold a merge with conflicts."
     merged = set(shift.assignments.filter(stage=Stage.DONE).values_list("number", flat=True))
     return f"{briefs.whole_task(task, at_hand=merged)}\n\n{terms}"
 

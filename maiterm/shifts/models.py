@@ -35,6 +35,7 @@ class Shift(models.Model):
     cursor = models.BigIntegerField(help_text="The project's newest change at the start.")
     newest_task = models.BigIntegerField()
     assigned = models.JSONField(default=dict, blank=True, help_text="The tab that each task to be taken had then.")
+    left_out = models.JSONField(default=dict, blank=True, help_text="By task, the field that kept it out then.")
     included = models.JSONField(default=dict, blank=True, help_text="By task, the cursor at which the owner said so.")
 
     begun = models.BooleanField(default=False, help_text="The check has passed on its first commit.")

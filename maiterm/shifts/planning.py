@@ -51,13 +51,14 @@ class Worker:
     lane: str = "active"  # as stored
     gone: str = ""  # what took its task out of the shift
     unstarted: str = ""  # why its agent did not come up
-    blocked: bool = False  # on a question or a prerequisite, or its tab is suspended
+    blocked: bool = False  # on a question, a prerequisite or a script's approval, or its tab is suspended
     busy: bool = False  # starting, in a turn, or with a message on its way
     scheduled: bool = False  # a follow-up will wake it
     resting: bool = False  # idle for long enough that no report of an error can still be on its way
     nudged: bool = False
     recovering: bool = False  # it has stalled, and maiterm will try again or its host will be back
     stuck: bool = False  # it has stalled, and only a human can move it
+    broken: bool = False  # it never got its first prompt, or it has ended in an error or a crash
     limited: bool = False  # by its plan's usage limit
 
     @property

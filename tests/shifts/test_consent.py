@@ -94,3 +94,23 @@ def test_a_repeat_has_the_same_settings_and_the_next_such_stop_time(night):
     again = night.post(f"shifts/{night.id}/repeat/", workstream="Plums")
     assert (again["name"], again["agents"], again["check"]) == ("Plums", ["3 × demo"], "make test")
     assert again["until"].startswith("2027-03-03")
+
+
+@pytest.mark.parametrize("by_the_owner", [False, True])
+def test_what_the_plan_left_out_comes_in_only_by_its_owner(night, member, by_the_owner):
+    first, theirs, blocked = night.board.add(), night.agent.add("Theirs"), night.board.add("Blocked")
+    night.board.edit(blocked, lane="blocked")
+    night.start(agents=9)
+    editor = night.board if by_the_owner else member
+    editor.edit(theirs, tab=None)
+    editor.edit(blocked, lane="todo")
+    assert set(night.jobs()) == ({first, theirs, blocked} if by_the_owner else {first})
+
+
+def test_a_planned_task_that_an_agent_claimed_beside_its_own_is_still_taken(night):
+    first, second = night.board.add("First"), night.board.add("Second")
+    night.start(agents=1, max_tasks=2)
+    (agent := night.begin(first)).update(second, status="active", assign_to="me")
+    night.finish(agent, first)
+    night.report(first, "merged", sha=SHA)
+    assert list(night.jobs()) == [second]

@@ -4,6 +4,7 @@ import pytest
 
 from approvals_app.models import Notification
 from maiterm.common.errors import Refused
+from maiterm.embedded.hindsight import Hindsight, reconcile
 from tests.support.shifts import RECIPE, SHA
 from tests.support.tasks import refusal
 
@@ -97,6 +98,39 @@ def test_the_third_bounce_goes_to_the_human_who_can_have_it_tried_again(night):
     assert (night.board[task]["lane"], list(night.sections()["failed"])) == ("blocked", [task])
     night.press(next(card for card in night.decisions() if card["kind"] == "shift_task"), "try_again")
     assert night.jobs()[task]["worktree"] in agent.tab.folder
+    night.finish(second := night.begin(task), task)
+    assert ("Another agent has tried" in second.prompt, night.jobs()[task]["bounced"]) == (True, True)
+
+
+def test_a_failed_task_that_its_agent_finishes_after_all_is_merged_before_it_is_done(night):
+    task = night.board.add()
+    night.start()
+    (agent := night.begin(task)).update(task, status="blocked", note="Too tall.")
+    night.turn(agent, "idle")
+    night.wait(seconds=20)
+    assert (night.shift()["state"], list(night.sections()["failed"])) == ("finished", [task])
+    night.turn(agent, "busy")
+    night.finish(agent, task)
+    assert night.board[task]["lane"] == "review"
+    night.report(task, "merged", sha=SHA)
+    assert (night.board[task]["lane"], list(night.sections())) == ("done", ["done"])
+
+
+def test_a_script_that_awaits_approval_waits_for_the_human(night):
+    task = night.board.add()
+    night.start()
+    (agent := night.begin(task)).call("createFollowUp", prompt="It is there.", script="test -e there")
+    night.turn(agent, "idle")
+    night.wait(seconds=20)
+    assert (night.shift()["state"], night.host.deliver()) == ("finished", [])
+
+
+def test_a_restored_backup_leaves_no_shift_running(night):
+    task = night.board.add()
+    night.start()
+    night.report(task)
+    reconcile(Hindsight())
+    assert (night.shift()["state"], night.jobs(), night.host.deliver()) == ("stopped", {}, [])
 
 
 @pytest.mark.parametrize(("review", "outcome"), [(True, "ok"), (False, "unchanged")])
@@ -198,12 +232,13 @@ def test_stop_withdraws_a_recovery(night):
     assert night.host.deliver() == []
 
 
-def test_an_agent_at_a_dialog_gives_up_its_place(night):
-    first, second = night.board.add("First"), night.board.add("Second")
+def test_an_agent_at_a_dialog_gives_up_its_place_and_is_no_early_failure(night):
+    *asking, last = (night.board.add(f"Task {number}") for number in range(4))
     night.start(agents=1)
-    night.turn(night.begin(first), "dialog")
-    night.wait(seconds=20)
-    assert (list(night.jobs()), list(night.sections()["waiting"])) == ([second], [first])
+    for task in asking:
+        night.turn(night.begin(task), "dialog")
+        night.wait(seconds=20)
+    assert (list(night.jobs()), list(night.sections()["waiting"])) == ([last], asking)
 
 
 def test_two_shifts_never_take_one_task(night):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,8 @@ from maiterm.host.git import worktrees
 from maiterm.host.git.running import GitFailed, attempt, commit_of, git, holds, paths, top_of
 
 _MARKER = "^(<{7}|>{7}) "
-_SET_UP = "maiterm-set-up"  # in the worktree's own git folder: the untracked files that its set-up left
+_bench_lock = threading.RLock()  # a cancelled job's git runs on in its thread
+_SET_UP = "maiterm-set-up"  # in the worktree's own git folder: the files that its set-up left or changed
 
 
 def tip_of(checkout: Path, branch: str) -> str:
@@ -43,7 +45,9 @@ def is_set_up(path: Path) -> bool:
 
 
 def note_set_up(path: Path) -> None:
-    _mark(path).write_text(json.dumps(_untracked(path)))
+    changed = paths(path, "diff", "-z", "--name-only", "--diff-filter=M", "--ignore-submodules")
+    blobs = {name: git(path, "hash-object", "--", name) for name in changed}
+    _mark(path).write_text(json.dumps(dict.fromkeys(_untracked(path), "") | blobs))
 
 
 def commit_all(path: Path, subject: str, tip: str) -> tuple[str, int]:
@@ -51,10 +55,12 @@ def commit_all(path: Path, subject: str, tip: str) -> tuple[str, int]:
     if paths(path, "ls-files", "-z", "--unmerged") and not commit_of(path, "MERGE_HEAD"):
         raise Refused("unmerged", "Its worktree is in the middle of a rebase or a cherry-pick.")
     git(path, "add", "--all")
-    for name in set(_left_by_set_up(path)) & set(
-        paths(path, "diff", "--cached", "-z", "--name-only", "--diff-filter=A")
-    ):
-        git(path, "rm", "--cached", "--quiet", "--", name)
+    added = set(paths(path, "diff", "--cached", "-z", "--name-only", "--diff-filter=A"))
+    for name, blob in _left_by_set_up(path).items():
+        if name in added or (
+            blob and attempt(path, "rev-parse", "-q", "--verify", f":0:{name}").stdout.strip() == blob
+        ):
+            git(path, "reset", "--quiet", "HEAD", "--", name)
     if commit_of(path, "MERGE_HEAD") or not holds(path, "diff", "--cached", "--quiet"):
         git(path, *identity(path), "commit", "--quiet", "--no-verify", "--allow-empty", "-m", subject)
     head = commit_of(path, "HEAD")
@@ -77,19 +83,22 @@ class Bench:
 
     def show(self, commit: str) -> None:
         """Exactly that commit, beside ignored files and what the set-up left."""
-        if (self.path / ".git").is_file():
-            with suppress(GitFailed):  # such as a lock that a killed git left
-                git(self.path, "reset", "--quiet", "--hard", commit)
-                for name in set(_untracked(self.path)) - set(_left_by_set_up(self.path)):
-                    git(self.path, "clean", "--quiet", "-ff", "--", name)
-                return
-        self.remove()
-        worktrees.add(self.checkout, self.path, "--detach", start=commit)
+        with _bench_lock:
+            if (self.path / ".git").is_file():
+                with suppress(GitFailed):  # such as a lock that a killed git left
+                    git(self.path, "reset", "--quiet", "--hard", commit)
+                    for name in set(_untracked(self.path)) - set(_left_by_set_up(self.path)):
+                        git(self.path, "clean", "--quiet", "-ff", "--", name)
+                    return
+            self.remove()
+            worktrees.add(self.checkout, self.path, "--detach", start=commit)
 
     def merge(self, commit: str, subject: str, *, look_for_markers: bool) -> list[str]:
         """The files that are in conflict."""
-        tip, message = commit_of(self.path, "HEAD"), f"Merge: {subject}"
-        if not holds(self.path, *identity(self.path), "merge", "--no-ff", "--no-verify", "-m", message, commit):
+        with _bench_lock:
+            tip, message = commit_of(self.path, "HEAD"), f"Merge: {subject}"
+            merged = holds(self.path, *identity(self.path), "merge", "--no-ff", "--no-verify", "-m", message, commit)
+        if not merged:
             if conflicts := paths(self.path, "diff", "-z", "--name-only", "--diff-filter=U"):
                 return conflicts
             raise GitFailed("git_failed", "git could not merge it, and names no conflict.")
@@ -149,7 +158,8 @@ def _untracked(path: Path) -> list[str]:
     return paths(path, "ls-files", "-z", "--others", "--exclude-standard")
 
 
-def _left_by_set_up(path: Path) -> list[str]:
+def _left_by_set_up(path: Path) -> dict[str, str]:
+    """Each untracked file, and each tracked one with the hash of what it was changed to."""
     with suppress(OSError, ValueError):
-        return list(json.loads(_mark(path).read_text()))
-    return []
+        return dict(json.loads(_mark(path).read_text()))
+    return {}

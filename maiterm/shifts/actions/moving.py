@@ -20,6 +20,7 @@ from maiterm.shifts.actions.records import (
 )
 from maiterm.shifts.models import Assignment, Shift
 from maiterm.shifts.planning import Activity, Stage, Standing, State
+from maiterm.shifts.queries.shifts import revivable
 from maiterm.shifts.queries.standing import assignments_of, standing_of
 from tasks_app.lanes import Lane
 from tasks_app.queries.history import history_of
@@ -29,6 +30,9 @@ from tasks_app.queries.rows import task_in
 def advance(shift: Shift, *, now: datetime) -> None:
     """Safe to run twice at once, and to cut short: all of it is one transaction under the project's lock."""
     with locked(shift) as shift:
+        for failed in revivable(shift.pk):
+            if failed.task and failed.task.stored_lane != Lane.BLOCKED:  # somebody has helped its agent
+                enter(shift, failed, Stage.WORKING, detail="", unread=False)
         while True:
             assignments = {each.pk: each for each in assignments_of(shift)}
             standing = standing_of(shift, list(assignments.values()), now)
@@ -39,7 +43,7 @@ def advance(shift: Shift, *, now: datetime) -> None:
             for move in moves:
                 _make(shift, move, assignments)
         could_go_on = assignments or (shift.begun and shift.until and standing.starts_left)
-        if shift.state == State.FINISHED and shift.watched and not could_go_on:
+        if shift.state == State.FINISHED and shift.watched and not (could_go_on or revivable(shift.pk)):
             save_shift(shift, "put_away", watched=False)
 
 
@@ -68,7 +72,7 @@ def _take_note(shift: Shift, standing: Standing, assignments: dict[int, Assignme
         if worker.stage == Stage.WORKING and not assignment.counted:
             replied = worker.lane != Lane.ACTIVE or worker.nudged or worker.activity == Activity.WAITING
             if replied or worker.stuck or worker.unstarted:
-                count_outcome(shift, assignment, failed=not replied)
+                count_outcome(shift, assignment, failed=worker.broken and not replied)
     return shift.early_failures != standing.early_failures
 
 

@@ -118,6 +118,8 @@ def _placed(shift: Shift, workstream: str, taken: Collection[str]) -> Shift:
 def _note_consent(shift: Shift) -> None:
     shift.cursor, shift.created_at = cursors([shift.project_id])[shift.project_id], timezone.now()
     shift.newest_task = Task.objects.aggregate(newest=Max("pk"))["newest"] or 0
-    if shift.take_assigned:
-        theirs = untaken(shift).filter(stored_lane=Lane.TODO, tab__isnull=False)
-        shift.assigned = {str(task): tab for task, tab in theirs.values_list("pk", "tab_id")}
+    theirs = dict(untaken(shift).filter(stored_lane=Lane.TODO, tab__isnull=False).values_list("pk", "tab_id"))
+    blocked = untaken(shift).filter(stored_lane=Lane.BLOCKED).values_list("pk", flat=True)
+    shift.assigned = {str(task): tab for task, tab in theirs.items() if shift.take_assigned}
+    shift.left_out = {str(task): "tab" for task in theirs if not shift.take_assigned}
+    shift.left_out |= {str(task): "lane" for task in blocked}

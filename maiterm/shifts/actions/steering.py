@@ -6,7 +6,7 @@ from followups_app.actions.recovery import withdraw_recovery
 from maiterm.common import worktree_names
 from maiterm.common.errors import Refused
 from maiterm.core.actions.lifecycle import close_tab
-from maiterm.core.actors import Actor
+from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.controls import Control
 from maiterm.core.models import Tab
 from maiterm.core.queries.changes import cursors
@@ -23,6 +23,7 @@ from maiterm.shifts.actions.records import (
 )
 from maiterm.shifts.models import Assignment, Shift
 from maiterm.shifts.planning import Stage, State
+from maiterm.shifts.queries.shifts import watched_shifts
 from maiterm.shifts.queries.standing import assignments_of
 from maiterm.steering.actions import interrupt_soon
 from tasks_app.actions.human import edit_task
@@ -41,15 +42,29 @@ def resume_shift(*, actor: Actor, shift: Shift) -> Shift:
 def stop_shift(*, actor: Actor, shift: Shift) -> Shift:
     with locked(shift, actor) as shift:
         shift = _switch(actor, shift, controls.STOP, State.STOPPED)
-        for assignment in assignments_of(shift):
-            enter(shift, assignment, Stage.LEFT, detail="The shift was stopped.")
-            take_back_messages(assignment, "Its shift was stopped.")
-            if assignment.tab:
-                branch = worktree_names.branch_of(assignment.worktree)
-                mark_task(shift, assignment, f"It was stopped. The work so far is in the worktree of {branch}.")
-                withdraw_recovery(actor=actor, tab=assignment.tab)
-                interrupt_soon(actor=actor, tab=assignment.tab)
+        for tab in _let_go(shift, actor):
+            interrupt_soon(actor=actor, tab=tab)
     return shift
+
+
+def stop_all(why: str) -> None:
+    for shift in watched_shifts():
+        with locked(shift) as shift:
+            become(shift, State.STOPPED, why)
+            _let_go(shift, SYSTEM)
+
+
+def _let_go(shift: Shift, actor: Actor) -> list[Tab]:
+    tabs = []
+    for assignment in assignments_of(shift):
+        enter(shift, assignment, Stage.LEFT, detail="The shift was stopped.")
+        take_back_messages(assignment, "Its shift was stopped.")
+        if assignment.tab:
+            branch = worktree_names.branch_of(assignment.worktree)
+            mark_task(shift, assignment, f"It was stopped. The work so far is in the worktree of {branch}.")
+            withdraw_recovery(actor=actor, tab=assignment.tab)
+            tabs.append(assignment.tab)
+    return tabs
 
 
 def dismiss_report(*, actor: Actor, shift: Shift) -> Shift:

@@ -101,7 +101,7 @@ def _working_words(assignment: Assignment, worker: Worker) -> str:
     if assignment.task and assignment.task.asking:
         return "Its agent has a question."
     if worker.blocked:
-        return "It waits on another task, or its tab is suspended."
+        return "It waits on another task or for a script's approval, or its tab is suspended."
     if worker.recovering:
         return "Its agent has stalled, and is expected to go on by itself."
     if not worker.will_move:

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from maiterm.shifts.models import Assignment
 from maiterm.shifts.planning import Stage
-from maiterm.shifts.queries.shifts import under_way
+from maiterm.shifts.queries.shifts import under_way, with_their_agents
 
 
 def kept_in_review(task_ids: list[int]) -> dict[int, str]:
@@ -28,4 +28,4 @@ def _check_words(assignment: Assignment) -> str:
 
 
 def _started(task_ids: list[int]) -> QuerySet[Assignment]:
-    return under_way().filter(task__in=task_ids).exclude(stage=Stage.PREPARING)
+    return (under_way().exclude(stage=Stage.PREPARING) | with_their_agents()).filter(task__in=task_ids)

@@ -1,5 +1,5 @@
 from django.contrib.auth.models import User
-from django.db.models import Max, QuerySet
+from django.db.models import F, Max, QuerySet
 
 from followups_app.models import FollowUp
 from maiterm.common.errors import NotFound
@@ -8,6 +8,9 @@ from maiterm.core.prepared import prepared
 from maiterm.delivery.models import Message
 from maiterm.shifts.models import Assignment, Pool, Shift
 from maiterm.shifts.planning import LIVE, Stage, State
+from tasks_app.lanes import Lane
+
+IN_HAND = (Lane.ACTIVE, Lane.BLOCKED, Lane.REVIEW)
 
 
 def all_shifts() -> QuerySet[Shift]:
@@ -67,6 +70,23 @@ def under_way_on_tab(tab_id: int) -> QuerySet[Assignment]:
 @prepared
 def under_way_on_task(task_id: int) -> QuerySet[Assignment]:
     return under_way().filter(task_id=task_id).select_related("shift")
+
+
+def with_their_agents() -> QuerySet[Assignment]:
+    """Those that failed, in a shift that can still merge them, and whose tab still has the task."""
+    failed = Assignment.objects.filter(stage=Stage.FAILED, superseded=False, shift__watched=True)
+    return failed.filter(task__tab=F("tab"), task__stored_lane__in=IN_HAND, task__archived=False)
+
+
+@prepared
+def revivable(shift_id: int) -> QuerySet[Assignment]:
+    return with_their_agents().filter(shift_id=shift_id).select_related("task")
+
+
+@prepared
+def bounced_in(shift_id: int) -> QuerySet[Assignment, int]:
+    """By any try, since a later one takes over the worktree."""
+    return Assignment.objects.filter(shift_id=shift_id, bounces__gt=0).values_list("number", flat=True)
 
 
 def paused_among(tab_ids: list[int]) -> set[int]:

@@ -6,7 +6,7 @@ from itertools import islice
 from django.db.models import QuerySet
 
 from approvals_app.queries.stalls import standing
-from followups_app.queries.follow_ups import tabs_with_pending
+from followups_app.queries.follow_ups import awaits_approval, pending
 from maiterm.common.protocol import AgentState
 from maiterm.common.stalls import Cause
 from maiterm.core.access import can_change
@@ -15,7 +15,7 @@ from maiterm.core.prepared import prepared
 from maiterm.delivery.models import Message
 from maiterm.shifts.models import Assignment, Shift
 from maiterm.shifts.planning import Stage, Standing, State, Worker
-from maiterm.shifts.queries.shifts import pools_of, under_way
+from maiterm.shifts.queries.shifts import IN_HAND, pools_of, under_way
 from maiterm.shifts.queries.tasks import ready_tasks
 from tasks_app import lanes
 from tasks_app.lanes import Lane
@@ -61,7 +61,9 @@ def workers_of(shift: Shift, assignments: list[Assignment], now: datetime) -> li
         awaiting, unstarted = _awaiting_a_message(shift.pk, now), dict(_unstarted(shift.pk))
         stalls = {stall.tab_id: stall for stall in standing() if stall.tab_id in tabs}
     quiet = [tab.pk for tab in tabs.values() if tab.agent in _BETWEEN_TURNS]
-    scheduled = tabs_with_pending(quiet) if quiet else set()
+    follow_ups = list(pending().filter(tab__in=quiet)) if quiet else []
+    scheduled = {each.tab_id for each in follow_ups if not awaits_approval(each)}
+    unapproved = {each.tab_id for each in follow_ups} - scheduled
     limited = {
         each.pool.runtime for each in assignments if (stall := stalls.get(each.tab_id or 0)) and stall.is_usage_limit
     }
@@ -75,6 +77,7 @@ def workers_of(shift: Shift, assignments: list[Assignment], now: datetime) -> li
             stall = None  # the shift has yet to remind it
         recovering = bool(stall and (stall.recovering or stall.cause == Cause.HOST_AWAY))
         at_a_dialog = resting and tab is not None and tab.agent == AgentState.DIALOG
+        asking = bool(task and (task.asking or task.held)) or each.tab_id in unapproved
         return Worker(
             id=each.pk,
             pool=each.pool_id,
@@ -82,13 +85,14 @@ def workers_of(shift: Shift, assignments: list[Assignment], now: datetime) -> li
             lane=task.stored_lane if task else "",
             gone=why_gone(shift, each),
             unstarted=unstarted.get(each.tab_id or 0, ""),
-            blocked=bool(task and (task.asking or task.held)) or bool(tab and tab.state != Tab.State.OPEN),
+            blocked=asking or bool(tab and tab.state != Tab.State.OPEN),
             busy=running and (not idle or each.tab_id in awaiting),
             scheduled=each.tab_id in scheduled,
             resting=resting,
             nudged=each.nudged,
             recovering=recovering,
             stuck=not recovering and (stall is not None or at_a_dialog),
+            broken=each.tab_id in awaiting or bool(stall and stall.cause in (Cause.ERROR, Cause.EXITED)),
             limited=each.pool.runtime in limited,
         )
 
@@ -108,8 +112,7 @@ def why_gone(shift: Shift, assignment: Assignment) -> str:
         return "Its tab was closed."
     if task.tab_id != assignment.tab_id:
         return "It was reassigned."
-    in_hand = task.stored_lane in (Lane.ACTIVE, Lane.BLOCKED, Lane.REVIEW)
-    return "" if in_hand else f"It was moved to {lanes.LABELS[task.stored_lane]}."
+    return "" if task.stored_lane in IN_HAND else f"It was moved to {lanes.LABELS[task.stored_lane]}."
 
 
 @prepared

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from maiterm.core.actors import Actor
+from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.prepared import prepared
 from maiterm.shifts import planning
 from maiterm.shifts.models import Shift
@@ -17,7 +17,7 @@ from tasks_app.models import Dependency, Task
 from tasks_app.queries.graph import blockers_of
 from tasks_app.queries.history import history_of
 
-NEEDS_YOUR_WORD = "Someone else filed or rewrote it after the shift began."
+NEEDS_YOUR_WORD = "Someone else filed, rewrote or freed it after the shift began."
 
 _PLACE = "place"  # that it is To-do, and in the shift's workstream
 _VOUCHED_FOR = frozenset({"title", "detail", _PLACE})
@@ -94,22 +94,24 @@ def _why_not(shift: Shift, task: Task, taken: set[int]) -> str:
 
 def has_consent(shift: Shift, task: Task) -> bool:
     """Whether the last word on its text, and on its being in the plan, is the owner's or is from before the start."""
-    included = shift.included.get(str(task.pk))
-    if shift.new_tasks or not shift.pk or (task.updated_at < shift.created_at and task.pk <= shift.newest_task):
+    included, kept_out_by = shift.included.get(str(task.pk)), shift.left_out.get(str(task.pk))
+    untouched = task.updated_at < shift.created_at and task.pk <= shift.newest_task and not kept_out_by
+    if shift.new_tasks or not shift.pk or untouched:
         return True
-    unsettled, owner = set(_VOUCHED_FOR), str(Actor.human(shift.host.owner))
-    for change in history_of(task).filter(cursor__gt=included or shift.cursor):
+    unsettled, owner = {*_VOUCHED_FOR, *filter(None, [kept_out_by])}, str(Actor.human(shift.host.owner))
+    for change in history_of(task).filter(cursor__gt=included or shift.cursor).exclude(by=str(SYSTEM)):
         if change.action == "created":
             return change.by == owner or not unsettled
         touched = unsettled & _touched(change.data["changed"])
         if touched and change.by != owner:
             return False
         unsettled -= touched
-    return bool(included) or task.pk <= shift.newest_task  # an import logs no entry for each task
+    # An import logs no entry for each task.
+    return bool(included) or (task.pk <= shift.newest_task and kept_out_by not in unsettled)
 
 
 def _touched(changed: dict[str, list[Any]]) -> set[str]:
     # A task shows as Blocked until its prerequisites are done, and that is nobody's word.
     came_from = changed.get("stored_lane", changed.get("lane", [Lane.BLOCKED]))[0]
     placed = "workstream" in changed or came_from not in (Lane.BLOCKED, Lane.TODO)
-    return {*changed, *[_PLACE] * placed}
+    return {*changed, *[_PLACE] * placed, *["lane"] * ("stored_lane" in changed)}

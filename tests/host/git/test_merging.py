@@ -156,3 +156,25 @@ def test_submodules_and_lfs_are_refused_by_name_where_they_would_fail(site, monk
     monkeypatch.setattr(merging, "holds", lambda folder, *words: words[0] != "lfs" and holds(folder, *words))
     with pytest.raises(Refused, match="Git LFS"):
         merging.obstacles(site.checkout, has_set_up=True)
+
+
+async def test_a_tracked_file_that_only_the_set_up_changed_is_no_work(site):
+    site.row["setup"] = "echo locked >> trees.txt"
+    await site.prepare("pear")
+    assert (await site.commit("pear", {})).outcome == "unchanged"
+    assert (await site.land("pear", {"trees.txt": "pear\n"})).outcome == "merged"
+    assert site.merged("trees.txt") == "pear"
+
+
+async def test_a_task_that_adds_a_dependency_is_checked_with_it(site):
+    site.row |= {"setup": "cp trees.txt .env", "check": "cmp trees.txt .env"}
+    await site.prepare("pear")
+    assert (await site.land("pear", {"trees.txt": "apple\npear\n"})).outcome == "merged"
+
+
+async def test_nothing_is_committed_straight_to_the_shifts_branch(site):
+    await site.prepare("pear")
+    git(site.path("pear"), "switch", "-q", BRANCH)
+    with pytest.raises(Refused, match="own branch"):
+        await site.commit("pear", {"trees.txt": "pear\n"})
+    assert site.merged("trees.txt") == "apple"

@@ -44,7 +44,9 @@ function listOf(files) {
   };
   more.onclick();
   const fold = make("button", "btn small ghost end", "Fold all");
-  fold.onclick = () => list.querySelectorAll("details[open]").forEach((file) => (file.open = false));
+  fold.onclick = () => {
+    for (const file of list.querySelectorAll("details[open]")) file.open = false;
+  };
   return [...(list.children.length > 1 ? [make("div", "line", fold)] : []), list, more];
 }
 
