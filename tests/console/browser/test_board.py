@@ -106,6 +106,7 @@ def test_an_edit_in_progress_survives_updates_and_overwrites_nothing_unasked(wor
     assert "Use linseed." in typed
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#drawer").get_by_text("is now “The agent's words”")).to_be_visible()
+    expect(page.locator("#drawer [aria-busy]")).to_have_count(0)
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#drawer .markdown")).to_contain_text("Use linseed.")
     assert (worker.task(task)["title"], worker.task(task)["detail"]) == ("Oil the big press", typed.strip())
