@@ -50,8 +50,9 @@ class Trial:
         self.tab.installation.patch("preferences/", stall_minutes=patience / 60)
         self.real.submit(f"do:tool {tool} {json.dumps(arguments)}")
         began = self.asked("do:tool")
-        time.sleep(4)
-        if self.tab.row()["agent"] == "dialog":
+        if self.name != "codex":  # whose sandbox needs no permission for it
+            self.tab.wait_until("dialog")
+            time.sleep(2)
             self.real.press("Enter")
             began = time.time()
         self.shows("silent", began + 3 * patience)

@@ -11,7 +11,7 @@ from maiterm.common import wire
 from maiterm.common.protocol import AgentState
 from maiterm.common.stalls import SILENT_FACTOR, Cause
 from maiterm.common.text import shorten
-from maiterm.host import dialogs, faults
+from maiterm.host import dialogs, faults, gate
 from maiterm.host.link import Link
 from maiterm.host.runtimes.screen import Screen
 from maiterm.host.sights import Sight, Sights
@@ -99,6 +99,8 @@ def _at_a_dialog(tab: Tab, sight: Sight) -> Halt | None:
     # A screen that no runtime knows may be a way of watching a turn that goes on.
     since = max(turn.entered_at, turn.moved_at) if tab.agent is AgentState.BUSY else turn.entered_at
     if not (tab.agent is AgentState.DIALOG or turn.unknown_screen) or sight.at - since < DIALOG_SECONDS:
+        return None
+    if not screen.text.strip() and sight.at - since < gate.SLOW_START_SECONDS:  # it has yet to draw anything
         return None
     at_start = not turn.up or (not turn.state_at and turn.entered_at - turn.up_at < _START_DIALOG_SECONDS)
     in_turn = at_start or turn.in_turn or turn.state is AgentState.DIALOG or turn.fault is not None

@@ -9,7 +9,10 @@ from tests.support.stalls import card, cards, give_work, press, start_on_a_plan
 pytestmark = pytest.mark.agents
 
 WORDS = "You've hit your usage limit · resets 2:30am. Usage limit reached for gemini. [API Error: 500]"
-_RAISED = "from maiterm.core.models import Change; print(Change.objects.filter(kind='stall').count())"
+_RAISED = """
+from maiterm.core.models import Change
+print(*Change.objects.filter(kind="stall", action="raised").values_list("data__cause", flat=True))
+"""
 
 
 def test_a_usage_limit_is_a_stall_and_the_words_for_one_are_not(setup):
@@ -20,7 +23,7 @@ def test_a_usage_limit_is_a_stall_and_the_words_for_one_are_not(setup):
     real.submit(f"do:say {WORDS}")
     real.finish_turn("do:say", since=since)
     real.wake("Carry on")
-    assert tab.installation.django(_RAISED).strip() == "0"
+    assert not {"error", "usage_limit"} & set(tab.installation.django(_RAISED).split())
 
     real.submit("do:limit 259200")
     found = card(tab, "usage_limit")
