@@ -156,6 +156,7 @@ def test_an_event_before_the_deadline_leaves_nothing_to_fire_at_it(desk, web):
 
 
 def test_a_pending_follow_up_keeps_an_exited_agents_work_from_counting_as_unattended(desk):
+    desk.prefer(keep_going=False)  # or its recovery would be one
     desk.agent.add("Importer", status="active")
     desk.agent_exits()
     assert len(desk.get("tasks/unattended/")["results"]) == 1

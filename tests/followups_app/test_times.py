@@ -104,7 +104,7 @@ def test_a_sweep_loads_and_locks_nothing_that_is_not_yet_due(desk, django_assert
     desk.schedule(in_minutes=5)
     desk.watch()
     desk.run("not_yet")
-    with django_assert_num_queries(10):  # its five lists, and what each has set aside
+    with django_assert_num_queries(11):  # the cursors, its five lists, and what each has set aside
         sweep_follow_ups()
 
 

@@ -45,7 +45,7 @@ class FakeLink:
 @asynccontextmanager
 async def running(duty, home, link=None):
     link = link or FakeLink()
-    task = asyncio.create_task(duty.run(SimpleNamespace(home=home, link=link, local=LocalSocket(home))))
+    task = asyncio.create_task(duty.run(SimpleNamespace(home=home, tabs=(), link=link, local=LocalSocket(home))))
     try:
         yield link
     finally:
