@@ -78,9 +78,11 @@ class Desk:
             self.tab.prompt(f"do:slow {2 * PATIENCE} do:say Halfway through {task} do:slow {1.5 * PATIENCE}")
 
     def permission(self, task):
+        """One with a card. Any other dialog that is left for this long is a stall."""
         with self.turn():
-            self.tab.prompt("do:slow 5 do:permission do:slow 5")
-            self.wait_for(lambda: "pretend to run" in self.tab.screen())
+            before = len(self.tab.transcript.entries("dialog"))
+            self.tab.prompt("do:slow 5 do:request make do:slow 5")
+            self.wait_for(lambda: len(self.tab.transcript.entries("dialog")) > before)
             time.sleep(self.chance.uniform(0, 20))
             self.tab.keys(self.chance.choice("yn"))
 

@@ -45,7 +45,8 @@ class Sights:
         if tab.agent is AgentState.BUSY:
             shown, seen = _lines(look.screen), before.lines if before else set()
             sight.lines = shown | seen if len(seen) < _LINES_KEPT else shown
-            if seen and not shown <= seen:
+            missed = before is None and not turn.halted  # what it printed while no host ran cannot be known
+            if missed or (seen and not shown <= seen):
                 turn.moved_at = at
         elif typed:
             turn.moved_at = at
