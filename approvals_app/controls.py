@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from approvals_app.models import HandOff, ScriptApproval, Stall
 from maiterm.core import access
 from maiterm.core.actors import Actor
-from maiterm.core.controls import Control, Moot, operates
+from maiterm.core.controls import Control, Moot, operates, owns_host
 from maiterm.core.tab_controls import owns_tab, settles
 from tasks_app import controls as of_task
 from tasks_app import words
@@ -23,8 +23,7 @@ class Shown:
 
 
 def _owns(actor: Actor, row: Shown) -> None:
-    operates(actor, row)
-    access.check_may_act_on(actor, row.approval.host)
+    owns_host(actor, row.approval)
 
 
 def _unanswered(actor: Actor, row: Shown) -> None:

@@ -4,9 +4,8 @@ from followups_app.models import Condition, FollowUp, Webhook
 from followups_app.queries.follow_ups import LAPSED, PENDING, message_of, pending
 from maiterm.common.errors import Forbidden, Refused
 from maiterm.common.text import shorten
-from maiterm.core.access import check_may_act_on
 from maiterm.core.actors import Actor
-from maiterm.core.controls import Already, Control, Moot, operates
+from maiterm.core.controls import Already, Control, Moot, operates, owns_host
 from maiterm.core.models import Tab
 from maiterm.core.tab_controls import owns_tab, settles
 from maiterm.delivery import controls as of_message
@@ -22,7 +21,7 @@ def check_room(tab: Tab) -> None:
 
 def check_room_again(*, message: Message) -> None:
     """A follow-up that is sent again is pending again."""
-    if FollowUp.objects.filter(message=message, recovers="").exists():
+    if FollowUp.objects.filter(message=message, recovers="", run_of=None).exists():
         check_room(message.tab)
 
 
@@ -112,15 +111,10 @@ FOLLOW_UP_CONTROLS = [SEND, PAUSE, RESUME, REMOVE]
 GAVE_UP_CONTROLS = [RESUME, KEEP_PAUSED, REMOVE]
 
 
-def owns_condition(actor: Actor, condition: Condition) -> None:
-    operates(actor, condition)
-    check_may_act_on(actor, condition.host)
-
-
 _TOLD = "Each follow-up that waits on it comes due, and says so."
 
 REMOVE_CONDITION = Control[Condition](
-    "remove", "Remove", "DELETE conditions/{id}/", [owns_condition], confirm=_TOLD, done="Removed.", style="danger"
+    "remove", "Remove", "DELETE conditions/{id}/", [owns_host], confirm=_TOLD, done="Removed.", style="danger"
 )
 ROTATE_WEBHOOK = Control[Webhook](
     "rotate",

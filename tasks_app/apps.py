@@ -14,7 +14,7 @@ class TasksConfig(AppConfig):
         from maiterm.mcp import briefing, tools
         from tasks_app import briefs, host_requests, messages, text_index  # noqa: F401  (one registers requests)
         from tasks_app.actions import human, lifecycle, mirror
-        from tasks_app.queries import panel, rows, work
+        from tasks_app.queries import panel, rows
         from tasks_app.tools import definitions
 
         post_migrate.connect(text_index.make, sender=self)
@@ -27,7 +27,6 @@ class TasksConfig(AppConfig):
         signals.tab_restored.connect(lifecycle.on_tab_restored)
         signals.tab_deleting.connect(lifecycle.on_tab_deleting)
         signals.todos_reported.connect(mirror.on_todos_reported)
-        briefs.ABOUT_PREREQUISITES.append(work.whereabouts)
         RESEND_CHECKS.append(human.on_message_resending)
         KEEP_OPEN.append(rows.awaits_an_answer)
         TAB_FIELDS.update(task=panel.current_tasks, questions=panel.open_question_counts)

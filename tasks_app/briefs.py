@@ -1,6 +1,6 @@
 """A task in full, as the first prompt of an agent that knows nothing else."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from maiterm.common import limits
 from maiterm.common.text import shorten
@@ -8,12 +8,10 @@ from tasks_app.lanes import Lane
 from tasks_app.models import Note, Task
 from tasks_app.queries.graph import blockers_of
 from tasks_app.queries.rows import notes_on
+from tasks_app.queries.work import whereabouts
 
 _PREREQUISITES_NAMED = 20
 _PART_BYTES = limits.PROMPT.size // 2
-
-# Each is given the ids of finished prerequisites, and says more of some: where its work is, say.
-ABOUT_PREREQUISITES: list[Callable[[list[int]], dict[int, str]]] = []
 
 
 def whole_task(task: Task, *, at_hand: Collection[int] = ()) -> str:
@@ -39,12 +37,10 @@ def humans_notes(task_ids: list[int], *, width: int = limits.NOTE.size) -> dict[
 def _prerequisites(task: Task, at_hand: Collection[int]) -> list[str]:
     done = [each for each in blockers_of([task.pk]).get(task.pk, []) if each.lane == Lane.DONE][:_PREREQUISITES_NAMED]
     ids = [each.id for each in done]
-    notes, more = notes_on(ids), [provider(ids) for provider in ABOUT_PREREQUISITES]
+    notes, places = notes_on(ids), whereabouts(ids) | dict.fromkeys(at_hand, "Its work is in your checkout.")
     lines = []
     for each in done:
-        said = [words[each.id] for words in more if each.id in words]
-        said = ["Its work is in your checkout."] if each.id in at_hand else said
-        lines.append(" ".join([f"It builds on #{each.id} “{each.title}”, which is done.", *said]))
+        lines.append(f"It builds on #{each.id} “{each.title}”, which is done. {places.get(each.id, '')}".rstrip())
         lines += [_quoted(note) for note in notes.get(each.id, []) if note.is_an_agents][-1:]
     return lines
 

@@ -14,6 +14,7 @@ from pygments.token import Token
 from pygments.util import ClassNotFound
 
 from maiterm.common import diffs
+from maiterm.common.hidden import made_visible
 
 Words = list[tuple[str, str]]  # a colour's name, and text
 Line = tuple[str, int | None, int | None, Words]  # its mark, and its number before and after
@@ -23,7 +24,6 @@ _OPEN_LINES = 3000  # in all; later files are folded, since drawing them costs t
 _COLOURED_CHARACTERS = 150_000  # in all; highlighting is the slow part
 _LONGEST_COLOURED = 500
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
 _GENERATED_ENDINGS = (".lock", "-lock.json", "-lock.yaml", "/go.sum", ".min.js", ".min.css", ".map", "_pb2.py")
 _GENERATED_TEXT = re.compile(r"@generated|DO NOT EDIT")
 _COLOURS = (
@@ -69,14 +69,19 @@ def _file(section: str) -> File:
     }
     folded = next((reason for reason, holds in reasons.items() if holds), "")
     return File(
-        path=_visible(path), status=status, added=marks.count("+"), removed=marks.count("-"), folded=folded, lines=lines
+        path=made_visible(path),
+        status=status,
+        added=marks.count("+"),
+        removed=marks.count("-"),
+        folded=folded,
+        lines=lines,
     )
 
 
 def _named(head: list[str]) -> tuple[str, str]:
     facts = {" ".join(words[:2]): words[2] for line in head[1:] if len(words := line.split(" ", 2)) == 3}
     if "rename to" in facts:
-        return _unquoted(facts["rename to"]), f"renamed from {_visible(_unquoted(facts['rename from']))}"
+        return _unquoted(facts["rename to"]), f"renamed from {made_visible(_unquoted(facts['rename from']))}"
     both = head[0].removeprefix("diff --git ")  # the same name twice, which may hold spaces
     states = {"new file": "new", "deleted file": "deleted", "new mode": f"mode {facts.get('new mode')}"}
     return _unquoted(both[: len(both) // 2])[2:], next((states[key] for key in states if key in facts), "")
@@ -87,11 +92,6 @@ def _unquoted(name: str) -> str:
     return str(ast.literal_eval(name)) if re.fullmatch(r'"([^"\\]|\\[abfnrtv"\\]|\\[0-3][0-7]{2})*"', name) else name
 
 
-def _visible(text: str) -> str:
-    """A reviewer must see a character that hides or reorders its neighbours."""
-    return _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
-
-
 def _lines(texts: list[str]) -> Iterator[Line]:
     old = new = 0
     for text in texts:
@@ -99,10 +99,15 @@ def _lines(texts: list[str]) -> Iterator[Line]:
         if hunk := _HUNK.match(text):
             old, new = int(hunk[1]) - 1, int(hunk[2]) - 1
         if mark not in "+- ":
-            yield "@", None, None, [("", _visible(text.removeprefix("\\ ")))]
+            yield "@", None, None, [("", made_visible(text.removeprefix("\\ ")))]
             continue
         old, new = old + (mark != "+"), new + (mark != "-")
-        yield mark, None if mark == "+" else old, None if mark == "-" else new, [("", _visible(text[1:].rstrip("\r")))]
+        yield (
+            mark,
+            None if mark == "+" else old,
+            None if mark == "-" else new,
+            [("", made_visible(text[1:].rstrip("\r")))],
+        )
 
 
 def _colour(file: File) -> None:

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
-from approvals_app.legible import made_visible
 from approvals_app.permissions.showing import Shown
 from maiterm.common.errors import Refused
+from maiterm.common.hidden import made_visible
 from maiterm.core.actors import Actor
 from maiterm.core.controls import Control, Moot
 from maiterm.core.tab_controls import owns_tab

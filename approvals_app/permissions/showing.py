@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from approvals_app.legible import made_visible
 from approvals_app.permissions.models import PermissionRequest
+from maiterm.common.hidden import made_visible
 from maiterm.common.protocol import PLAN_TOOL, QUESTION_TOOL
 from maiterm.core.controls import Part, part
 

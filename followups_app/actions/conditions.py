@@ -17,6 +17,7 @@ from maiterm.common.errors import Invalid
 from maiterm.common.text import match_key, one_line, printable, shorten
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
+from maiterm.core.controls import owns_host
 from maiterm.core.models import Host, Project
 from maiterm.stack.actions.lookups import look_up
 from maiterm.stack.queries import usual_folder
@@ -33,7 +34,7 @@ def add_condition(*, actor: Actor, project: Project, host: Host, **definition: A
     """`definition` holds any of FIELDS."""
     with changing(project.pk, actor) as log:
         condition = Condition(project=project, host=host)
-        controls.owns_condition(actor, condition)
+        owns_host(actor, condition)
         _define(condition, definition)
         log.record("condition", condition.pk, "added", name=condition.name, script=condition.script)
     return condition
@@ -43,7 +44,7 @@ def edit_condition(*, actor: Actor, condition: Condition, **changes: Any) -> Con
     """Each wait on it runs the new script at once, or is told that its value no longer fits."""
     with changing(condition.project_id, actor) as log:
         condition = named.current(condition)
-        controls.owns_condition(actor, condition)
+        owns_host(actor, condition)
         _define(condition, changes)
         log.record("condition", condition.pk, "edited", name=condition.name, script=condition.script)
         for follow_up in waiting_where(condition=condition):
@@ -69,7 +70,7 @@ def remove_condition(*, actor: Actor, condition: Condition) -> None:
 
 def try_condition(*, actor: Actor, condition: Condition, value: str = "", folder: str = "") -> lookup_wire.Trial:
     """Run it once, as a wait would. It wakes nobody, and nothing of it is stored."""
-    controls.owns_condition(actor, condition)
+    owns_host(actor, condition)
     if not (folder := folder or usual_folder(condition.project_id, condition.host)).startswith("/"):
         raise Invalid("invalid", f"Give the folder on {condition.host} to try it in, as an absolute path.")
     call = lookup_wire.condition(

@@ -84,7 +84,7 @@ def _withdraw_if_moot(follow_up: FollowUp) -> None:
     """An agent that was restarted has no stall any more, and its follow-up may still be waiting."""
     if _why_moot(follow_up):
         with locked(follow_up, SYSTEM) as follow_up:
-            if (reason := _why_moot(follow_up)) and follow_up.state in recovery.UNSENT:
+            if (reason := _why_moot(follow_up)) and follow_up.state in recovery.UNTYPED:
                 cancel(follow_up, SYSTEM, f"Withdrawn: {reason}.")
                 Stall.objects.filter(recovery=follow_up.pk).update(recovery=None)
 
@@ -93,7 +93,7 @@ def _why_moot(follow_up: FollowUp) -> str:
     tab = follow_up.tab
     if tab.state != Tab.State.OPEN:
         return f"the tab is {tab.state}"
-    return follow_ups.task_moved_on(follow_up) or recovery.why_none(tab, follow_up.recovers)
+    return follow_ups.task_moved_on(follow_up) or recovery.why_ruled_out(tab, follow_up.recovers)
 
 
 def _add(stall: Stall, due_at: datetime) -> FollowUp:

@@ -35,8 +35,8 @@ class TabFollowUps(ApiView):
 class Triggers(ApiView):
     @extend_schema(responses=TriggerChoiceSerializer(many=True))
     def get(self, request: Request, id: int) -> Response:
-        """What a follow-up of this tab can wait for, as a form."""
-        return Response(TriggerChoiceSerializer(form.choices(tab_for(self.user, id)), many=True).data)
+        """What a follow-up of this tab can wait for, as a form. Empty if you cannot schedule on it."""
+        return Response(TriggerChoiceSerializer(form.choices(self.user, tab_for(self.user, id)), many=True).data)
 
 
 class OneFollowUp(ApiView):

@@ -13,6 +13,7 @@ from maiterm.common.errors import NotFound
 from maiterm.core.access import visible_projects, why_cut_off
 from maiterm.core.models import Tab
 from maiterm.core.prepared import prepared
+from maiterm.delivery import controls as message_controls
 from maiterm.delivery.models import Message
 from tasks_app.lanes import Lane
 from tasks_app.messages import tracking_off
@@ -22,7 +23,7 @@ Stage = FollowUp.Stage
 STATES = [Stage.WAITING.value, *Message.State.values]
 PENDING = (Stage.WAITING, Message.State.DUE, Message.State.SENDING)
 # These stay on the list until someone removes them, so that none is lost unseen.
-LAPSED = (Message.State.UNCONFIRMED, Message.State.EXPIRED)
+LAPSED = message_controls.LAPSED
 
 # Each is given tab ids, and returns those in a paused shift. Nothing is typed or restarted to recover these.
 RECOVERY_WITHHELD: list[Callable[[list[int]], set[int]]] = []

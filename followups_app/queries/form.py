@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from django.contrib.auth.models import User
+
 from followups_app import values
 from followups_app.queries import named
+from maiterm.core.access import owns
 from maiterm.core.models import Tab
 from maiterm.stack.queries import services_of
 
@@ -35,8 +38,10 @@ class Choice:
 _DEADLINE = Field("deadline_minutes", "Send it anyway after this many minutes (optional)", "number")
 
 
-def choices(tab: Tab) -> list[Choice]:
-    """Only those that the tab has something to wait on for."""
+def choices(user: User, tab: Tab) -> list[Choice]:
+    """Only those that the tab has something to wait on for, and none for a user who cannot schedule on it."""
+    if not owns(user, tab.host) or tab.state == Tab.State.CLOSED or not tab.preferences.follow_ups_on:
+        return []
     conditions = [Option(each.name, f"{each}: {values.takes(each)}") for each in named.conditions_of(tab)]
     webhooks, services = _named(named.webhooks_of(tab)), _named(services_of(tab.project_id))
     script = Field("script", "Script: exit 0 when it is time, 1 for not yet. It runs with no card.", "textarea")

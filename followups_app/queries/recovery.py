@@ -22,7 +22,7 @@ AFTER_ERRORS = [timedelta(seconds=seconds) for seconds in (30, 120, 480, 1800)]
 AFTER_EXITS = [timedelta(seconds=seconds) for seconds in (2, 5, 10)]  # within an hour
 AFTER_RESET = timedelta(minutes=2)  # a CLI that goes on by itself has done so by then
 STAGGER = timedelta(seconds=20)
-UNSENT = (FollowUp.Stage.WAITING, Message.State.DUE)
+UNTYPED = (FollowUp.Stage.WAITING, Message.State.DUE)
 
 _NOT_AGAIN = "It is not told to continue"
 
@@ -42,7 +42,7 @@ def follow_up_of(stall: Stall) -> FollowUp | None:
     return next(iter(follow_ups.matching(pk=stall.recovery)), None) if stall.recovery else None
 
 
-def why_none(tab: Tab, cause: str) -> str:
+def why_ruled_out(tab: Tab, cause: str) -> str:
     """What the owner has set that rules a recovery out, or ""."""
     if not tab.preferences.keep_going:
         return "keeping stalled agents going is switched off"
@@ -69,10 +69,10 @@ def next_step(stall: Stall, now: datetime) -> Step:
         return Step(f"{resets}{_NOT_AGAIN}: its own automatic continue was cancelled in its terminal.")
     if halt.needs_human:
         return Step(f"{resets}Telling it to continue would not help. Put this right in its terminal.")
-    if reason := why_none(stall.tab, stall.cause) if stall.task else "it has no Active task":
+    if reason := why_ruled_out(stall.tab, stall.cause) if stall.task else "it has no Active task":
         return Step(f"{resets}{_NOT_AGAIN}: {reason}.")
     follow_up = follow_up_of(stall)
-    if follow_up is None or _is_spent(follow_up) or (follow_up.task_id != stall.task_id and follow_up.state in UNSENT):
+    if follow_up is None or _is_spent(follow_up) or (follow_up.task_id != stall.task_id and follow_up.state in UNTYPED):
         return _first_step(stall, halt, now)
     if follow_up.state == FollowUp.Stage.CANCELLED:
         return Step(f"{resets}{_NOT_AGAIN}: that follow-up was removed.", final=True)
@@ -125,7 +125,7 @@ def _progress(follow_up: FollowUp, resets: str, now: datetime) -> Step:
     message = follow_up.message
     if follow_up.state in follow_ups.LAPSED:
         return Step("It was told to continue, but may not have got that.", keeps=True)
-    if follow_up.state not in UNSENT:
+    if follow_up.state not in UNTYPED:
         return Step("It has been told to continue.", recovering=True, keeps=True)
     if held := follow_ups.recovery_withheld(follow_up):
         return Step(f"{resets}maiterm will {what} to continue, but not while {held}.", recovering=True, keeps=True)

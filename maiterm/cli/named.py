@@ -1,11 +1,10 @@
 """What the commands for conditions and webhooks share."""
 
-import sys
 from collections.abc import Callable
 
 from maiterm.cli import lookup, output
 from maiterm.cli.output import Row
-from maiterm.common.errors import Invalid, NotFound
+from maiterm.common.errors import NotFound
 from maiterm.common.text import match_key, shorten
 
 
@@ -18,10 +17,3 @@ def pick(rows: list[Row], name: str, noun: str) -> Row:
         return found
     names = ", ".join(row["name"] for row in rows) or "none"
     raise NotFound(f"This project has no {noun} “{shorten(name, 60)}”. It has: {names}.")
-
-
-def standard_input() -> str:
-    try:
-        return sys.stdin.buffer.read().decode()
-    except UnicodeDecodeError:
-        raise Invalid("invalid", "Standard input is not UTF-8 text.") from None

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from maiterm.common.errors import Refused
+from maiterm.common.errors import Invalid, Refused
 from maiterm.common.text import one_line, printable, shorten
 
 Row = dict[str, Any]
@@ -72,3 +72,10 @@ def list_by_default(context: click.Context, listing: click.Command, options: dic
         context.default_map = {context.invoked_subcommand: {name: value for name, value in options.items() if value}}
     else:
         context.invoke(listing, **options)
+
+
+def standard_input() -> str:
+    try:
+        return sys.stdin.read()
+    except UnicodeDecodeError as error:
+        raise Invalid("invalid", f"Standard input is not {error.encoding} text. Convert it first.") from None

@@ -5,16 +5,22 @@ The same `why_not` decides whether a control is offered and whether its request 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeAlias, TypedDict, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 
 from maiterm.common.errors import Refused
 from maiterm.core import access
 from maiterm.core.actors import Actor
+from maiterm.core.models import Host
 
 Row = TypeVar("Row")
 Rule: TypeAlias = Callable[[Actor, Row], None]  # raises Refused
 Words: TypeAlias = str | Callable[[Row], str]
 Style = Literal["", "primary", "quiet", "danger", "option", "recommended"]
+
+
+class Hosted(Protocol):
+    @property
+    def host(self) -> Host: ...
 
 
 class Moot(Refused):
@@ -144,3 +150,8 @@ def operates(actor: Actor, row: object) -> None:
     """The rule against view-only staff."""
     if actor.user:
         access.check_can_change(actor.user, None)
+
+
+def owns_host(actor: Actor, row: Hosted) -> None:
+    operates(actor, row)
+    access.check_may_act_on(actor, row.host)

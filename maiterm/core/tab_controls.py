@@ -6,7 +6,7 @@ from typing import Any
 from maiterm.common.errors import Forbidden
 from maiterm.core import access
 from maiterm.core.actors import Actor
-from maiterm.core.controls import Control, Moot, Rule, operates
+from maiterm.core.controls import Control, Moot, Rule, operates, owns_host
 from maiterm.core.models import Recipe, Tab
 
 State = Tab.State
@@ -16,8 +16,7 @@ _CUT_SHORT = "A turn that it is in is cut short."
 
 def owns_tab(actor: Actor, tab: Tab) -> None:
     """The rule for all that types into a tab, or starts or stops its agent."""
-    operates(actor, tab)
-    access.check_may_act_on(actor, tab.host)
+    owns_host(actor, tab)
     if actor.user and access.owner_left(tab):
         raise Forbidden("not_a_member", "You are no longer a member of this tab's project. You can still close it.")
 
@@ -124,8 +123,7 @@ TAB_CONTROLS: list[Control[Tab]] = list(LIFECYCLE.values())
 
 
 def may_start_from(actor: Actor, recipe: Recipe) -> None:
-    operates(actor, recipe)
-    access.check_may_act_on(actor, recipe.host)
+    owns_host(actor, recipe)
 
 
 def in_a_repository(actor: Actor, recipe: Recipe) -> None:

@@ -122,10 +122,13 @@ class Agents:
     def check_settings(self, tab: Tab, environment: dict[str, str]) -> None:
         check_settings(tab.runtime, self._launch(tab, environment, tab.record.flags))
 
-    def follow_keys(self, tab: Tab) -> None:
+    async def follow_keys(self, tab: Tab) -> None:
         """Raises `Refused` if the running agent has lost its key for submitting."""
         if tab.runtime.reloads_keys:
-            tab.turn.submit_keys = tab.runtime.submit_keys(self._launch(tab, tab.record.variables, tab.record.flags))
+            before, launch = tab.turn.submit_keys, self._launch(tab, tab.record.variables, tab.record.flags)
+            tab.turn.submit_keys = tab.runtime.submit_keys(launch)
+            if tab.pane and tab.turn.submit_keys != before:
+                await panes.pass_shift_enter(self._tmux, tab.pane, tab.turn.submit_keys == keys.SHIFT_ENTER)
 
     def _launch(
         self, tab: Tab, environment: dict[str, str], arguments: Sequence[str], resume: str = "", fork: bool = False

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 SOCKET_NAME = "host.sock"
 LONGEST_LINE = 2**26
 LOOK_SECONDS = 0.5
-_FROM_THE_SYSTEM = ("folder", "repository", "title", "arguments", "environment")
+_FROM_THE_SYSTEM = ("folder", "repository", "title", "arguments", "environment", "variables", "launch")
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -111,7 +111,7 @@ def _as_the_host_reads(value: Any) -> Any:
         return {_as_the_host_reads(key): _as_the_host_reads(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_as_the_host_reads(inner) for inner in value]
-    return os.fsencode(value).decode(errors="surrogateescape")
+    return value if isinstance(value, int) else os.fsencode(value).decode(errors="surrogateescape")
 
 
 def _line(frame: dict[str, Any]) -> bytes:

@@ -20,10 +20,17 @@ _environments: dict[str, dict[str, str]] = {}
 
 def keep(home: Home, record: Record, environment: dict[str, str], *, checkout: str) -> wire.RecipeFields:
     """Sets `record.recipe`. `checkout` is empty outside a repository."""
-    telling = [record.runtime, record.flags, record.folder, record.variables, record.variable_names]
-    record.recipe = key = hashlib.sha256(json.dumps(telling, sort_keys=True).encode()).hexdigest()[:24]
+    fields = describe(record, checkout=checkout)
+    record.recipe = key = fields["key"]
     _environments[key] = environment
     replace(record, tab=0, token="", session_id="", prompted=False).save(home.folder("host", "recipes", key))
+    return fields
+
+
+def describe(record: Record, *, checkout: str) -> wire.RecipeFields:
+    telling = [record.runtime, record.flags, record.folder, record.variables, record.variable_names]
+    telling += [record.worktree_flags, record.umask]
+    key = hashlib.sha256(json.dumps(telling, sort_keys=True).encode()).hexdigest()[:24]
     flags = [flag.partition("=")[0] for flag in record.flags if re.fullmatch(r"--?[\w-]{1,40}(=.*)?", flag, re.S)]
     label = " ".join([record.runtime, *dict.fromkeys(flags)])
     return {"key": key, "runtime": record.runtime, "label": label, "folder": record.folder, "checkout": checkout}

@@ -18,7 +18,7 @@ class ShiftsConfig(AppConfig):
         decisions.register(cards.REPORT)
         decisions.register(cards.FAILURE)
         tab_changed.connect(jobs.on_tab_changed)
-        RECOVERY_WITHHELD.append(shifts.paused_among)
+        RECOVERY_WITHHELD.append(shifts.paused_at_work_among)
         tasks.KEEP_IN_REVIEW.append(reviews.kept_in_review)
         tasks.REVIEW_WITHHELD.append(reviews.withheld)
         tasks.CHECK_RESULTS.append(reviews.check_results)

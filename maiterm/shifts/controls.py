@@ -5,17 +5,11 @@ from dataclasses import replace
 from django.utils import timezone
 
 from maiterm.common.errors import Refused
-from maiterm.core import access
 from maiterm.core.actors import Actor
-from maiterm.core.controls import Already, Control, Moot, Rule, operates
+from maiterm.core.controls import Already, Control, Moot, Rule, owns_host
 from maiterm.shifts.models import Assignment, Shift
 from maiterm.shifts.planning import Stage, State
 from tasks_app.models import Task
-
-
-def _owns(actor: Actor, shift: Shift) -> None:
-    operates(actor, shift)
-    access.check_may_act_on(actor, shift.host)
 
 
 def _leads_to(state: State, *, only_from: State | None = None) -> Rule[Shift]:
@@ -33,8 +27,8 @@ def _unread(actor: Actor, shift: Shift) -> None:
         raise Already
 
 
-def check_may_include(actor: Actor, shift: Shift) -> None:
-    _owns(actor, shift)
+def takes_more(actor: Actor, shift: Shift) -> None:
+    owns_host(actor, shift)
     if shift.state == State.STOPPED or (shift.ended_at and not shift.begun):
         raise Moot("shift_over", f"Shift {shift.pk} is {shift.state}. Start another.")
     if shift.until and shift.until <= timezone.now():
@@ -42,7 +36,7 @@ def check_may_include(actor: Actor, shift: Shift) -> None:
 
 
 def _may_go_again(actor: Actor, assignment: Assignment) -> None:
-    check_may_include(actor, assignment.shift)
+    takes_more(actor, assignment.shift)
     task = assignment.task
     if assignment.stage != Stage.FAILED or assignment.superseded or task is None or task.finished or task.archived:
         raise Moot("settled", f"#{assignment.number} has been settled since it failed.")
@@ -54,7 +48,7 @@ PAUSE = Control[Shift](
     "pause",
     "Pause",
     "POST shifts/{id}/pause/",
-    [_owns, _leads_to(State.PAUSED, only_from=State.RUNNING)],
+    [owns_host, _leads_to(State.PAUSED, only_from=State.RUNNING)],
     done="Paused.",
     hint="It starts no agent and types nothing. Turns that are running go on.",
 )
@@ -62,7 +56,7 @@ RESUME = Control[Shift](
     "resume",
     "Resume",
     "POST shifts/{id}/resume/",
-    [_owns, _leads_to(State.RUNNING, only_from=State.PAUSED)],
+    [owns_host, _leads_to(State.RUNNING, only_from=State.PAUSED)],
     done="Resumed.",
     style="primary",
 )
@@ -70,15 +64,17 @@ STOP = Control[Shift](
     "stop",
     "Stop",
     "POST shifts/{id}/stop/",
-    [_owns, _leads_to(State.STOPPED)],
+    [owns_host, _leads_to(State.STOPPED)],
     confirm="Its agents are interrupted, and nothing more is merged. All work stays where it is.",
     done="Stopped.",
     style="danger",
 )
-DISMISS = Control[Shift]("dismiss", "Dismiss", "POST shifts/{id}/dismiss/", [_owns, _unread], style="quiet")
+DISMISS = Control[Shift]("dismiss", "Dismiss", "POST shifts/{id}/dismiss/", [owns_host, _unread], style="quiet")
 SHIFT_CONTROLS = [PAUSE, RESUME, STOP, DISMISS]
 
-REPEAT = Control[Shift]("repeat", "Start a shift", "POST shifts/{id}/repeat/", [_owns], done="The shift has started.")
+REPEAT = Control[Shift](
+    "repeat", "Start a shift", "POST shifts/{id}/repeat/", [owns_host], done="The shift has started."
+)
 
 
 def repeating_on(shift: Shift, workstream: str) -> Control[Shift]:
@@ -90,7 +86,7 @@ def repeating_on(shift: Shift, workstream: str) -> Control[Shift]:
 
 def including(task: Task) -> Control[Shift]:
     body = {"task": task.pk, "version": task.version}
-    return Control("include", "Add to the shift", "POST shifts/{id}/include/", [check_may_include], lambda _: body)
+    return Control("include", "Add to the shift", "POST shifts/{id}/include/", [takes_more], lambda _: body)
 
 
 TRY_AGAIN = Control[Assignment](
@@ -105,7 +101,7 @@ DISMISS_FAILURE = Control[Assignment](
     "dismiss",
     "Dismiss",
     "POST assignments/{id}/dismiss/",
-    [lambda actor, assignment: _owns(actor, assignment.shift)],
+    [lambda actor, assignment: owns_host(actor, assignment.shift)],
     style="quiet",
 )
 FAILURE_CONTROLS = [TRY_AGAIN, DISMISS_FAILURE]

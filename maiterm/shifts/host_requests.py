@@ -125,5 +125,5 @@ def _warnings(host: Host) -> list[str]:
     preferences = Preferences.of(host.owner)
     unheard = "Nothing will reach you away from this desk. Run `maiterm pair`, or add a URL under Preferences."
     unmended = "Your preferences keep maiterm from recovering an agent that fails, crashes or meets its usage limit."
-    recovers = preferences.overlord and preferences.keep_going and preferences.restart_agent
+    recovers = preferences.follow_ups_on and preferences.keep_going and preferences.restart_agent
     return [unheard] * (not destinations_for(host.owner).exists()) + [unmended] * (not recovers)

@@ -11,6 +11,6 @@ def add_own_note(*, task: Task, text: str) -> None:
         task = batch.row(task.pk)
         notes = list(task.notes.order_by("pk"))
         if len(notes) >= Note.KEPT:
-            next((note for note in notes if note.author == SYSTEM.name), notes[0]).delete()
+            next((note for note in notes if (note.by, note.author) == (Note.By.AGENT, SYSTEM.name)), notes[0]).delete()
         Note.objects.create(task=task, by=Note.By.AGENT, author=SYSTEM.name, text=text, at=batch.now)
         batch.touch(task)

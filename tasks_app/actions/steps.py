@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce
 from maiterm.common import limits
 from maiterm.common.errors import Refused
 from maiterm.common.text import shorten
+from maiterm.core.actors import SYSTEM
 from maiterm.core.bulk import insert_rows
 from maiterm.core.models import Tab
 from maiterm.delivery import queries as outbox_queries
@@ -106,7 +107,9 @@ def withdraw_do_it(batch: Batch, task: Task, why: str) -> None:
 
 def add_note(batch: Batch, task: Task, text: str) -> None:
     by = Note.By.HUMAN if batch.actor.user else Note.By.AGENT
-    list(insert_rows(connection, _NOTE_FIELDS, [[task.pk, by.value, batch.actor.name, text, batch.now]]))
+    # maiterm's own notes are known by their author.
+    author = f"tab {SYSTEM.name}" if batch.actor.tab and batch.actor.name == SYSTEM.name else batch.actor.name
+    list(insert_rows(connection, _NOTE_FIELDS, [[task.pk, by.value, author, text, batch.now]]))
     if oldest := notes_past_the_limit(task.pk):
         Note.objects.filter(pk__in=oldest).delete()
     batch.touch(task)

@@ -51,6 +51,8 @@ def test_what_would_fail_in_the_night_is_refused_at_the_start(maiterm):
     plan = maiterm.cli("shifts", "start", "demo", "--dry-run", "--pass-env", "KEY", environment={"KEY": "1"}).stdout
     assert all(words in plan for words in ("Prune", "merged unchecked", "Nothing will reach you", "does not set KEY"))
     assert (maiterm.rows("shifts/"), git(maiterm.folder, "branch", "--list", "maiterm/*")) == ([], "")
+    kept = maiterm.home.path.glob("host/recipes/*/*")
+    assert not any('"KEY"' in record.read_text() for record in kept)
 
 
 def test_a_task_that_its_agent_gave_up_is_tried_again_in_the_same_worktree(maiterm):

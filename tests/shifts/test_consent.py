@@ -2,6 +2,7 @@
 
 import pytest
 
+from maiterm.core.models import Host
 from tests.factories import operator_of
 from tests.support.clients import Api
 from tests.support.shifts import SHA
@@ -94,6 +95,30 @@ def test_a_repeat_has_the_same_settings_and_the_next_such_stop_time(night):
     again = night.post(f"shifts/{night.id}/repeat/", workstream="Plums")
     assert (again["name"], again["agents"], again["check"]) == ("Plums", ["3 × demo"], "make test")
     assert again["until"].startswith("2027-03-03")
+
+
+def test_a_repeat_stops_at_the_same_hour_after_the_clocks_change_and_needs_the_task_tools(night):
+    Host.objects.update(time_zone="Europe/Paris")
+    task = night.board.add()
+    night.start(until="2027-03-03T07:00")
+    night.land(task)
+    night.board.add("Next")
+    night.wait(days=30)
+    assert "T05:00" in night.post(f"shifts/{night.id}/repeat/", workstream="")["until"]
+    night.api.patch("preferences/", {"task_tracking": False})
+    assert night.api.post(f"shifts/{night.id}/repeat/", {"workstream": ""}).json()["code"] == "tracking_off"
+
+
+def test_the_closing_note_of_a_tab_named_maiterm_is_handed_on(night):
+    first = night.board.add("First")
+    second = night.board.add("Second", block_on=[first])
+    night.start()
+    agent = night.begin(first)
+    night.api.patch(f"tabs/{agent.tab.pk}/", {"name": "maiterm"})
+    agent.tab.refresh_from_db()
+    night.finish(agent, first)
+    night.report(first, "merged", sha=SHA)
+    assert "tab maiterm (agent): All in." in night.begin(second).prompt
 
 
 @pytest.mark.parametrize("by_the_owner", [False, True])

@@ -1,9 +1,13 @@
 """A shift from its start to its report."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from approvals_app.models import Notification
 from maiterm.common.errors import Refused
+from maiterm.delivery.actions.sweep import sweep
 from maiterm.embedded.hindsight import Hindsight, reconcile
 from tests.support.shifts import RECIPE, SHA
 from tests.support.tasks import refusal
@@ -282,3 +286,56 @@ def test_the_report_keeps_titles_as_text_and_says_that_nothing_was_checked(night
     text = night.get(f"shifts/{night.id}/report/")["text"]
     assert r"Close \#12 for \@sam \<b\>" in text
     assert "Nothing was checked" in text
+
+
+def test_a_paused_repeat_does_not_keep_it_waiting(night):
+    task = night.board.add()
+    night.start()
+    agent = night.begin(task)
+    repeat = night.post(f"tabs/{agent.tab.pk}/follow-ups/", prompt="Triage", repeat="0 * * * *")
+    night.post(f"follow-ups/{repeat['id']}/pause/")
+    night.turn(agent, "idle")
+    night.wait(seconds=20)
+    assert [f"#{task}" in text for text in night.host.deliver()] == [True]
+
+
+def test_a_pause_holds_no_recovery_of_a_tab_that_it_has_let_go(night):
+    first, _ = night.board.add("First"), night.board.add("Second")
+    night.start()
+    agent = night.begin(first)
+    night.board.edit(first, lane="dropped")
+    night.wait(seconds=30)
+    night.turn(agent, "idle")
+    night.host.deliver()
+    agent.add("The owner's", status="active")
+    night.press(night.shift(), "pause")
+    night.halt(agent, "error")
+    night.wait(minutes=1)
+    assert ["API error" in text for text in night.host.deliver()] == [True]
+
+
+def test_a_start_outlasts_a_host_that_is_away_for_long(night):
+    task = night.board.add()
+    night.start()
+    night.report(task)
+    [launch] = night.host.section("launches")
+    night.host.request("launch.claim", id=launch["id"])
+    sweep(now=timezone.now() + timedelta(hours=1))
+    assert night.host.section("claimed_launches") == [launch]
+
+
+def test_no_agent_joins_after_the_stop_time(night):
+    night.board.add()
+    night.start(until="2027-03-02T19:00Z")
+    night.wait(days=1)
+    with pytest.raises(Refused, match="stop time"):
+        night.host.request("shift.join", shift=night.id, recipe=RECIPE, agents=1)
+
+
+def test_it_warns_when_follow_ups_are_off_since_recoveries_are_follow_ups(night):
+    def warned():
+        return any("recovering" in warning for warning in night.plan()["warnings"])
+
+    assert not warned()
+    night.api.patch("preferences/", {"follow_ups": False})
+    assert warned()

@@ -5,7 +5,13 @@ from tests.support.repositories import git, repository
 def test_each_file_is_named_numbered_coloured_and_folded_for_its_reason(tmp_path):
     repository(tmp_path, {"pick.py": "x = 1\ny = 2\n", "old name": "Kept as it is.\n"})
     (tmp_path / "old name").rename(tmp_path / "new name")
-    files = {"pick.py": "x = 1\nif y: '\u202e'\n", 'a "b"\n': "++ c\n", "uv.lock": "a\n", "z": "\0", "big": "a\n" * 600}
+    files = {
+        "pick.py": "x = 1\nif y: '\u202e\U000e0041'\n",
+        'a "b"\n': "++ c\n",
+        "uv.lock": "a\n",
+        "z": "\0",
+        "big": "a\n" * 600,
+    }
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     git(tmp_path, "add", "-A")
@@ -20,5 +26,5 @@ def test_each_file_is_named_numbered_coloured_and_folded_for_its_reason(tmp_path
     }
     assert found["pick.py"]["lines"][2:] == [
         ("-", 2, None, [("", "y = "), ("number", "2")]),
-        ("+", None, 2, [("keyword", "if"), ("", " y: "), ("string", "'<U+202E>'")]),
+        ("+", None, 2, [("keyword", "if"), ("", " y: "), ("string", "'⟨U+202E⟩⟨U+E0041⟩'")]),
     ]

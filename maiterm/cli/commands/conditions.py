@@ -135,7 +135,7 @@ def remove(name: str, project: str, as_json: bool) -> None:
 def _given(definition: dict[str, Any]) -> Row:
     given = {name: value for name, value in definition.items() if value not in (None, ())}
     if given.get("script") == "-":
-        given["script"] = named.standard_input()
+        given["script"] = output.standard_input()
     if "pass_env" in given:
         given["pass_env"] = list(filter(None, given["pass_env"]))
         if any("=" in name for name in given["pass_env"]):  # the server would refuse it, but must not see it

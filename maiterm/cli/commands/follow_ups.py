@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from maiterm.cli import cards, lookup, named, outcomes, output, verbs
+from maiterm.cli import cards, lookup, outcomes, output, verbs
 from maiterm.cli.lookup import Id
 from maiterm.cli.output import Row, json_option
 
@@ -82,7 +82,7 @@ def add(prompt: tuple[str, ...], minutes: float | None, tab: str, as_json: bool,
     if len(asked.keys() & _TRIGGERS) != 1:
         raise click.UsageError(f"Give exactly one of {', '.join(_TRIGGERS.values())}.")
     if asked.get("script") == "-":
-        asked["script"] = named.standard_input()
+        asked["script"] = output.standard_input()
     client = lookup.connect()
     chosen = lookup.find_tab(client, tab)
     row = client.post(f"tabs/{chosen['id']}/follow-ups/", prompt=" ".join(prompt), **asked)

@@ -1,5 +1,3 @@
-import sys
-
 import click
 
 from maiterm.cli import lookup, outcomes, output
@@ -16,6 +14,6 @@ def command(tab: str, text: tuple[str, ...], as_json: bool) -> None:
     One that has exited is restarted. With - for TEXT, read standard input.
     """
     client = lookup.connect()
-    words = sys.stdin.read() if text == ("-",) else " ".join(text)
+    words = output.standard_input() if text == ("-",) else " ".join(text)
     reply = outcomes.told(client, client.post(f"tabs/{lookup.find_tab(client, tab)['id']}/say/", text=words))
     output.report(reply, reply["told"], as_json=as_json)

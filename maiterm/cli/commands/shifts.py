@@ -11,6 +11,7 @@ from maiterm.common import local_wire, wire
 from maiterm.common.client import refuse_inside_agent
 from maiterm.common.home import Home
 from maiterm.common.text import duration, one_line, plural
+from maiterm.host import folder_access
 from maiterm.host.runtimes.registry import find_runtime
 from maiterm.host.tmux import check_tmux
 
@@ -145,12 +146,14 @@ def _verb(verb: str, summary: str, *, takes_all: bool) -> None:
 _verb("pause", "Start no more agents, and type nothing.", takes_all=True)
 _verb("resume", "Go on with a paused one.", takes_all=False)
 _verb("stop", "Interrupt its agents, and leave all work where it is.", takes_all=True)
+_verb("dismiss", "Take its report out of Decisions.", takes_all=False)
 
 
 def _launch(runtime: str, agents: int, arguments: tuple[str, ...]) -> local_wire.ShiftLaunch:
     refuse_inside_agent()
     find_runtime(home := Home.find(), runtime).find(os.environ)
     check_tmux()
+    folder_access.check(home, terminal.current_folder())
     umask = os.umask(0o077)
     ensure_running(home)
     return {

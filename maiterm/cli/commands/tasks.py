@@ -8,7 +8,6 @@ from maiterm.cli import cards, lookup, outcomes, output, verbs
 from maiterm.cli.lookup import Id, project_option
 from maiterm.cli.output import Row, json_option
 from maiterm.common.client import Client
-from maiterm.common.errors import Invalid
 from maiterm.common.text import printable
 
 _task_argument = click.argument("task", type=Id())
@@ -235,14 +234,7 @@ def _tab_for(client: Client, task: int, tab: str) -> int:
 
 def _given(values: Row) -> Row:
     given = {name: value for name, value in values.items() if value not in (None, ())}
-    return given | ({"detail": _standard_input()} if given.get("detail") == "-" else {})
-
-
-def _standard_input() -> str:
-    try:
-        return sys.stdin.read()
-    except UnicodeDecodeError as error:
-        raise Invalid("invalid", f"Standard input is not {error.encoding} text. Convert it first.") from None
+    return given | ({"detail": output.standard_input()} if given.get("detail") == "-" else {})
 
 
 def _line(task: Row) -> str:

@@ -12,7 +12,6 @@ from followups_app.queries.rows import Row, rows
 from maiterm.common.errors import NotFound
 from maiterm.console.pages import chat
 from maiterm.console.pages.base import render_page
-from maiterm.core.access import owns
 from maiterm.core.actors import Actor
 from maiterm.core.admin.base import user_of
 from maiterm.core.api import tabs as tabs_api
@@ -52,8 +51,7 @@ def tab(request: HttpRequest, id: int) -> HttpResponse:
         archived=_archived(user, tab),
         switched_off=switched_off(tab),
         follow_ups=_follow_ups(user, tab),
-        triggers=choices(tab),
-        can_schedule=owns(user, tab.host) and tab.state != Tab.State.CLOSED and tab.preferences.follow_ups_on,
+        triggers=choices(user, tab),
     )
 
 

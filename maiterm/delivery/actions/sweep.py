@@ -31,6 +31,8 @@ def sweep(*, now: datetime) -> None:
     )
     sweep_each("give up on", lost, _unconfirm, now=now)
     started = Launch.objects.filter(state=Launch.State.STARTED, started_at__lt=now - LAUNCH_LOST_AFTER)
+    # A host that comes back says which it has lost, and a new tab's is then made again.
+    started = started.exclude(reason=Launch.Reason.START, tab__host__seen_at__lt=now - Host.AWAY_AFTER)
     sweep_each("give up on the", started, _fail, now=now)
 
 

@@ -102,7 +102,7 @@ class Delivery:
             self._say_held(due, Hold.TMUX_FAILED, refused[1])
             return
         try:
-            self._host.agents.follow_keys(tab)
+            await self._host.agents.follow_keys(tab)
         except Refused as refusal:
             self._say_held(due, Hold.NO_SUBMIT_KEY, refusal.message)
             return

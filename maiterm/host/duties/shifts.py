@@ -13,12 +13,14 @@ from pathlib import Path
 from maiterm.common import local_wire, wire, worktree_names
 from maiterm.common.errors import Invalid, Refused
 from maiterm.host import environments, recipes
+from maiterm.host.agents import check_settings, mcp_url
 from maiterm.host.daemon import Host
 from maiterm.host.git import merging, worktrees
 from maiterm.host.git.running import GitFailed, git
 from maiterm.host.local import given
 from maiterm.host.login import login_environment
 from maiterm.host.records import Record
+from maiterm.host.runtimes.base import Launch
 from maiterm.host.runtimes.registry import find_runtime
 from maiterm.host.scripts.runner import Runner
 from maiterm.host.shift_jobs import CommandFailed, Jobs, Verdict
@@ -124,7 +126,7 @@ async def _open(
     folder = Path(launch["folder"])
     base = await asyncio.to_thread(worktrees.head_of, folder)
     await asyncio.to_thread(merging.obstacles, folder, has_set_up=bool(settings["setup"]))
-    recipe, warnings = await _recipe(host, launch, settings["pass_env"])
+    recipe, warnings = await _recipe(host, launch, settings["pass_env"], dry_run=dry_run)
     branches = await asyncio.to_thread(
         git, folder, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/maiterm"
     )
@@ -152,7 +154,7 @@ async def _join(host: Host, *, shift: int, launch: local_wire.ShiftLaunch) -> lo
 
 
 async def _recipe(
-    host: Host, launch: local_wire.ShiftLaunch, passed: Sequence[str]
+    host: Host, launch: local_wire.ShiftLaunch, passed: Sequence[str], *, dry_run: bool = False
 ) -> tuple[wire.RecipeFields, list[str]]:
     runtime = find_runtime(host.home, launch["runtime"])
     environment = environments.from_caller(launch["environment"], tmux_socket=host.tmux.socket)
@@ -164,6 +166,12 @@ async def _recipe(
     record = Record(0, "", runtime.name, runtime.find(environment), launch["folder"], list(split.flags))
     record.umask = launch["umask"]
     environments.note_in(record, environment, runtime)
+    check_settings(
+        runtime,
+        Launch(
+            record.executable, record.flags, Path(record.folder), environment, mcp_url(host.home), (), host.home.path
+        ),
+    )
     checkout = await asyncio.to_thread(worktrees.checkout_of, Path(record.folder))
     warnings = []
     if runtime.unattended_flags and not re.search(runtime.unattended_flags, " ".join(split.flags)):
@@ -176,4 +184,6 @@ async def _recipe(
         warnings.append(
             f"Your login shell does not set {', '.join(sorted(lost))}. After a reboot the shift lacks that."
         )
+    if dry_run:  # a shift that is running may have the same recipe, and must keep its own variables
+        return recipes.describe(record, checkout=str(checkout)), warnings
     return recipes.keep(host.home, record, environment, checkout=str(checkout)), warnings

@@ -107,8 +107,8 @@ class Bench:
         return list(marked) if look_for_markers else []
 
     def remove(self) -> None:
-        shutil.rmtree(self.path, ignore_errors=True)
-        with suppress(GitFailed):
+        with _bench_lock, suppress(GitFailed):
+            shutil.rmtree(self.path, ignore_errors=True)
             worktrees.forget(self.checkout, self.path)
 
 

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from django.db.models import Max, Sum
 from django.utils import timezone
@@ -31,8 +32,6 @@ def draft_shift(
     *, host: Host, project: Project, settings: wire.ShiftSettings, checkout: str, base: str, taken: Collection[str]
 ) -> Shift:
     """Unsaved. `taken` names the branches that the repository already has."""
-    if not Preferences.of(host.owner).task_tracking:
-        raise Refused("tracking_off", "A shift's agents need the task tools: maiterm preferences task_tracking on")
     if not 1 <= settings["timeout_seconds"] <= LONGEST_COMMAND_SECONDS:
         raise Invalid("invalid", "The time limit of a command must be from 1 second to 24 hours.")
     shift = Shift(
@@ -50,7 +49,7 @@ def draft_shift(
         take_assigned=settings["take_assigned"],
         max_tasks=settings["max_tasks"],
     )
-    return _placed(shift, settings["workstream"], taken)
+    return _with_scope_and_branch(shift, settings["workstream"], taken)
 
 
 def open_shift(*, shift: Shift, pools: list[Pool]) -> Shift:
@@ -73,15 +72,16 @@ def repeat_shift(*, actor: Actor, shift: Shift, workstream: str) -> Shift:
     kept = ("host", "project", "checkout", "setup", "check_command", "pass_env", "timeout_seconds", "max_tasks")
     again = Shift(**{name: getattr(shift, name) for name in (*kept, "review", "new_tasks", "take_assigned")})
     if shift.until:
-        again.until = shift.until + timedelta(days=max(0, (timezone.now() - shift.until).days + 1))
-    return open_shift(shift=_placed(again, workstream, ()), pools=list(shift.pools.order_by("pk")))
+        until = shift.until.astimezone(ZoneInfo(shift.host.time_zone))  # so that days are added by the wall clock
+        later = (until + timedelta(days=days) for days in itertools.count())
+        again.until = next(moment for moment in later if moment > timezone.now())
+    return open_shift(shift=_with_scope_and_branch(again, workstream, ()), pools=list(shift.pools.order_by("pk")))
 
 
 def add_agents(*, shift: Shift, pool: Pool) -> Shift:
     owner = Actor.human(shift.host.owner)
     with locked(shift, owner) as shift:
-        if shift.state == State.STOPPED or not (shift.begun or shift.ended_at is None):
-            raise Refused("shift_over", f"Shift {shift.pk} is {shift.state}. Start another.")
+        controls.takes_more(owner, shift)
         check_agents(pool.agents + shift.pools.aggregate(agents=Sum("agents"))["agents"])
         pool.shift = shift
         pool.save()
@@ -103,7 +103,9 @@ def _until(text: str, host: Host) -> datetime | None:
         raise Invalid(refusal.code, refusal.message.replace("at ", "--until ", 1)) from None
 
 
-def _placed(shift: Shift, workstream: str, taken: Collection[str]) -> Shift:
+def _with_scope_and_branch(shift: Shift, workstream: str, taken: Collection[str]) -> Shift:
+    if not Preferences.of(shift.host.owner).task_tracking:
+        raise Refused("tracking_off", "A shift's agents need the task tools: maiterm preferences task_tracking on")
     shift.workstream = workstream_named(shift.project_id, workstream) if workstream else None
     shift.whole_project = shift.workstream is None
     shift.name = shift.workstream.name if shift.workstream else shift.project.name

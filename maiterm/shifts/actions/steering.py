@@ -78,7 +78,7 @@ def dismiss_report(*, actor: Actor, shift: Shift) -> Shift:
 def include_task(*, actor: Actor, shift: Shift, task: int, version: int | None = None) -> Shift:
     """The owner's word for a task as it now stands."""
     with locked(shift, actor) as shift:
-        controls.check_may_include(actor, shift)
+        controls.takes_more(actor, shift)
         if version not in (None, task_in(shift.project_id, task).version):
             raise Refused("stale_version", f"#{task} has changed since you saw it. Look again, then retry.")
         included = shift.included | {str(task): cursors([shift.project_id])[shift.project_id]}

@@ -90,12 +90,17 @@ def bounced_in(shift_id: int) -> QuerySet[Assignment, int]:
 
 
 def paused_among(tab_ids: list[int]) -> set[int]:
-    return set(tab_ids) & set(_paused_tabs())
+    return set(tab_ids) & {tab for tab, _ in _paused_tabs()}
+
+
+def paused_at_work_among(tab_ids: list[int]) -> set[int]:
+    """A tab whose task has landed, or was taken from the shift, is its owner's to work with."""
+    return set(tab_ids) & {tab for tab, stage in _paused_tabs() if stage not in (Stage.DONE, Stage.LEFT)}
 
 
 @prepared
-def _paused_tabs() -> QuerySet[Assignment, int]:
-    return Assignment.objects.filter(shift__watched=True, shift__state=State.PAUSED).values_list("tab_id", flat=True)
+def _paused_tabs() -> QuerySet[Assignment, tuple[int, str]]:
+    return Assignment.objects.filter(shift__watched=True, shift__state=State.PAUSED).values_list("tab_id", "stage")
 
 
 def recoveries_of(assignment: Assignment) -> int:

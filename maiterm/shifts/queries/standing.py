@@ -61,7 +61,7 @@ def workers_of(shift: Shift, assignments: list[Assignment], now: datetime) -> li
         awaiting, unstarted = _awaiting_a_message(shift.pk, now), dict(_unstarted(shift.pk))
         stalls = {stall.tab_id: stall for stall in standing() if stall.tab_id in tabs}
     quiet = [tab.pk for tab in tabs.values() if tab.agent in _BETWEEN_TURNS]
-    follow_ups = list(pending().filter(tab__in=quiet)) if quiet else []
+    follow_ups = list(pending().filter(tab__in=quiet, paused=False)) if quiet else []
     scheduled = {each.tab_id for each in follow_ups if not awaits_approval(each)}
     unapproved = {each.tab_id for each in follow_ups} - scheduled
     limited = {

@@ -303,6 +303,21 @@ def test_a_drafts_key_outlives_a_reload_and_goes_with_the_draft(windows, maiterm
     expect(page.locator("article.follow-up")).to_have_count(2)
 
 
+def test_a_second_tap_after_no_answer_is_the_same_write(windows, maiterm, tab):
+    windows.expect_error("net::ERR_FAILED")
+    path = f"tabs/{tab.id}/follow-ups/"
+    maiterm.post(path, prompt="Triage", repeat="0 9 * * *")
+    page, keys = pair(handset(windows, service_workers="block"), maiterm, origin=maiterm.url), []
+    page.goto(f"{maiterm.url}/phone/#/{path[:-1]}")
+    page.route("**/send/", lambda route: (keys.append(route.request.headers["idempotency-key"]), route.abort()))
+    press_guarded(button(page, "Send now"))
+    expect(page.get_by_text("It is safe to try again").last).to_be_visible(timeout=30_000)
+    page.unroute_all()
+    with page.expect_request("**/send/") as again:
+        press_guarded(button(page, "Send now"))
+    assert {again.value.headers["idempotency-key"]} == set(keys)
+
+
 def test_a_notifications_address_shows_its_card(windows, maiterm, tab):
     for number in range(6):
         ask(tab, f"Question {number}?")

@@ -63,7 +63,7 @@ function submit(form, call, body) {
   const failure = form.querySelector(".failure");
   const sent = namedFields(form).map((field) => [field, field.value]);
   function refused({ code, message, changed = {} }) {
-    if (code === "key_reused") dropKey(form);
+    if (["key_reused", "already_done"].includes(code)) dropKey(form);
     rebase(form, Object.fromEntries(Object.entries(changed).map(([name, [, now]]) => [name, now])));
     const said = { changed: `${message}\nYour text is still here. Save again to replace theirs.`, key_reused: SAVED_AFTER_ALL };
     Object.assign(failure, { textContent: said[code] ?? message, hidden: false });

@@ -54,7 +54,7 @@ export async function send(call, body, key) {
 function offerUndo(was, task) {
   const moved = ["lane", "workstream"].filter((field) => field in was && task?.lane && task[field] !== was[field]);
   // No move brings back a question, or the lane that was stored under a hold.
-  const wasHeld = was.lane === "blocked" && task?.blockers?.some(({ state }) => ["waiting", "parked"].includes(state));
+  const wasHeld = was.lane === "blocked" && task?.held;
   if (!moved.length || was.question || wasHeld || "title" in was || "detail" in was) return false;
   const pick = (row) => Object.fromEntries(moved.map((field) => [field, row[field]]));
   const places = { lane: task.lane_label, workstream: task.workstream ?? "no workstream" };

@@ -8,7 +8,7 @@
 
 import { isChosen, isEdited } from "../../console/js/patch.js";
 import { toast } from "../../console/js/toasts.js";
-import { Refused, write } from "./api.js";
+import { newKey, Refused, write } from "./api.js";
 import { clearForm, dropKey, keyOf, rebaseDrafts, seenIn } from "./drafts.js";
 import { refresh } from "./live.js";
 import { words } from "./render.js";
@@ -39,16 +39,29 @@ export async function whileBusy(source, work, failed = (message) => toast(messag
   card.removeAttribute("aria-busy");
 }
 
+// A tap that got no verdict keeps its key, so that tapping again is one more try and not a second write.
+const undecided = new Map();
+const KEY_KEPT_MS = 600_000;
+
+function keyOfTap(tap) {
+  const tried = undecided.get(tap)?.until > Date.now();
+  if (!tried) undecided.set(tap, { key: newKey(), until: Date.now() + KEY_KEPT_MS });
+  return { key: undecided.get(tap).key, tried };
+}
+
 /** `form` holds the draft that is being sent, if there is one. */
 async function send(source, { api, body = "{}", done, undo, quiet }, fields = {}, form = null) {
   const [method, path] = api.split(" ");
   const asked = { ...JSON.parse(body), ...fields };
-  const { key, tried } = form ? keyOf(form) : {};
+  const tap = JSON.stringify([api, asked]);
+  const { key, tried } = form ? keyOf(form) : keyOfTap(tap);
   let replayed = false;
   let reply;
   try {
     reply = await write(method, path, asked, key, ({ headers }) => (replayed = headers.has("Idempotent-Replayed")));
+    undecided.delete(tap);
   } catch (error) {
+    if (error instanceof Refused) undecided.delete(tap);
     if (form && error instanceof Refused) dropKey(form);
     if (error.code === "key_reused") throw new Error(words("saved-before-edit"));
     if (error.code === "already_done") return toast(words("saved-before"));

@@ -143,7 +143,7 @@ async function followUps(id, waiting) {
     verbs: verbsOf(tab),
     on_follow_ups: true,
     triggers,
-    can_schedule: tab.controls.includes("archive"),
+    can_schedule: triggers.length > 0,
     cards: cards.filter((card) => card.script?.tabs.includes(tab.id)).map(asCard),
     rows: rows.map((row) => ({ ...row, ...actionsOf(row), age: ago(row.created_at) })),
   };
