@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import signal
 import sys
@@ -12,8 +13,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tests.faults.checker import acknowledged_marks, judge, pastes_on_drafts
+from tests.faults.record import is_recovery
 from tests.faults.run import Run
 from tests.faults.setups import SETUPS
+from tests.support.agents import offline
 
 SHOWN_BREACHES = 10
 
@@ -25,11 +28,14 @@ def parse_options():
     parser.add_argument("--deliveries", type=int, default=1000, help="go on until this many are delivered")
     parser.add_argument("--faults", type=int, default=100)
     parser.add_argument("--agents", type=int, default=8)
+    parser.add_argument("--real", action="store_true", help="one of each real CLI, in place of the demo agents")
     parser.add_argument("--folder", type=Path, help="a new folder in which to keep the logs and record.json")
     parser.add_argument("--break-claims", action="store_true", help="sabotage the database, to test the checker")
     options = parser.parse_args()
-    if options.break_claims and options.setup != "one":
-        parser.error("--break-claims needs --setup one")
+    if (options.break_claims or options.real) and options.setup != "one":
+        parser.error("--break-claims and --real need --setup one")
+    if options.real and options.folder and options.folder.resolve().is_relative_to("/tmp"):
+        parser.error("--real has a /tmp of its own, which goes when it ends, so --folder must lie elsewhere")
     if options.agents < 1:
         parser.error("--agents must be 1 or more")
     if options.folder and options.folder.exists():
@@ -47,6 +53,10 @@ def figures(run):
         "acknowledged writes": len(acknowledged_marks(record)),
         "writes repeated under their key": len(set(run.client.repeated_writes)),
         "dialogs": len(record.entries("dialog")),
+        "dialogs answered by a card": sum("by" in entry for _, entry in record.entries("dialog_answered")),
+        "stalls": dict(Counter(cause for _, _, cause in {(s["tab"], s["since"], s["cause"]) for s in record.stalls})),
+        "recoveries": sum(is_recovery(entry["text"]) for _, entry in record.entries("prompt")),
+        "tasks merged by the shift": sum(each["merges"] for each in record.night),
         "drafts": sum(
             entry["text"].isalpha() and entry["where"] == "box" and not entry["draft"]
             for _, entry in record.entries("key")
@@ -58,6 +68,9 @@ def figures(run):
 
 def main():
     options, began = parse_options(), time.monotonic()
+    if options.real and not offline.is_offline():
+        python = [sys.executable, "-I", "-m"]
+        os.execv(sys.executable, [*python, offline.__name__, *python, __package__, *sys.argv[1:]])
     root = options.folder or Path(tempfile.mkdtemp(prefix="maiterm-faults-"))
     root.mkdir(parents=True, exist_ok=True)
     print(f"Running in {root}", flush=True)

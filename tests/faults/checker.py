@@ -2,11 +2,16 @@
 
 import json
 from collections import Counter
+from itertools import pairwise, zip_longest
 
-from tests.faults.record import MESSAGE_MARK, WRITE_MARK, mark_of
+from maiterm.common.protocol import REFERENCE
+from tests.faults.record import SHIFT, STOPS, WRITE_MARK, is_recovery, mark_of
 
 # Keys that wait while an agent is frozen reach it all at once, and it may not have drawn them before the next.
 RACE_SECONDS = 0.25
+# A receipt may die with an agent that is killed this soon after it took a prompt.
+RECEIPT_SECONDS = 5
+KILLS = ("kill_agent", "kill_tmux")
 
 
 def judge(record):
@@ -33,7 +38,7 @@ def no_write_made_twice(record):
 
 def none_typed_twice(record):
     for kind in ("paste", "prompt"):
-        arrivals = Counter(mark_of(entry["text"]) for _, entry in record.entries(kind))
+        arrivals = Counter(mark_of(entry["text"]) or _reference(entry["text"]) for _, entry in record.entries(kind))
         yield from (f"{mark} came {times} times as a {kind}" for mark, times in arrivals.items() if mark and times > 1)
 
 
@@ -52,23 +57,69 @@ def no_paste_over_a_draft(record):
 
 def no_draft_submitted(record):
     for tab, entry in record.entries("prompt"):
-        if not MESSAGE_MARK.search(entry["text"]):
+        if not _reference(entry["text"]):
             yield f"tab {tab} had {entry['text'][:80]!r} submitted"
 
 
 def every_message_accounted_for(record):
-    prompts = {(tab, mark_of(entry["text"])): entry["text"] for tab, entry in record.entries("prompt")}
-    for message in record.messages:
+    prompts = {(tab, mark_of(entry["text"])): entry for tab, entry in record.entries("prompt")}
+    for message in filter(lambda each: mark_of(each["text"]), record.messages):
         name, state = f"message {message['id']} {mark_of(message['text'])}", message["state"]
-        prompt = prompts.get((message["tab"], mark_of(message["text"])), "")
-        if state == "delivered" and message["text"].strip() not in prompt:
+        prompt = prompts.get((message["tab"], mark_of(message["text"])))
+        if state == "delivered" and not (prompt and message["text"].strip() in prompt["text"]):
             yield f"{name} is called delivered, but its agent never got the whole of it"
         elif state == "unconfirmed" and message["id"] not in record.alerts:
             yield f"{name} is unconfirmed, and Decisions does not show it"
-        elif state == "unconfirmed" and prompt:
+        elif state == "unconfirmed" and prompt and not _killed_at(record, prompt):
             yield f"{name} is still unconfirmed, though its agent took it"
         elif state not in ("delivered", "unconfirmed"):
             yield f"{name} ended {state}: {message['progress']}"
+
+
+def own_messages_arrive_as_told(record):
+    """Recoveries and a shift's prompts. They have no mark, may be withdrawn, and may repeat another's words."""
+    delivered = [each for each in record.messages if each["state"] == "delivered" and not mark_of(each["text"])]
+    told = Counter((each["tab"] if each["tab"] in record.transcripts else SHIFT, each["text"]) for each in delivered)
+    for (tab, text), times in told.items():
+        if (came := sum(text.strip() in entry["text"] for entry in _prompts(record, tab))) < times:
+            yield f"tab {tab} got {text[:80]!r} {came} times, and {times} are called delivered"
+
+
+def no_call_allowed_by_a_stray_card(record):
+    for tab, entry in record.entries("dialog_answered"):
+        if entry["allowed"] and entry.get("by") == "card" and entry["text"].split("`")[1] not in record.allowed:
+            yield f"tab {tab} was allowed {entry['text']!r}, whose card nobody allowed"
+
+
+def no_stall_unseen(record):
+    """A recovery shows it too, since the card for an exit may come and go between two looks."""
+    for tab, stop, following, seen in _stops(record):
+        if not seen and not (following and is_recovery(following["text"])):
+            yield f"tab {tab} stopped after {mark_of(stop['text'])}, and no card showed"
+
+
+def every_promised_recovery_comes(record):
+    for tab, stop, following, seen in _stops(record):
+        if following and not is_recovery(following["text"]) and seen and all(each["recovering"] for each in seen):
+            yield f"tab {tab} was never told to continue after {mark_of(stop['text'])}"
+
+
+def no_recovery_without_a_stop(record):
+    for tab in record.transcripts.keys() - {SHIFT}:
+        for earlier, later in pairwise(_prompts(record, tab)):
+            killed = any(earlier["at"] < fault["ended"] and fault["began"] < later["at"] for fault in _kills(record))
+            if is_recovery(earlier["text"]) and is_recovery(later["text"]) and not killed:
+                yield f"tab {tab} was told to continue twice over, at {later['at']}"
+
+
+def every_task_of_the_shift_lands_once(record):
+    for each in record.night:
+        if (each["lane"], each["merges"]) != ("done", 1):
+            yield f"task {each['task']} is {each['lane']}, and was merged {each['merges']} times"
+
+
+def the_branch_always_passes(record):
+    yield from (f"the branch once pointed at {commit}, which fails the check" for commit in record.failing_tips)
 
 
 def subscribers_equal_a_fresh_fetch(record):
@@ -104,6 +155,13 @@ RULES = (
     no_paste_over_a_draft,
     no_draft_submitted,
     every_message_accounted_for,
+    own_messages_arrive_as_told,
+    no_call_allowed_by_a_stray_card,
+    no_stall_unseen,
+    every_promised_recovery_comes,
+    no_recovery_without_a_stop,
+    every_task_of_the_shift_lands_once,
+    the_branch_always_passes,
     subscribers_equal_a_fresh_fetch,
     every_change_comes_once_in_order,
     no_surprising_reply,
@@ -120,6 +178,32 @@ def pastes_on_drafts(record):
         elif entry["kind"] == "paste":
             asleep = sum(max(0, min(end, entry["at"]) - max(start, begun[tab])) for start, end in record.frozen)
             yield tab, entry, entry["at"] - begun[tab] - asleep
+
+
+def _reference(text):
+    return next(iter(REFERENCE.findall(text)), "")
+
+
+def _prompts(record, tab):
+    return [entry for entry in record.transcripts[tab] if entry["kind"] == "prompt"]
+
+
+def _kills(record):
+    return [fault for fault in record.faults if fault["kind"] in KILLS]
+
+
+def _killed_at(record, prompt):
+    return any(fault["began"] - RECEIPT_SECONDS < prompt["at"] < fault["ended"] for fault in _kills(record))
+
+
+def _stops(record):
+    """Each prompt that stopped an agent, with its tab, the next prompt, and the sightings of a card in between."""
+    for tab in record.transcripts:
+        prompts = _prompts(record, tab)
+        for stop, following in zip_longest(prompts, prompts[1:]):
+            if any(step in stop["text"] for step in STOPS):
+                seen = record.stalls_after(tab, stop["at"])
+                yield tab, stop, following, [each for each in seen if not following or each["at"] < following["at"]]
 
 
 def _stored_marks(record):

@@ -32,6 +32,7 @@ class Driver:
         if self._has_a_minute():
             self.set_a_timer()
         work = {self.have_it_write: 3, self.race: 4, self.have_it_ask: 2, self.have_it_wait: 2, self.add_a_note: 1}
+        work |= {self.say: 2, self.have_it_request: 2}
         while not enough.wait(self.random.uniform(0.1, 0.8)):
             if self.follower.messages("due", "sending", tab=self.tab.id) >= MOST_WAITING:
                 continue
@@ -71,6 +72,14 @@ class Driver:
             time.sleep(0.3)
         time.sleep(self.random.uniform(0, 2))
         self.acknowledge(mark, self.client.post(f"tasks/{task}/start/"))
+
+    def say(self, steps=""):
+        mark = message_mark()
+        self.acknowledge(mark, self.client.post(f"tabs/{self.tab.id}/say/", text=f"{mark} {steps or self.pause()}"))
+
+    def have_it_request(self):
+        """The phone and the human then race to answer."""
+        self.say(f"do:request command-{next(_numbers)}")
 
     def answer(self):
         if self.follower.asking.get(self.tab.id):

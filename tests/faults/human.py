@@ -20,31 +20,41 @@ class Human:
 
     def __init__(self, tab, setup, random):
         self.tab, self.setup, self.random = tab, setup, random
-        self._draft, self._dialogs = "", 0
+        self._draft, self._dialog, self._client = "", None, None
         self._touched_at = time.monotonic()
 
     def run(self, enough, over):
-        self._keyboard, terminal = pty.openpty()
-        termios.tcsetwinsize(terminal, (40, 120))
-        command = ["tmux", "-u", "-S", self.tab.tmux_socket, "attach", "-t", self.tab.pane]
-        streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
-        client = subprocess.Popen(command, env=self.setup.machine.environment, start_new_session=True, **streams)
+        self._keyboard, self._terminal = pty.openpty()
+        termios.tcsetwinsize(self._terminal, (40, 120))
         try:
             with self.tab.transcript.path.open("rb") as self._transcript:
                 while not over.is_set():
                     self._watch(0.1)
                     self._act(may_draft=not enough.is_set())
         finally:
-            client.kill()
-            client.wait()
-            os.close(terminal)
+            self._detach()
+            os.close(self._terminal)
             os.close(self._keyboard)
 
+    def _attach(self):
+        self._detach()
+        termios.tcflush(self._terminal, termios.TCIFLUSH)  # keys that were pressed while tmux was gone
+        command = ["tmux", "-u", "-N", "-S", self.tab.tmux_socket, "attach", "-t", self.tab.current_pane() or "none"]
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], self._terminal)
+        self._client = subprocess.Popen(command, env=self.setup.machine.environment, start_new_session=True, **streams)
+
+    def _detach(self):
+        if self._client:
+            self._client.kill()
+            self._client.wait()
+
     def _act(self, *, may_draft):
-        if self._dialogs:
-            self._watch(self.random.uniform(0.1, 1.5))
-            self._dialogs -= 1
-            self._press("y")
+        if dialog := self._dialog:
+            has_a_card = "`" in dialog["text"]
+            self._watch(self.random.uniform(0.1, 4 if has_a_card else 1.5))
+            if self._dialog is dialog:
+                self._press("n" if has_a_card else "y")
+                self._watch(0.3)
         elif self._draft and time.monotonic() - self._touched_at > STRANDED_SECONDS:
             self._press(ERASE)
         elif may_draft and self.random.random() < 1 / 250:
@@ -76,7 +86,11 @@ class Human:
                 self._transcript.seek(-len(line), os.SEEK_CUR)
 
     def _see(self, entry):
-        self._dialogs += entry["kind"] == "dialog"
+        if entry["kind"] == "start":
+            self._draft = ""
+            self._attach()
+        if entry["kind"] in ("start", "dialog", "dialog_answered"):
+            self._dialog = entry if entry["kind"] == "dialog" else None
         if entry["kind"] in ("key", "paste") and entry["where"] == "box":
             self._touched_at = time.monotonic()
             self._draft = "" if entry["text"] in (ERASE, "\r") else entry["draft"] + entry["text"]

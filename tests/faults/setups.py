@@ -2,11 +2,13 @@
 
 import sqlite3
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+
+import psutil
 
 from tests.faults import family
 from tests.support.cluster import Cluster
-from tests.support.installation import SECONDS, Installation, wait_for
+from tests.support.installation import SECONDS, Installation, kill, wait_for
 from tests.support.proxy import Proxy
 
 # The first claim of a message and its receipt are both rolled back, as if the server had not committed them.
@@ -39,6 +41,22 @@ class Setup:
         self.machine.wait_for(lambda: self.machine.host_pid, "a host to kill")
         self.machine.kill_host()
 
+    def kill_agent(self):
+        if agents := self._pids(
+            "list-panes", "-a", "-f", "#{?pane_dead,0,#{!=:#{@maiterm_agent},}}", "-F", "#{pane_pid}"
+        ):
+            with suppress(psutil.NoSuchProcess):
+                agent = psutil.Process(self.random.choice(agents))
+                kill(agent.pid, *(child.pid for child in agent.children(recursive=True)))
+
+    def kill_tmux(self):
+        kill(*self._pids("display-message", "-p", "#{pid}"))
+
+    def _pids(self, *command):
+        """Those that tmux prints, if this run started them."""
+        printed = self.machine.tmux(*command, check=False).split()
+        return [process.pid for process in family.descendants() if str(process.pid) in printed]
+
     def cut_sockets(self):
         self.proxy.cut()
 
@@ -61,7 +79,7 @@ class Setup:
 class One(Setup):
     """`maiterm up` on SQLite. The worker and beat are threads of the server, and die with it."""
 
-    FAULTS = ("kill_server", "kill_host", "cut_sockets", "lose_replies", "sleep")
+    FAULTS = ("kill_server", "kill_host", "cut_sockets", "lose_replies", "sleep", "kill_agent", "kill_tmux")
 
     def start(self, stack):
         self.machine = stack.enter_context(Installation(self.root))

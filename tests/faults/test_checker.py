@@ -3,9 +3,10 @@
 import pytest
 
 from tests.faults.checker import RULES, judge
-from tests.faults.record import Record
+from tests.faults.record import SHIFT, Record
 
 FRAMED = "⟦FOLLOW-UP⟧\n<m1> Weigh the crates\n⟦END mt-000000000001⟧"
+RECOVERY = "Continue with task #1: Go on"
 
 
 def key(text, at, *, where="box", draft="", kind="key"):
@@ -16,8 +17,16 @@ def paste(text, at, **facts):
     return key(text, at, kind="paste", **facts)
 
 
-def prompt(text):
-    return {"kind": "prompt", "text": text}
+def prompt(text, at=20):
+    return {"kind": "prompt", "text": text, "at": at}
+
+
+def framed(text, number):
+    return prompt(f"{text}\n⟦END mt-{number:012}⟧", at=10 * number)
+
+
+def allowed(command):
+    return {"kind": "dialog_answered", "allowed": True, "by": "card", "text": f"Run `{command}`?"}
 
 
 def call(arguments, *, failed=False, text=""):
@@ -41,7 +50,10 @@ def sound():
     ]
     return Record(
         acknowledged=["<m1>", "<w1>", "<m2>"],
-        transcripts={1: transcript, 2: []},
+        transcripts={1: transcript, 2: [allowed("ls"), framed("do:fail", 2), framed(RECOVERY, 3)], SHIFT: []},
+        allowed=["ls"],
+        stalls=[{"tab": 2, "at": 25, "since": "1970-01-01T00:00:21Z", "cause": "error", "recovering": True}],
+        night=[{"task": 1, "lane": "done", "merges": 1}],
         tasks=[{"title": "<w1>", "notes": [{"text": "<w2>"}]}],
         messages=[message(1, "delivered", "<m1> Weigh the crates"), message(2, "unconfirmed", "<m2> Then <m3>")],
         alerts=[2],
@@ -57,6 +69,13 @@ def arrives(*entries):
 
 def arrives_elsewhere(record):
     record.transcripts[2].append(record.transcripts[1].pop(2))
+
+
+def follows_the_stop(*entries):
+    def damage(record):
+        record.transcripts[2][2:] = entries
+
+    return damage
 
 
 DAMAGE = {
@@ -84,8 +103,22 @@ DAMAGE = {
         "cut short": lambda record: record.messages[0].update(text="<m1> Weigh the crates twice"),
         "in another tab": arrives_elsewhere,
         "not in Decisions": lambda record: record.alerts.clear(),
-        "receipt lost": arrives(prompt("<m2> Then <m3>")),
+        "receipt lost": arrives(framed("<m2> Then <m3>", 5)),
     },
+    "own_messages_arrive_as_told": {
+        "a recovery in another tab": lambda record: record.messages.append(message(3, "delivered", RECOVERY)),
+        "a shift's prompt": lambda record: record.messages.append(message(3, "delivered", "Start") | {"tab": 9}),
+    },
+    "no_call_allowed_by_a_stray_card": {"another command": arrives(allowed("rm"))},
+    "no_stall_unseen": {"no card": arrives(framed("do:crash", 4))},
+    "every_promised_recovery_comes": {"something else came": follows_the_stop(framed("Hello?", 4))},
+    "no_recovery_without_a_stop": {"twice": follows_the_stop(framed(RECOVERY, 3), framed(RECOVERY, 4))},
+    "every_task_of_the_shift_lands_once": {
+        "twice": lambda record: record.night[0].update(merges=2),
+        "done, but not merged": lambda record: record.night[0].update(merges=0),
+        "left in review": lambda record: record.night[0].update(lane="review"),
+    },
+    "the_branch_always_passes": {"a failing tip": lambda record: record.failing_tips.append("abc1234")},
     "subscribers_equal_a_fresh_fetch": {
         "stale": lambda record: record.fresh["page"].update({"task 1": [1, "done"]}),
         "missing": lambda record: record.replicas["page"].clear(),
