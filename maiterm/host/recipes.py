@@ -28,7 +28,7 @@ def keep(home: Home, record: Record, environment: dict[str, str], *, checkout: s
 
 
 def describe(record: Record, *, checkout: str) -> wire.RecipeFields:
-    telling = [record.runtime, record.flags, record.folder, record.variables, record.variable_names]
+    telling: list[object] = [record.runtime, record.flags, record.folder, record.variables, record.variable_names]
     telling += [record.worktree_flags, record.umask]
     key = hashlib.sha256(json.dumps(telling, sort_keys=True).encode()).hexdigest()[:24]
     flags = [flag.partition("=")[0] for flag in record.flags if re.fullmatch(r"--?[\w-]{1,40}(=.*)?", flag, re.S)]
