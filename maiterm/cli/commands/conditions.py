@@ -88,7 +88,8 @@ def add(name: str, project: str, as_json: bool, **definition: Any) -> None:
     given, here = _given(definition), Conditions(project, create=True)
     row = here.client.post(here.path, name=name, host=here.host, **given)
     _hand_over_variables(row)
-    output.report(row, f"Added {row['name']}. Try it with `maiterm conditions try {row['name']}`.", as_json=as_json)
+    trial = f"maiterm conditions try {row['name']} [VALUE]"
+    output.report(row, f"Added {row['name']}. Try it with `{trial}`.", as_json=as_json)
 
 
 @command.command()
