@@ -62,7 +62,7 @@ def test_a_rows_controls_work_by_key_and_by_mouse(seat, shared):
     seat.type(" twice\r")
     seat.sees("Sort the apples twice ≡")
     seat.keys("n")
-    seat.sees("Ctrl-S Add")
+    seat.sees("Ctrl-S Send")
     seat.type("Bruised ones apart\r")
     seat.sees("? Keys")
     seat.keys("Enter")

@@ -51,7 +51,9 @@ class Rows(OptionList):
     def show(self, items: list[Item], *, from_top: bool) -> None:
         """The choice stays with its row, wherever an agent's edit has moved that."""
         before, place, scrolled = self.chosen, self.highlighted or 0, self.scroll_y
-        if not from_top and [item.key for item in items] != [item.key for item in self._items]:
+        if from_top:  # the human chose another view, so nothing has slid under their finger
+            self._slid_at = self._choice_lost_at = 0.0
+        elif [item.key for item in items] != [item.key for item in self._items]:
             self._slid_at, self._keys_before = time.monotonic(), [item.key for item in self._items]
             if before and before.key not in {item.key for item in items}:
                 self._choice_lost_at = self._slid_at
