@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -77,8 +78,8 @@ def test_the_demo_asks_its_questions_and_leaves_nothing_behind(maiterm):
         try:
             home = Home(Path(re.search(r"MAITERM_HOME=(\S+)", "".join(demo.stdout.readline() for _ in range(3)))[1]))
             client, server = Client.connect(home), home.server_lock.holder()
-            expected = ["question", "question", "script"]
-            wait_for(lambda: sorted(row["kind"] for row in client.pages("decisions/")) == expected, "the demo's cards")
+            cards = Counter(question=2, review=1, script=1)  # the shift's report may join them
+            wait_for(lambda: Counter(row["kind"] for row in client.pages("decisions/")) >= cards, "the demo's cards")
             (question,) = [row for row in client.pages("questions/") if row["options"]]
             client.post(f"questions/{question['id']}/answer/", option=0)
             wait_for(lambda: client.get(f"tasks/{question['task']}/")["lane"] == "done", "the agent to carry on")

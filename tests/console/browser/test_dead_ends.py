@@ -101,7 +101,14 @@ def test_a_script_is_removed_while_it_waits_and_revoked_once_allowed(worker, vis
     expect(listed.locator(".decision")).to_have_count(1)
 
 
-def test_a_restart_from_home_puts_the_agent_back_to_work(start, visit):
+@pytest.fixture
+def no_recovery(maiterm):
+    maiterm.patch("preferences/", keep_going=False)
+    yield
+    maiterm.patch("preferences/", keep_going=True)
+
+
+def test_a_restart_from_home_puts_the_agent_back_to_work(no_recovery, start, visit):
     worker = start(terminal=True)
     worker.tab.prompt("do:say Hello")
     [task] = worker.create({"title": "Prune the pears", "status": "active"})

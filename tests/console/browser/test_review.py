@@ -20,6 +20,7 @@ def worker(start, tmp_path):
 
 @pytest.fixture
 def task(maiterm, worker):
+    """Ask for it before any window, so that no page is open on it when it is deleted."""
     task = maiterm.post(f"projects/{worker.tab.project}/tasks/", title="Prune")["id"]
     yield task
     for tab in maiterm.rows(f"tabs/?project={worker.tab.project}"):
@@ -48,7 +49,7 @@ def check_diff(page):
 
 
 def test_the_console_starts_a_task_in_a_worktree_and_its_diff_follows_new_commits(
-    maiterm, visit, worker, task, tmp_path
+    maiterm, worker, task, visit, tmp_path
 ):
     page = visit(worker.board)
     page.get_by_text("Prune").click()
@@ -63,7 +64,7 @@ def test_the_console_starts_a_task_in_a_worktree_and_its_diff_follows_new_commit
     expect(page.locator(".page-head .chip")).to_have_text("Done")
 
 
-def test_the_phone_starts_a_task_in_a_worktree_and_sends_it_back(maiterm, windows, worker, task, tmp_path):
+def test_the_phone_starts_a_task_in_a_worktree_and_sends_it_back(maiterm, worker, task, windows, tmp_path):
     page = windows.open(maiterm.post("pairing-links/")["url"], viewport=PHONE, is_mobile=True, has_touch=True)
     page.get_by_role("button", name="Pair this device").tap()
     expect(page.locator("html")).to_have_attribute("data-link", "live")
