@@ -125,6 +125,7 @@ def test_no_log_holds_a_token(cluster, laptop):
 
 def test_a_shift_on_another_machine_outlasts_its_host_and_a_worker(cluster):
     tower = cluster.machine("tower")
+    tower.folder = tower.folder.rename(tower.root / "vineyard")  # the laptop's project has the usual name
 
     def kill_and_start():
         tower.kill_host()
