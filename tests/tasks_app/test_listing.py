@@ -150,10 +150,11 @@ def test_the_queries_of_a_list_or_a_write_do_not_grow_with_the_rows(agent, peer,
 
 def test_an_agents_list_never_counts_or_loads_the_project(agent):
     agent.create("One", "Two")
-    with CaptureQueriesContext(connection) as queries:
+    queries = []  # CaptureQueriesContext has no text for those that PostgreSQL prepares
+    with connection.execute_wrapper(lambda execute, sql, *rest: queries.append(sql) or execute(sql, *rest)):
         agent.ids()
         agent.ids(ready=True)
-    scans = [query["sql"] for query in queries if re.search(r'FROM "?tasks_app_task\b', query["sql"])]
+    scans = [sql for sql in queries if re.search(r'FROM "?tasks_app_task\b', sql)]
     assert scans
     assert all("LIMIT 101" in sql and "COUNT" not in sql for sql in scans)
 
