@@ -21,6 +21,7 @@ Line = tuple[str, int | None, int | None, Words]  # its mark, and its number bef
 
 LARGE_LINES = 500
 _OPEN_LINES = 3000  # in all; later files are folded, since drawing them costs the reader's browser
+_HEADING_LINES = 10  # what a file costs beyond its lines
 _COLOURED_CHARACTERS = 150_000  # in all; highlighting is the slow part
 _LONGEST_COLOURED = 500
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
@@ -48,7 +49,7 @@ def laid_out(text: str) -> list[File]:
     files, lines_left, characters_left = [], _OPEN_LINES, _COLOURED_CHARACTERS
     for section in diffs.by_file(text):
         file = _file(section)
-        if not file["folded"] and (lines_left := lines_left - len(file["lines"]) - 1) < 0:
+        if not file["folded"] and (lines_left := lines_left - len(file["lines"]) - _HEADING_LINES) < 0:
             file["folded"] = "folded"
         elif not file["folded"] and (characters_left := characters_left - len(section)) >= 0:
             _colour(file)

@@ -1,7 +1,7 @@
 // <task-diff data-task="42">, for the console and the phone. File names and lines only ever become text nodes.
 
 const MARKS = { "+": "added", "-": "removed", "@": "remark", " ": "same" };
-const FILES_AT_ONCE = 300;
+const FILES_AT_ONCE = 100;
 const RETRY_MS = 10_000;
 
 function make(tag, className, ...children) {
