@@ -7,6 +7,10 @@ from celery import beat
 
 
 class Scheduler(beat.Scheduler):
+    def adjust(self, n: Any, drift: float = 0) -> Any:
+        """Celery wakes 10 ms before each job, and spins until it is due."""
+        return super().adjust(n, drift)
+
     def tick(self, *args: Any, **kwargs: Any) -> Any:
         """Celery waits for the wall clock to pass each job's last run, which takes hours if the clock was set back."""
         now = self.app.now()

@@ -26,11 +26,23 @@ def set_back(clock):
     catch_up_with_the_clock()
 
 
-def test_beat_goes_on_ticking(clock):
+def beat_every_two_seconds():
     app, sent = Celery(set_as_current=False), []
     app.conf.update(beat_schedule={"sweep": {"task": "sweep", "schedule": 2}}, result_expires=None)
     scheduler = Scheduler(app)
     scheduler.producer, scheduler.apply_entry = None, lambda entry, producer: sent.append(entry.name)
+    return scheduler, sent
+
+
+def test_beat_sleeps_until_a_job_is_due(clock):
+    scheduler, sent = beat_every_two_seconds()
+    clock.shift(timedelta(seconds=scheduler.tick()))
+    scheduler.tick()
+    assert sent == ["sweep"]
+
+
+def test_beat_goes_on_ticking(clock):
+    scheduler, sent = beat_every_two_seconds()
     scheduler.tick()
     clock.shift(STEP)
     for _ in range(3):
