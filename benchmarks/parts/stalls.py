@@ -83,8 +83,13 @@ class Desk:
             before = len(self.tab.transcript.entries("dialog"))
             self.tab.prompt("do:slow 5 do:request make do:slow 5")
             self.wait_for(lambda: len(self.tab.transcript.entries("dialog")) > before)
-            time.sleep(self.chance.uniform(0, 20))
+            until = time.monotonic() + self.chance.uniform(0, 20)
+            time.sleep(1)
+            self.wait_for(lambda: time.monotonic() > until or not self.has_a_card())  # a card dies with its host
             self.tab.keys(self.chance.choice("yn"))
+
+    def has_a_card(self):
+        return any(row["kind"] == "permission" for row in self.api.rows(f"decisions/?tab={self.tab.id}"))
 
     def question(self, task):
         self.tab.mcp("updateTasks", updates=[{"id": task, "ask": {"text": "CSV or JSON?"}}])

@@ -56,6 +56,11 @@ def verdicts(tab: Tab) -> dict[str, Verdict]:
     return {reference: verdict for reference, verdict in found.items() if verdict}
 
 
+def unlogged(tab: Tab) -> dict[str, Verdict]:
+    """For a runtime that names no log, its hook is all the proof that there is."""
+    return {reference: Verdict(taken=True) for reference, prompt in tab.turn.heard.items() if not prompt.log}
+
+
 def hear(link: Link, tab: Tab, event: Event, *, log_size: int) -> None:
     """Call this before the turn hears of the event."""
     turn = tab.turn
@@ -65,8 +70,6 @@ def hear(link: Link, tab: Tab, event: Event, *, log_size: int) -> None:
         turn.prompt = Prompt(event.log, log_size, alone=not turn.in_turn)
         references = sorted(set(REFERENCE.findall(event.prompt)))
         turn.heard |= dict.fromkeys(references, turn.prompt)
-        if not event.log:
-            conclude(link, tab, dict.fromkeys(references, Verdict(taken=True)))
     elif event.kind in SIGNS_OF_A_TURN and turn.heard and not (event.subagent or event.interrupted):
         answered = {reference: Verdict(taken=True) for reference, prompt in turn.heard.items() if prompt.alone}
         conclude(link, tab, answered | verdicts(tab))

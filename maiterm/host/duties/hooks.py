@@ -87,6 +87,12 @@ class Hooks:
 
     def _hear(self, tab: Tab, call: Call, event: Event) -> bool:
         """True if this is news of the agent that runs in the tab now."""
+        is_news = self._take_in(tab, call, event)
+        # After the new state: to the server, an idle agent whose last message has arrived may be stalled.
+        receipts.conclude(self._host.link, tab, receipts.unlogged(tab))
+        return is_news
+
+    def _take_in(self, tab: Tab, call: Call, event: Event) -> bool:
         if (tab.key, call["at"]) in self._heard:  # a hook that tired of waiting has also spooled its call
             return False
         self._heard.append((tab.key, call["at"]))

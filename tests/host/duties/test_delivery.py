@@ -106,6 +106,13 @@ async def test_a_claim_whose_answer_is_lost_is_released_and_typed_once_later(sta
     assert len(stage.transcript.entries("paste")) == 1
 
 
+async def test_the_server_hears_of_the_turn_before_the_receipt_and_so_sees_no_idle_stall(stage):
+    await stage.offer(1, "Look at CI")
+    await stage.delivered(1)
+    heard = [args.get("agent") or request for request, args in stage.server.heard]
+    assert "busy" in heard[: heard.index("message.received")]
+
+
 async def test_an_attempt_that_stale_rows_still_list_is_not_claimed_again(stage):
     await stage.offer(1, "Once")
     await stage.delivered(1)
