@@ -32,6 +32,8 @@ from maiterm.embedded.workers import start_celery
 from maiterm.mcp.endpoint import load_sdk
 
 _PORT_FILE = "port"  # for when connection.json is lost
+# While one thread computes, another waits this long after each query. At Python's 5 ms, that makes deliveries late.
+_TURN_SECONDS = 0.001
 
 
 def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> NoReturn:
@@ -40,6 +42,7 @@ def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> 
         raise Refused("already_running", f"A server already runs on {home.path}. Stop it with: maiterm down")
     os.chdir(home.path)
     open_files.raise_limit()
+    sys.setswitchinterval(_TURN_SECONDS)
     refuse_if_lost(home)
     listener = _listen(port, any_port=any_port, home=home)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -19,7 +19,7 @@ from tasks_app.lanes import Lane
 logger = logging.getLogger(__name__)
 
 
-@periodic(seconds=2)
+@periodic(seconds=4)
 def sweep_shifts() -> None:
     for shift in watched_shifts():
         _advance(shift)
