@@ -13,6 +13,7 @@ from maiterm.host.git import work
 
 _LOOK_SECONDS = 1
 _AT_ONCE = 2
+_UNDER_WAY = (AgentState.STARTING, AgentState.BUSY)
 
 
 async def run(host: Host) -> None:
@@ -47,7 +48,7 @@ async def _follow(host: Host, row: wire.WorkRow, turns: asyncio.Semaphore) -> No
     while True:
         tab = host.tabs.get(row["tab"] or 0)
         folder, since = (tab.record.working_folder, tab.agent_since) if tab else (trail["folder"], 0)
-        if not seen or folder != seen[0] or (since != seen[1] and not (tab and tab.agent is AgentState.BUSY)):
+        if not seen or folder != seen[0] or (since != seen[1] and not (tab and tab.agent in _UNDER_WAY)):
             seen, trail["folder"] = (folder, since), folder
             try:
                 async with turns:

@@ -8,6 +8,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 
 from maiterm.common import diffs, wire, worktree_names
@@ -55,6 +56,7 @@ class _Look:
         folder = trail["checkout"] if trail["ended"] else trail["folder"]
         present = next((each for each in (folder, trail["checkout"]) if each and Path(each).is_dir()), "")
         self.top = top_of(Path(present)) if present else _repository_around(trail["checkout"] or folder)
+        self._commit_of = cache(partial(commit_of, self.top))  # so also one HEAD, though the agent commits meanwhile
         if present and not trail["ended"]:
             self._catch_up()
         elif not trail["head"]:
@@ -68,7 +70,7 @@ class _Look:
             self._add_uncommitted()
 
     def _has(self, name: str) -> bool:
-        return holds(self.top, "rev-parse", "--quiet", "--verify", f"{name}^{{tree}}")
+        return bool(self._commit_of(name)) or holds(self.top, "rev-parse", "--quiet", "--verify", f"{name}^{{tree}}")
 
     def _catch_up(self) -> None:
         trail = self.trail
@@ -81,7 +83,7 @@ class _Look:
 
     def _head_at(self, moment: float | None) -> str:
         """The empty tree stands for a repository with no commit. The reflog makes up for a host that looks late."""
-        if not (head := commit_of(self.top, "HEAD")):
+        if not (head := self._commit_of("HEAD")):
             return self._nothing()
         if moment is None:
             return head
@@ -105,10 +107,12 @@ class _Look:
 
     def _fork_point(self, base: str, head: str) -> str:
         """History that was rewritten, or merged in from where the work began, is no part of the work."""
-        if base == head or not (commit_of(self.top, base) and commit_of(self.top, head)):
+        if base == head:
+            return base
+        if not (self._commit_of(base) and self._commit_of(head)):
             return base if head != self._nothing() else head
         base = attempt(self.top, "merge-base", base, head).stdout.strip() or self._nothing()
-        if worktree_names.split(str(self.top))[1] and commit_of(self.top, base):
+        if worktree_names.split(str(self.top))[1] and self._commit_of(base):
             merges = git(self.top, "log", "-1", "--first-parent", "--merges", "--format=%P", f"{base}..{head}", "--")
             for merged in merges.split()[1:2]:
                 if holds(self.top, "merge-base", "--is-ancestor", base, merged):
@@ -185,7 +189,7 @@ class _Look:
         return digest.hexdigest()[:12]
 
     def _commits(self, base: str, head: str) -> list[wire.Commit]:
-        revisions = f"{base}..{head}" if commit_of(self.top, base) else head
+        revisions = f"{base}..{head}" if self._commit_of(base) else head
         entries = running.paths(self.top, "log", "-z", "--first-parent", "--format=%H %s", revisions, "--")
         return [{"sha": sha, "subject": subject[:300]} for sha, _, subject in (each.partition(" ") for each in entries)]
 

@@ -7,6 +7,7 @@ from typing import Any
 from django.utils import timezone
 
 from approvals_app.actions.notifications import notify
+from maiterm.common import wire
 from maiterm.core import wakeups
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.changes import changing
@@ -72,7 +73,7 @@ def save_assignment(shift: Shift, assignment: Assignment, **values: Any) -> None
         assignment.save(update_fields=list(values))
         log.record("shift", shift.pk, assignment.stage, task=assignment.number, tab=assignment.tab_id)
         if values.keys() & {"stage", "step"}:
-            wakeups.wake_host(shift.host_id)
+            wakeups.wake_host(shift.host_id, wire.SHIFTS.name)
 
 
 def mark_task(shift: Shift, assignment: Assignment, note: str, lane: str = "") -> None:
