@@ -49,7 +49,7 @@ class SimulatedHost:
 
     def __init__(self, url, token, typed):
         self._url, self._token, self._typed = url.replace("http", "ws") + HOST_PATH, token, typed
-        self._numbers, self._replies, self._seen = itertools.count(), {}, set()
+        self._numbers, self._replies, self._deliveries = itertools.count(), {}, {}
 
     @asynccontextmanager
     async def connected(self):
@@ -62,10 +62,8 @@ class SimulatedHost:
             await self._request("hello", version=__version__, timezone="UTC", in_flight=[])
             pinging = self._tasks.create_task(self._ping())
             yield
-            for task in (reading, pinging):
+            for task in (reading, pinging, *self._deliveries.values()):
                 task.cancel()
-            for reply in self._replies.values():
-                reply.cancel()
 
     async def _request(self, name, **arguments):
         reply = self._replies[number := next(self._numbers)] = asyncio.Future()
@@ -79,9 +77,8 @@ class SimulatedHost:
                 self._replies.pop(message["id"]).set_result(message)
             elif message["section"] == "messages":
                 for row in message["rows"]:
-                    if row["id"] not in self._seen:
-                        self._seen.add(row["id"])
-                        self._tasks.create_task(self._deliver(row))
+                    if row["id"] not in self._deliveries:
+                        self._deliveries[row["id"]] = self._tasks.create_task(self._deliver(row))
 
     async def _ping(self):
         while True:
