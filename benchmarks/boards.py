@@ -19,7 +19,7 @@ DETAIL = "Made by the benchmark."
 def seeded(installation, function, *arguments):
     """What a function of benchmarks.seed returns, when run against that installation's database."""
     code = f"import json; from benchmarks import seed; print(json.dumps(seed.{function}(*{arguments!r})))"
-    return json.loads(installation.django(code))
+    return json.loads(installation.django(code, timeout=None))  # a million rows take minutes
 
 
 class Maiterm:

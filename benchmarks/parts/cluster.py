@@ -42,8 +42,10 @@ def run(folder, options):
 
 def _measure(folder, webs):
     with Cluster(folder, names=(*webs, "worker.1", "beat.1")) as cluster:
-        server = SimpleNamespace(django=lambda code: cluster.manage("shell", "--no-imports", "-c", code))
+        server = SimpleNamespace(django=lambda code, **_: cluster.manage("shell", "--no-imports", "-c", code))
         machines = seeded(server, "machines", HOSTS, TABS_EACH, TASKS_EACH)
+        # Autovacuum would gather these statistics within a minute or two, partway through the measurement.
+        server.django("from django.db import connection; connection.cursor().execute('ANALYZE')")
         asyncio.run(_climb(cluster, server, machines))
 
 
