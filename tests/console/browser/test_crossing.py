@@ -58,6 +58,25 @@ def test_a_drop_undoes_nothing_that_the_agent_did_during_the_drag(worker, visit,
     assert bool(worker.task(task)["question"]) == ("ask" in meanwhile)
 
 
+def test_after_a_warning_save_works_at_once_but_not_as_half_of_a_double_click(worker, visit):
+    [task] = worker.create({"title": "Oil the press"})
+    page = visit(f"{worker.board}&task={task}")
+    editor = open_editor(page)
+    editor.get_by_label("Title").fill("Mine")
+    just_before_the_next_write(page, lambda: worker.update(task, title="Theirs"))
+    held, writes = [], []
+    page.route(lambda url: "/admin/board/" in url, lambda route: held.append(route))  # no refresh ever ends
+    page.on("request", lambda request: request.method == "PATCH" and writes.append(request))
+    editor.get_by_role("button", name="Save").click()
+    expect(editor.locator(".failure")).to_contain_text("Theirs")
+    editor.get_by_role("button", name="Save").dispatch_event("click", {"detail": 2})
+    assert editor.locator(".failure").is_visible()
+    editor.get_by_role("button", name="Save").click()
+    expect(editor.locator(".failure")).to_be_hidden()
+    worker.tab.installation.wait_for(lambda: page.title() and worker.task(task)["title"] == "Mine", "the save")
+    assert len(writes) == 2
+
+
 def test_every_overtaken_field_is_named_and_one_that_was_put_back_is_not_sent(worker, visit):
     [task] = worker.create({"title": "Oil the press", "detail": "Old"}, workstream="Cider")
     page = visit(f"{worker.board}&task={task}")

@@ -47,6 +47,8 @@ async function perform(source, call, body, { key, accepted, refused = ({ message
     }
   } catch (error) {
     refused(error);
+    source.removeAttribute("aria-busy"); // at once: a correction may be sent before the page has caught up
+    return refresh();
   }
   await refresh();
   source.removeAttribute("aria-busy");
@@ -92,9 +94,11 @@ function submitAtOnce(form, field) {
   });
 }
 
-document.addEventListener("click", ({ target, shiftKey }) => {
-  const clicked = target.closest("button");
-  const button = shiftKey && clicked?.matches(".lane") ? clicked.parentNode.querySelector(".shifted") : clicked;
+document.addEventListener("click", (event) => {
+  const clicked = event.target.closest("button");
+  // The second half of a double click must not "Save again" over an edit that the first half was warned of.
+  if (event.detail > 1 && clicked?.form?.dataset.api && clicked.type === "submit") return event.preventDefault();
+  const button = event.shiftKey && clicked?.matches(".lane") ? clicked.parentNode.querySelector(".shifted") : clicked;
   if (button?.dataset.api && !(button.form && button.dataset.asks)) perform(button, callOf(button), declaredBody(button));
 });
 
