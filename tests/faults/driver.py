@@ -114,5 +114,6 @@ class Driver:
         return self.random.choice(["do:permission 4", "do:slow 1 do:permission 2", "do:slow 3", "do:say Done."])
 
     def acknowledge(self, mark, reply):
-        if reply:
+        """Do it and an answer reply with no message when the agent has exited, and then promise none."""
+        if reply and reply.get("message", True):
             self.client.record.acknowledged.append(mark)

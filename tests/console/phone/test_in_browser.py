@@ -281,18 +281,16 @@ def test_words_typed_beside_an_option_go_with_it(windows, maiterm, tab):
 
 
 def test_a_drafts_key_outlives_a_reload_and_goes_with_the_draft(windows, maiterm, tab):
-    windows.expect_error("net::ERR_FAILED")
     page = pair(handset(windows, service_workers="block"), maiterm, origin=maiterm.url)
     path = f"tabs/{tab.id}/follow-ups/"
     page.goto(f"{maiterm.url}/phone/#/{path[:-1]}")
     page.get_by_text("Schedule one yourself").tap()
     page.get_by_label("Prompt").fill("Check the deploy")
     page.locator("[name=in_minutes]").fill("45")
-    page.route(f"**/{path}", lambda route: (route.fetch(), route.abort()))
+    page.evaluate("() => { const send = fetch; fetch = (...all) => send(...all).then(() => new Promise(() => {})) }")
     button(page, "Schedule").tap()
-    maiterm.wait_for(lambda: page.title() and maiterm.rows(path), "the follow-up")
+    maiterm.wait_for(lambda: maiterm.rows(path), "the follow-up")
     page.goto("about:blank")
-    page.unroute_all(behavior="ignoreErrors")
     page.goto(f"{maiterm.url}/phone/#/{path[:-1]}")
     button(page, "Schedule").tap()
     expect(page.get_by_text("Your earlier try had got through")).to_be_visible()
