@@ -38,7 +38,7 @@ class Client:
             with suppress(OSError, HTTPException):
                 status, text = self._send(method, path, body, headers)
                 if status < 300:
-                    return json.loads(text)
+                    return json.loads(text or "{}")
                 if status != 503 and not any(f'"{code}"' in text for code in may_refuse):
                     self.record.surprises.append(f"{method} {path} got {status} at {time.time():.0f}: {text[:300]}")
                 if status < 500:
