@@ -16,10 +16,12 @@ class Phone:
 
     def run(self, over):
         while not over.wait(self.random.uniform(0.5, 1.5)):
-            for card in self.client.rows("decisions/"):
+            for card in (cards := self.client.rows("decisions/")):
                 self._see(card)
+            given_up = {card["tab"] for card in cards if card["kind"] == "stall" and not card["stall"]["recovering"]}
+            to_restart = self.driven | (self.own & given_up)
             for tab in self.client.rows("tabs/"):
-                if tab["agent"] == "exited" and tab["id"] in self.driven and self.random.random() < 0.2:
+                if tab["agent"] == "exited" and tab["id"] in to_restart and self.random.random() < 0.2:
                     self.client.post(f"tabs/{tab['id']}/restart/")
 
     def _see(self, card):
