@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import time
 from collections import deque
 
@@ -71,7 +72,9 @@ class Driver:
         while not self.tab.transcript.prompts(turn) and time.monotonic() < deadline:
             time.sleep(0.3)
         time.sleep(self.random.uniform(0, 2))
-        self.acknowledge(mark, self.client.post(f"tasks/{task}/start/"))
+        reply = self.client.post(f"tasks/{task}/start/")
+        if reply and not re.fullmatch(r"No agent was told: .* has exited\.", reply["told"]):
+            self.acknowledge(mark, reply)
 
     def say(self, steps=""):
         mark = message_mark()
@@ -114,6 +117,5 @@ class Driver:
         return self.random.choice(["do:permission 4", "do:slow 1 do:permission 2", "do:slow 3", "do:say Done."])
 
     def acknowledge(self, mark, reply):
-        """Do it and an answer reply with no message when the agent has exited, and then promise none."""
-        if reply and reply.get("message", True):
+        if reply:
             self.client.record.acknowledged.append(mark)
