@@ -10,7 +10,6 @@ import math
 import os
 import time
 from contextlib import AsyncExitStack
-from types import SimpleNamespace
 from unittest.mock import patch
 
 import psutil
@@ -42,14 +41,13 @@ def run(folder, options):
 
 def _measure(folder, webs):
     with Cluster(folder, names=(*webs, "worker.1", "beat.1")) as cluster:
-        server = SimpleNamespace(django=lambda code, **_: cluster.manage("shell", "--no-imports", "-c", code))
-        machines = seeded(server, "machines", HOSTS, TABS_EACH, TASKS_EACH)
+        machines = seeded(cluster, "machines", HOSTS, TABS_EACH, TASKS_EACH)
         # Autovacuum would gather these statistics within a minute or two, partway through the measurement.
-        server.django("from django.db import connection; connection.cursor().execute('ANALYZE')")
-        asyncio.run(_climb(cluster, server, machines))
+        cluster.django("from django.db import connection; connection.cursor().execute('ANALYZE')")
+        asyncio.run(_climb(cluster, machines))
 
 
-async def _climb(cluster, server, machines):
+async def _climb(cluster, machines):
     urls, typed = itertools.cycle(cluster.urls), []
     async with AsyncExitStack() as stack:
         for machine in machines:
@@ -67,7 +65,7 @@ async def _climb(cluster, server, machines):
         turns = itertools.cycle(tabs)
         for step, rate in enumerate(RATES):
             woken = [tab.id for tab in tabs[step * FOLLOW_UPS :][:FOLLOW_UPS]]
-            await asyncio.to_thread(seeded, server, "near_follow_ups", woken, "Wake up.", 3, 0.1)
+            await asyncio.to_thread(seeded, cluster, "near_follow_ups", woken, "Wake up.", 3, 0.1)
             typed.clear()
             if not await _step(rate, turns, typed, _processes(cluster)):
                 break

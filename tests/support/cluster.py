@@ -70,11 +70,15 @@ class Cluster:
         process.kill()
         process.wait()
 
-    def manage(self, *arguments, **environment):
+    def manage(self, *arguments, timeout=None, **environment):
         command = [sys.executable, "-I", "-m", "maiterm.manage", *arguments]
-        done = subprocess.run(command, env=self.environment | environment, capture_output=True, text=True)
+        environment = self.environment | environment
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=timeout)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
+
+    def django(self, code, timeout=None):
+        return self.manage("shell", "--no-imports", "-c", code, timeout=timeout)
 
     def machine(self, name, *, url=None):
         return self._stack.enter_context(Machine(self, name, url or self.urls[0]))
@@ -106,7 +110,7 @@ class Machine(Installation):
         return self
 
     def django(self, code):
-        return self.cluster.manage("shell", "--no-imports", "-c", code)
+        return self.cluster.django(code)
 
     def logs(self):
         return f"{super().logs()}\n{self.cluster.logs()}"
