@@ -10,6 +10,8 @@ from tests.support.night import Shift
 
 # Longer than the wait after a limit and the longest freeze together.
 RECOVERY_SECONDS = 300
+# A message that the phone has just submitted is out of the box, and for a moment not yet at the agent.
+LOOKS_UNTIL_LOST = 10
 CHECK = "! grep -rq ROTTEN --include=*.txt ."
 _HAND_IN = 'tool updateTasks {"updates": [{"id": $id, "status": "review"}]}'
 _PLAY = rf"""
@@ -40,14 +42,15 @@ class Staller:
         self.client.request("PATCH", f"tasks/{task['id']}/", {"lane": "done"})
 
     def _wait(self, mark, message, enough):
-        deadline = time.monotonic() + RECOVERY_SECONDS
+        deadline, missing = time.monotonic() + RECOVERY_SECONDS, 0
         while time.monotonic() < deadline:
             time.sleep(1)
             prompts = self.tab.transcript.entries("prompt")
             stop = next((each for each in prompts if mark in each["text"]), None)
             if not stop:
                 row = self.client.get(f"messages/{message}/")
-                if row["state"] == "unconfirmed" and not row["in_box"]:
+                missing = missing + 1 if row["state"] == "unconfirmed" and not row["in_box"] else 0
+                if missing == LOOKS_UNTIL_LOST:
                     return
                 continue
             seen = self.client.record.stalls_after(self.tab.id, stop["at"])
