@@ -6,7 +6,6 @@ from asyncio import to_thread
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from maiterm.common import wire, worktree_names
@@ -86,16 +85,26 @@ class Jobs:
                     raise CommandFailed(f"It conflicts with the shift's branch in: {named}.", "")
                 await self._check(merged)
             except CommandFailed as failure:
-                await to_thread(merging.begin_merge, self._worktree(job), tip)
-                return Verdict("bounced", failure.detail, failure.output)
+                return await self._bounce(job, tip, failure)
             await self._wait_until_not_checked_out(say)
             await to_thread(merging.advance_branch, self._checkout, self._branch, to=merged, was=tip)
         checked = "The check passed." if self._shift["check"] else "Nothing was checked."
         return Verdict("merged", f"Merged into {self._branch}, which is now at {tip[:10]}. {checked}", sha=tip)
 
+    async def _bounce(self, job: wire.ShiftJob, tip: str, failure: CommandFailed) -> Verdict:
+        await to_thread(merging.begin_merge, path := self._worktree(job), tip)
+        behind = await to_thread(merging.update_submodules, path)
+        advice = " Run `git submodule update` first, or you will undo another task's work." * bool(behind)
+        return Verdict("bounced", failure.detail + advice, failure.output)
+
     async def _check(self, merged: str) -> None:
         """The bench was set up for an earlier commit, and this one may need more: a new dependency, say."""
-        check = partial(self._run, "check", self._bench.path, "once it was merged with the shift's branch")
+
+        async def check() -> None:
+            if behind := await to_thread(merging.update_submodules, self._bench.path):
+                raise CommandFailed(f"The commit that it gives the submodule {behind[0]} could not be fetched.", "")
+            await self._run("check", self._bench.path, "once it was merged with the shift's branch")
+
         if self._shift["setup"]:
             with suppress(CommandFailed):
                 return await check()

@@ -14,6 +14,7 @@ from maiterm.host.git.running import GitFailed, attempt, commit_of, git, holds, 
 
 _MARKER = "^(<{7}|>{7}) "
 _bench_lock = threading.RLock()  # a cancelled job's git runs on in its thread
+_WITH_SUBMODULES = "--ignore-submodules=dirty"  # a move of one counts, whatever the repository's settings
 _SET_UP = "maiterm-set-up"  # in the worktree's own git folder: the files that its set-up left or changed
 
 
@@ -61,10 +62,10 @@ def commit_all(path: Path, subject: str, tip: str) -> tuple[str, int]:
             blob and attempt(path, "rev-parse", "-q", "--verify", f":0:{name}").stdout.strip() == blob
         ):
             git(path, "reset", "--quiet", "HEAD", "--", name)
-    if commit_of(path, "MERGE_HEAD") or not holds(path, "diff", "--cached", "--quiet"):
+    if commit_of(path, "MERGE_HEAD") or not holds(path, "diff", "--cached", "--quiet", _WITH_SUBMODULES):
         git(path, *identity(path), "commit", "--quiet", "--no-verify", "--allow-empty", "-m", subject)
     head = commit_of(path, "HEAD")
-    changes = not holds(path, "diff", "--quiet", "--no-ext-diff", f"{tip}...{head}")
+    changes = not holds(path, "diff", "--quiet", "--no-ext-diff", _WITH_SUBMODULES, f"{tip}...{head}")
     return head, int(git(path, "rev-list", "--count", f"{tip}..{head}")) * changes
 
 
@@ -72,6 +73,15 @@ def begin_merge(path: Path, tip: str) -> None:
     """In the agent's worktree. git refuses if that would touch anything that is not committed."""
     if not commit_of(path, "MERGE_HEAD"):
         attempt(path, *identity(path), "merge", "--no-commit", "--no-ff", tip, expected=(0, 1, 2, 128))
+
+
+def update_submodules(path: Path) -> list[str]:
+    """A merge or a reset leaves each at its old commit. Gives those that could not be moved to the recorded one."""
+    if not (path / ".gitmodules").exists():
+        return []
+    attempt(path, "submodule", "update", "--checkout", "--recursive", expected=(0, 1, 128))
+    differing = paths(path, "diff", "-z", "--name-only", "--diff-filter=M", _WITH_SUBMODULES)
+    return [name for name in differing if (path / name / ".git").exists()]
 
 
 class Bench:

@@ -178,3 +178,38 @@ async def test_nothing_is_committed_straight_to_the_shifts_branch(site):
     with pytest.raises(Refused, match="own branch"):
         await site.commit("pear", {"trees.txt": "pear\n"})
     assert site.merged("trees.txt") == "apple"
+
+
+@pytest.fixture
+def shed(site, tmp_path):
+    """A submodule that the branch has at its commit "rake". Its own repository goes on to "spade" and "rust"."""
+    origin, local = repository(tmp_path / "shed", {"tool": "rake"}), "-c protocol.file.allow=always submodule"
+    git(site.checkout, *local.split(), "add", origin, "shed")
+    git(site.checkout, "config", "submodule.shed.ignore", "all")
+    git(site.checkout, "commit", "-qm", "Add the shed")
+    site.row |= {"setup": f"git {local} update --init", "check": "! grep rust shed/tool"}
+    return {tool: commit(origin, {"tool": tool}) for tool in ("spade", "rust")}
+
+
+async def test_a_task_that_moves_a_submodule_is_checked_with_what_it_moved_to(site, shed):
+    await site.prepare("pear", "plum")
+    git(site.path("pear") / "shed", "checkout", "-q", shed["rust"])
+    bounce = await site.land("pear", {})
+    assert (bounce.outcome, bounce.output.strip()) == ("bounced", "rust")
+    assert (await site.land("plum", {"plum": ""})).outcome == "merged"
+
+
+async def test_a_submodules_commit_that_only_the_agent_has_does_not_land(site, shed):
+    await site.prepare("pear")
+    commit(site.path("pear") / "shed", {"tool": "hoe"})
+    bounce = await site.land("pear", {})
+    assert (bounce.outcome, "submodule shed" in bounce.detail) == ("bounced", True)
+
+
+async def test_settling_a_conflict_does_not_take_back_another_tasks_move_of_a_submodule(site, shed):
+    await site.prepare("pear", "plum")
+    git(site.path("pear") / "shed", "checkout", "-q", shed["spade"])
+    assert (await site.land("pear", {"trees.txt": "pear\n"})).outcome == "merged"
+    assert (await site.land("plum", {"trees.txt": "plum\n"})).outcome == "bounced"
+    assert (await site.land("plum", {"trees.txt": "pear\nplum\n"}, bounced=True)).outcome == "merged"
+    assert git(site.checkout, "rev-parse", f"{BRANCH}:shed") == shed["spade"]
