@@ -220,6 +220,9 @@ def test_a_title_that_was_changed_under_an_edit_is_not_overwritten_unseen(window
     button(row, "Save").tap()
     expect(row.locator("form .failure").first).to_be_visible()
     expect(row.get_by_label("Title")).to_have_value("Mine")
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    button(row, "Save").dispatch_event("click", {"detail": 2})  # the second half of a double tap
+    page.wait_for_timeout(600)  # long enough for the next tap to be one of its own
     assert maiterm.get(f"tasks/{task}/")["title"] == "Theirs"
     button(row, "Save").tap()
     expect(row.locator("summary").first).to_contain_text("Mine")

@@ -96,8 +96,6 @@ function submitAtOnce(form, field) {
 
 document.addEventListener("click", (event) => {
   const clicked = event.target.closest("button");
-  // The second half of a double click must not "Save again" over an edit that the first half was warned of.
-  if (event.detail > 1 && clicked?.form?.dataset.api && clicked.type === "submit") return event.preventDefault();
   const button = event.shiftKey && clicked?.matches(".lane") ? clicked.parentNode.querySelector(".shifted") : clicked;
   if (button?.dataset.api && !(button.form && button.dataset.asks)) perform(button, callOf(button), declaredBody(button));
 });

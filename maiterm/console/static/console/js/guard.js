@@ -1,5 +1,6 @@
 // The click guard. Buttons inside a [data-guard] card ignore clicks while the card is new on screen, and just after
-// the page has moved it. Anywhere else, the later clicks of a burst count only on the button that took the first.
+// the page has moved it. Anywhere else, the later clicks of a burst count only on the button that took the first,
+// and never send a form again.
 // Importing this module turns it on.
 
 const SETTLE_MS = 700;
@@ -9,6 +10,7 @@ const SAME_SPOT_PX = 8;
 const cards = new WeakMap();
 let pressedTooSoon = false;
 let burst = null;
+let typedSinceSending = true;
 
 function measure(card) {
   const { top, bottom, left, height } = card.getBoundingClientRect();
@@ -63,12 +65,20 @@ function strays({ target, clientX: x, clientY: y }) {
   return Boolean(button?.dataset.api) && (button !== burst.button || button.dataset.api !== burst.call);
 }
 
+/** The second half of a double click would "Save again" over an edit that the first half was warned of. */
+function resends({ target, detail }) {
+  const button = target.closest?.("button");
+  return detail > 1 && !typedSinceSending && button?.type === "submit" && Boolean(button.form?.dataset.api);
+}
+
+addEventListener("input", () => (typedSinceSending = true), true);
+addEventListener("submit", () => (typedSinceSending = false), true);
 addEventListener("pointerdown", (event) => (pressedTooSoon = tooSoon(event)), true);
 addEventListener(
   "click",
   (event) => {
     const byPointer = event.detail > 0;
-    if ((byPointer && (strays(event) || pressedTooSoon)) || tooSoon(event)) {
+    if ((byPointer && (strays(event) || resends(event) || pressedTooSoon)) || tooSoon(event)) {
       event.preventDefault();
       event.stopImmediatePropagation();
     }
