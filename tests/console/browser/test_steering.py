@@ -41,6 +41,7 @@ def test_a_chat_says_what_holds_your_words_and_gets_past_each_dialog(maiterm, ch
     (card := page.locator("article", has_text="rm <pears>")).get_by_role("textbox").fill("Not the pears")
     press_guarded(button(card, "Deny"))
     tab.wait_for_screen("Not the pears")
+    page.close()  # an open chat may ask for the closing tab's screen, and Chromium logs the refusal
     tab.do("close")
 
 
