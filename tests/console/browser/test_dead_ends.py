@@ -118,6 +118,17 @@ def test_a_restart_from_home_puts_the_agent_back_to_work(no_recovery, start, vis
     worker.tab.wait_for(lambda: worker.tab.transcript.prompts(f"Carry on with task #{task}"))
 
 
+@pytest.mark.parametrize("width", [1300, 390])
+def test_badges_on_home_leave_an_agents_name_whole(start, visit, width):
+    worker = start(terminal=True, name="packing-screen")
+    worker.tab.prompt("do:say Hello")
+    worker.ask(*worker.create("Prune"), "Which tree?")
+    worker.watch("false")
+    row = visit("/admin/", viewport={"width": width, "height": 850}).locator(".agent", has_text="packing-screen")
+    expect(row.get_by_title("1 open question")).to_be_visible()
+    assert row.get_by_role("link", name="packing-screen").evaluate("name => name.scrollWidth <= name.clientWidth")
+
+
 def test_a_services_log_opens_at_its_end_and_says_when_it_has_crashed(worker, visit, maiterm, tmp_path):
     command = "seq 500; while [ ! -e crash ]; do sleep 0.1; done; echo Out of pears; exit 3"
     path = f"projects/{worker.tab.project}/services/"
