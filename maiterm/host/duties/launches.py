@@ -27,13 +27,15 @@ async def run(host: Host) -> None:
         crew.ensure("orphans", partial(launches.take_over, crew))
         async for rows in host.link.section(wire.LAUNCHES):
             for row in rows:
-                crew.ensure(f"launch {row['id']}", partial(launches.see_through, row))
+                see_through = launches.in_its_turn if row["reason"] == "start" else launches.see_through
+                crew.ensure(f"launch {row['id']}", partial(see_through, row))
 
 
 class Launches:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._next_slot = 0.0
+        self._last_start: asyncio.Event | None = None  # set when the one after it may begin
         self._unsure: set[int] = set()  # claims whose answer was lost
         self._own: set[int] = set()  # claims that this process has made, or taken over
 
@@ -49,6 +51,22 @@ class Launches:
             await self._report_outcome(row, tab, "")
         else:
             self._host.link.report(wire.launch_lost(id=row["id"], detail="Its host was stopped meanwhile."))
+
+    async def in_its_turn(self, row: wire.LaunchRow) -> None:
+        """A new agent starts once the one before it is up, or has had its time.
+
+        Agents that start together share the cores, so each is as late as the last. With tasks of like length they then
+        finish together too, and a shift stays in step all night.
+        """
+        ahead, own = self._last_start, asyncio.Event()
+        self._last_start = own
+        try:
+            if ahead:
+                await ahead.wait()
+            asyncio.get_running_loop().call_later(STAGGER_SECONDS, own.set)
+            await self.see_through(row)
+        finally:
+            own.set()
 
     async def see_through(self, row: wire.LaunchRow) -> None:
         told, pause = "", FIRST_HELD_SECONDS
@@ -92,7 +110,7 @@ class Launches:
             except Refused as refusal:
                 self._done(row, ok=False, detail=refusal.message)
                 return
-        await self._report_outcome(row, tab, restart.note)
+        await self._report_outcome(row, tab, "" if row["reason"] == "start" else restart.note)
 
     async def _tabs_of(self, row: wire.LaunchRow) -> tuple[Tab, Tab]:
         if row["reason"] == "start":

@@ -47,11 +47,11 @@ class Screen:
         rows: list[list[Cell]] = [[]]
         pen, position = dict(_RESET), 0
         for escape in [*_ESCAPE.finditer(self.capture), None]:
-            for character in self.capture[position : escape.start() if escape else None]:
-                if character == "\n":
-                    rows.append([])  # tmux carries attributes from one row to the next
-                else:
-                    rows[-1].append(Cell(character, **pen))
+            text = self.capture[position : escape.start() if escape else None]
+            cell_of = {character: Cell(character, **pen) for character in set(text)}.__getitem__
+            first, *others = text.split("\n")  # tmux carries attributes from one row to the next
+            rows[-1] += map(cell_of, first)
+            rows += (list(map(cell_of, row)) for row in others)
             if escape:
                 position = escape.end()
                 if escape["style"] is not None:
@@ -61,7 +61,7 @@ class Screen:
 
     @cached_property
     def lines(self) -> list[str]:
-        return ["".join(cell.character for cell in row).rstrip(" ") for row in self.cells]
+        return [line.rstrip(" ") for line in _ESCAPE.sub("", self.capture).split("\n")]
 
     @property
     def text(self) -> str:

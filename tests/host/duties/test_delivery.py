@@ -4,13 +4,14 @@ import asyncio
 import os
 import pty
 import time
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from maiterm.common.errors import Refused
 from maiterm.common.home import Home
-from maiterm.host import interlock, panes
+from maiterm.host import interlock, panes, recipes
 from maiterm.host.daemon import Host
 from maiterm.host.duties import delivery, launches, states
 from maiterm.host.local import ask_host
@@ -291,6 +292,32 @@ async def test_restarts_that_come_due_together_are_staggered(stage, monkeypatch)
     await stage.server.send("launches", [{"id": n, "tab": n, "reason": "restart", "source": None} for n in (1, 2)])
     await stage.server.hears("launch.done", ok=True)
     assert len(stage.server.all("launch.claim")) == 1
+
+
+async def start_two(stage, *, first_is_slow):
+    """Gives what the server has heard of them, in order, once the second is up."""
+    model = stage.host.tabs.get(1)
+    slow = replace(model.record, flags=["--quiet", *["--slow-start", "600"] * first_is_slow])
+    keys = [recipes.keep(stage.host.home, each, model.environment, checkout="")["key"] for each in (slow, model.record)]
+    stage.server.answers["tab.token"] = lambda **_: {"result": {"token": "token"}}
+    heard = []
+    for name in ("launch.claim", "launch.done"):
+        stage.server.answers[name] = lambda id, name=name, **_: heard.append((name, id)) or {"result": {}}
+    rows = [{"id": n, "tab": n, "reason": "start", "source": None, "recipe": key} for n, key in enumerate(keys, 2)]
+    await stage.server.send("launches", rows)
+    assert await stage.server.hears("launch.done", id=3) == {"id": 3, "ok": True, "detail": ""}
+    return heard
+
+
+async def test_new_agents_start_one_after_the_other(stage, monkeypatch):
+    monkeypatch.setattr(launches, "STAGGER_SECONDS", 600)
+    heard = await start_two(stage, first_is_slow=False)
+    assert heard == [("launch.claim", 2), ("launch.done", 2), ("launch.claim", 3), ("launch.done", 3)]
+
+
+async def test_a_new_agent_that_does_not_come_up_holds_the_next_only_for_a_while(stage, monkeypatch):
+    monkeypatch.setattr(launches, "STAGGER_SECONDS", 0.1)
+    assert ("launch.done", 2) not in await start_two(stage, first_is_slow=True)
 
 
 @pytest.mark.parametrize(("prompted", "ok", "said"), [(False, True, "no conversation yet"), (True, False, "not have")])
