@@ -9,23 +9,32 @@ from typing import Any, NamedTuple
 from django.db import connection
 
 from tasks_app.lanes import FINISHED, Lane
-from tasks_app.queries.rows import chunks
 
+# The ids are one value, so that a statement is parsed once however many there are.
+_AMONG = {
+    "sqlite": "IN (SELECT value FROM json_each('[' || %s || ']'))",
+    "postgresql": "= ANY(string_to_array(%s, ',')::bigint[])",
+}
+# Each task is looked up by its id. Given a join, PostgreSQL reads the whole table for a hundred edges.
 _BLOCKERS = """
-    SELECT edge.task_id, COALESCE(task.id, edge.gone_id), COALESCE(task.title, edge.gone_title), task.lane, tab.name
-    FROM tasks_app_dependency edge
-    LEFT JOIN tasks_app_task task ON task.id = edge.prerequisite_id
-    LEFT JOIN core_tab tab ON tab.id = task.tab_id AND task.archived
-    WHERE edge.task_id IN ({ids}) ORDER BY 2
+    SELECT task_id, COALESCE(prerequisite_id, gone_id),
+        COALESCE((SELECT title FROM tasks_app_task WHERE id = edge.prerequisite_id), gone_title),
+        (SELECT lane FROM tasks_app_task WHERE id = edge.prerequisite_id),
+        (
+            SELECT tab.name FROM tasks_app_task task JOIN core_tab tab ON tab.id = task.tab_id
+            WHERE task.id = edge.prerequisite_id AND task.archived
+        )
+    FROM tasks_app_dependency edge WHERE task_id {among} ORDER BY 2
 """
 _BLOCKING = """
-    SELECT edge.prerequisite_id, task.id, task.title, task.lane
-    FROM tasks_app_dependency edge JOIN tasks_app_task task ON task.id = edge.task_id
-    WHERE edge.prerequisite_id IN ({ids}) ORDER BY 2
+    SELECT prerequisite_id, task_id,
+        (SELECT title FROM tasks_app_task WHERE id = edge.task_id),
+        (SELECT lane FROM tasks_app_task WHERE id = edge.task_id)
+    FROM tasks_app_dependency edge WHERE prerequisite_id {among} ORDER BY 2
 """
 _EDGES_ABOVE = """
     WITH RECURSIVE waiter(id) AS (
-        SELECT id FROM tasks_app_task WHERE id IN ({ids})
+        SELECT id FROM tasks_app_task WHERE id {among}
         UNION SELECT edge.task_id FROM tasks_app_dependency edge JOIN waiter ON edge.prerequisite_id = waiter.id
     )
     SELECT prerequisite_id, task_id FROM tasks_app_dependency WHERE prerequisite_id IN (SELECT id FROM waiter)
@@ -132,8 +141,9 @@ def _shortest_loop(waiters: defaultdict[int, set[int]], task_id: int, prerequisi
     return []
 
 
-def _rows(sql: str, ids: Iterable[int]) -> Iterator[tuple[Any, ...]]:
-    for some in chunks(ids):
-        with connection.cursor() as cursor:
-            cursor.execute(sql.format(ids=",".join(["%s"] * len(some))), some)
-            yield from cursor.fetchall()
+def _rows(sql: str, ids: Iterable[int]) -> list[tuple[Any, ...]]:
+    if not (listed := ",".join(map(str, ids))):
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(sql.format(among=_AMONG[connection.vendor]), [listed])
+        return list(cursor.fetchall())
