@@ -52,10 +52,13 @@ def broadcast(group: str, message: dict[str, Any]) -> None:
 
 
 class Listener:
-    """One socket's interest in some topics. Call `close` when done."""
+    """One socket's interest in some topics. Call `close` when done.
 
-    def __init__(self, topics: Iterable[str]) -> None:
-        self.topics = {TIMER, *topics}
+    The timer wakes it `lag` of a period after the others, which is from 0 to 1.
+    """
+
+    def __init__(self, topics: Iterable[str], *, lag: float = 0) -> None:
+        self.topics, self.lag = {TIMER, *topics}, lag
         self._woken: set[str] = set()
         self._event = asyncio.Event()
         self.relay = _running_relay()
@@ -88,7 +91,9 @@ class Relay:
     def notify(self, topic: str) -> None:
         self.generation += 1
         for listener in self.listeners:
-            if topic in listener.topics:
+            if topic == TIMER and listener.lag:
+                self.loop.call_later(listener.lag * TIMER_SECONDS, listener.notify, topic)
+            elif topic in listener.topics:
                 listener.notify(topic)
 
     async def _tick(self) -> None:

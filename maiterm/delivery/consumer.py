@@ -31,6 +31,8 @@ in_thread = Threads(4, "hosts")
 
 
 class HostConsumer(WokenSocket):
+    shares_reads = False
+
     def __init__(self) -> None:
         super().__init__()
         self.connection = ""  # set by hello

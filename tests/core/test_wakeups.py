@@ -35,3 +35,13 @@ async def test_a_relay_ends_with_its_event_loop_even_if_redis_misses_the_cancell
         task.cancel()
     _, left = await asyncio.wait(started, timeout=PATIENCE)
     assert not left
+
+
+async def test_the_timer_wakes_a_lagging_listener_later_and_a_hint_wakes_it_at_once():
+    prompt, lagging = wakeups.Listener(["news"]), wakeups.Listener(["news"], lag=0.01)
+    prompt.relay.notify(wakeups.TIMER)
+    prompt.relay.notify("news")
+    assert (await prompt.wait(), await lagging.wait()) == ({wakeups.TIMER, "news"}, {"news"})
+    assert await asyncio.wait_for(lagging.wait(), wakeups.TIMER_SECONDS / 2) == {wakeups.TIMER}
+    prompt.close()
+    lagging.close()

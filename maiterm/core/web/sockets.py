@@ -34,6 +34,7 @@ class NoSuchSocket(AsyncWebsocketConsumer):
 
 class WokenSocket(AsyncWebsocketConsumer):
     channel_layer_alias = "none"  # the process's relay listens for it, so a socket needs no channel of its own
+    shares_reads = True  # if not, the timer wakes each at a moment of its own, or calls would queue behind them all
     _pump: asyncio.Task[None] | None = None
 
     @abstractmethod
@@ -65,7 +66,9 @@ class WokenSocket(AsyncWebsocketConsumer):
                 raise
             await self.close()
             return
-        self.listener = wakeups.Listener({wakeups.ACCESS, *self.topics()})
+        self.listener = wakeups.Listener(
+            {wakeups.ACCESS, *self.topics()}, lag=0 if self.shares_reads else random.random()
+        )
         self.listener.notify(wakeups.TIMER)
         await self.accept()
         self._pump = asyncio.create_task(self._serve())
