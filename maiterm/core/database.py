@@ -1,10 +1,11 @@
 """Reaching the database from async code, and saying plainly when it cannot be reached."""
 
+import asyncio
+import contextvars
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
-from asgiref.sync import SyncToAsync
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
@@ -30,7 +31,7 @@ class Threads:
                 if connection.vendor != "sqlite":  # back to the pool; SQLite's is kept, with its page cache
                     connection.close()
 
-        return await SyncToAsync(call, thread_sensitive=False, executor=self._executor)()
+        return await asyncio.get_running_loop().run_in_executor(self._executor, contextvars.copy_context().run, call)
 
 
 in_thread = Threads(8, "database")

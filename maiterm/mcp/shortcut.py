@@ -3,6 +3,7 @@
 It takes only a request that is plainly right. The SDK gets every other, and so words every protocol error.
 """
 
+import functools
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ _VERSIONS = ("", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _STATELESS_VERSION = "2026-07-28"
 _RESERVED = "io.modelcontextprotocol/"
 _ENVELOPE = {f"{_RESERVED}{name}" for name in ("protocolVersion", "clientInfo", "clientCapabilities")}
+_LARGEST_ENVELOPE = 4096
 _STAMP = {"resultType": "complete", "_meta": {f"{_RESERVED}serverInfo": {"name": "maiterm", "version": __version__}}}
 
 
@@ -69,15 +71,17 @@ def _has_usual_meta(scope: Scope, params: dict[str, Any]) -> bool:
         and meta.get(f"{_RESERVED}protocolVersion") == _STATELESS_VERSION
         and (header(scope, b"mcp-method"), header(scope, b"mcp-name")) == ("tools/call", params["name"])
         and params["name"].isalnum()  # or the header may be an encoding of another
-        and _fits_the_schema({"name": params["name"], "_meta": meta})
+        and len(envelope := _encoded({key: meta[key] for key in reserved})) <= _LARGEST_ENVELOPE
+        and _fits_the_schema(envelope)
     )
 
 
-def _fits_the_schema(params: dict[str, Any]) -> bool:
+@functools.lru_cache(16)  # a client sends the same with every call
+def _fits_the_schema(envelope: bytes) -> bool:
     from mcp_types.methods import validate_client_request  # slow to import, and older clients never need it
 
     try:
-        validate_client_request("tools/call", _STATELESS_VERSION, params)
+        validate_client_request("tools/call", _STATELESS_VERSION, {"name": "any", "_meta": json.loads(envelope)})
     except ValueError:
         return False
     return True
