@@ -1,12 +1,13 @@
 """The ASGI application: `daphne maiterm.asgi:application`."""
 
+import gc
 import sys
 import time
 from typing import Any
 
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.asgi import get_asgi_application
-from django.urls import path, re_path
+from django.urls import get_resolver, path, re_path
 
 from maiterm.common.environment import use_own_settings
 from maiterm.common.protocol import CHANGES_PATH, HOST_PATH
@@ -20,7 +21,11 @@ from maiterm.core.stream import ChangesConsumer  # noqa: E402
 from maiterm.core.web.guard import RequestGuard  # noqa: E402
 from maiterm.core.web.sockets import NoSuchSocket  # noqa: E402
 from maiterm.delivery.consumer import HostConsumer  # noqa: E402
-from maiterm.mcp.endpoint import McpEndpoint  # noqa: E402
+from maiterm.embedded.memory import collect_seldom  # noqa: E402
+from maiterm.mcp.endpoint import McpEndpoint, load_sdk  # noqa: E402
+
+# While one thread computes, another waits this long after each query. At Python's 5 ms, that makes deliveries late.
+_TURN_SECONDS = 0.001
 
 if "daphne.server" in sys.modules:
     from twisted.internet import reactor
@@ -28,6 +33,7 @@ if "daphne.server" in sys.modules:
     from maiterm.core.web import early_refusal
 
     early_refusal.install()
+    sys.setswitchinterval(_TURN_SECONDS)
     # Daphne's timers, one of which frees finished requests, would stop for as long as the clock was set back.
     reactor.seconds = time.monotonic  # type: ignore[method-assign, misc]
 
@@ -38,3 +44,15 @@ sockets = URLRouter([*routes, *websocket_urlpatterns, re_path("", refuser)])
 application = RequestGuard(
     ProtocolTypeRouter({"http": McpEndpoint(otherwise=django_application), "websocket": sockets})
 )
+
+
+def warm_up() -> None:
+    """Load what a request would otherwise wait for."""
+    get_resolver().url_patterns  # noqa: B018
+    load_sdk()
+    gc.freeze()  # what is loaded by now stays for good, so full collections can skip it
+
+
+if "daphne.cli" in sys.modules:  # a cluster's web process, which listens only after this
+    collect_seldom()
+    warm_up()

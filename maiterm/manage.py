@@ -1,6 +1,5 @@
 """The entry to Django's commands, for manage.py and for the `maiterm` commands that need the database."""
 
-import gc
 import os
 import sys
 
@@ -10,13 +9,13 @@ from django.db import DatabaseError
 from maiterm.common.environment import use_own_settings
 from maiterm.common.errors import Refused
 from maiterm.core.database import as_refusal
-from maiterm.embedded.memory import import_drf_without_extras
+from maiterm.embedded.memory import collect_seldom, import_drf_without_extras
 
 
 def main() -> None:
     use_own_settings()
     os.umask(0o077)
-    gc.set_threshold(20_000)  # at the default of 700, collections that find nothing take a good part of a start
+    collect_seldom()
     import_drf_without_extras()
     try:
         execute_from_command_line(["manage.py", *sys.argv[1:]])

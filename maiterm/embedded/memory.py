@@ -21,6 +21,11 @@ def import_drf_without_extras() -> None:
             del sys.modules[name]
 
 
+def collect_seldom() -> None:
+    """At the default of 700, collections that find nothing take a good part of a start, and of a busy server's time."""
+    gc.set_threshold(20_000)
+
+
 def give_back() -> None:
     """A reply is held by cycles that the collector seldom reaches, and glibc keeps what each thread has freed."""
     gc.collect()

@@ -1,7 +1,6 @@
 """Runs Daphne on the main thread, Celery on others, and the terminal host as a child."""
 
 import asyncio
-import gc
 import os
 import socket
 import sys
@@ -15,7 +14,7 @@ from django.conf import settings
 from django.db import connection
 from django.urls import get_resolver
 
-from maiterm.asgi import application
+from maiterm.asgi import application, warm_up
 from maiterm.common import open_files
 from maiterm.common.browser import open_in_browser
 from maiterm.common.errors import Refused
@@ -29,11 +28,8 @@ from maiterm.embedded.lost_data import refuse_if_lost
 from maiterm.embedded.schema import bring_up_to_date
 from maiterm.embedded.upkeep import Upkeep
 from maiterm.embedded.workers import start_celery
-from maiterm.mcp.endpoint import load_sdk
 
 _PORT_FILE = "port"  # for when connection.json is lost
-# While one thread computes, another waits this long after each query. At Python's 5 ms, that makes deliveries late.
-_TURN_SECONDS = 0.001
 
 
 def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> NoReturn:
@@ -42,7 +38,6 @@ def serve(*, port: int | None, any_port: bool, sign_in: bool, browser: bool) -> 
         raise Refused("already_running", f"A server already runs on {home.path}. Stop it with: maiterm down")
     os.chdir(home.path)
     open_files.raise_limit()
-    sys.setswitchinterval(_TURN_SECONDS)
     refuse_if_lost(home)
     listener = _listen(port, any_port=any_port, home=home)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -110,5 +105,4 @@ def _greet(url: str, link: str, *, browser: bool) -> None:
 
 def _warm_up() -> None:
     start_celery()
-    load_sdk()
-    gc.freeze()  # what is loaded by now stays for good, so full collections can skip it
+    warm_up()
