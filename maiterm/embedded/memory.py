@@ -4,21 +4,31 @@ import ctypes
 import gc
 import importlib
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import psutil
 
 _SLACK_BYTES = 2_000_000
+_libc = ctypes.CDLL(None)
 
 
-def import_drf_without_extras() -> None:
-    """It would load PostgreSQL's driver and an HTTP client, 14 MB in all, for fields and a test client that we lack."""
-    hidden = [name for name in ("django.contrib.postgres", "requests") if name not in sys.modules]
+@contextmanager
+def hiding(*packages: str) -> Iterator[None]:
+    """For importing a library without those that it can do without. No other thread may be importing."""
+    hidden = [name for name in packages if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
-        importlib.import_module("rest_framework.compat")
+        yield
     finally:
         for name in hidden:
             del sys.modules[name]
+
+
+def import_drf_without_extras() -> None:
+    """It would load PostgreSQL's driver, an HTTP client and more, 15 MB in all, for features that we do not use."""
+    with hiding("django.contrib.postgres", "requests", "markdown"):
+        importlib.import_module("rest_framework.compat")
 
 
 def collect_seldom() -> None:
@@ -26,10 +36,10 @@ def collect_seldom() -> None:
     gc.set_threshold(20_000)
 
 
-def give_back() -> None:
+def give_back(generation: int = 2) -> None:
     """A reply is held by cycles that the collector seldom reaches, and glibc keeps what each thread has freed."""
-    gc.collect()
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+    gc.collect(generation)
+    if trim := getattr(_libc, "malloc_trim", None):
         trim(0)
 
 
@@ -39,7 +49,12 @@ class Thrift:
 
     def look(self) -> None:
         """It gives back once more after the growth has stopped, since what caused it may still have been running."""
-        again, self._grew = self._grew, self._process.memory_info().rss > self._held + _SLACK_BYTES
+        if self._has_grown():
+            give_back(generation=1)  # often enough, and a full collection stops every thread for tens of milliseconds
+        again, self._grew = self._grew, self._has_grown()
         if self._grew or again:
             give_back()
             self._held = self._process.memory_info().rss
+
+    def _has_grown(self) -> bool:
+        return bool(self._process.memory_info().rss > self._held + _SLACK_BYTES)

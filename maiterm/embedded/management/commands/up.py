@@ -3,7 +3,10 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from maiterm.embedded.runner import serve
+from maiterm.embedded.memory import hiding
+
+with hiding("OpenSSL"):  # 6 MB that Twisted would load, though this server never speaks TLS
+    from maiterm.embedded.runner import serve
 
 
 class Command(BaseCommand):
