@@ -1,12 +1,17 @@
-"""How an app's `jobs` module puts a job on beat's schedule, and how an action asks for a job."""
+"""How a job gets on beat's schedule, how an action asks for one, and how a sweep outlives a row that fails."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from celery import Task, shared_task
 from django.db import transaction
 from kombu.exceptions import OperationalError
+
+from maiterm.common.errors import Unavailable
+from maiterm.common.text import shorten
+from maiterm.core.database import as_refusal
 
 logger = logging.getLogger(__name__)
 
@@ -38,3 +43,15 @@ def enqueue_on_commit(job: "Task[Any, Any]", *args: object) -> None:
             logger.warning("The broker is away, so %s waits for a sweep: %s", job.name, error)
 
     transaction.on_commit(enqueue, robust=True)
+
+
+@contextmanager
+def containing_failure(doing: str, row: object, set_aside: Callable[[str], object]) -> Iterator[None]:
+    """Around a sweep's step for one row. `doing` completes "failed to", and `set_aside` is given the cause."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(as_refusal(error), Unavailable):  # no fault of this row
+            raise
+        logger.exception("Failed to %s %s", doing, row)
+        set_aside(shorten(f"{type(error).__name__}: {error}", 200))

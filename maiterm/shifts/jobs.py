@@ -1,22 +1,17 @@
-import logging
+from functools import partial
 from typing import Any
 
 from celery import shared_task
 from django.utils import timezone
 
-from maiterm.common.errors import Unavailable
-from maiterm.common.text import shorten
-from maiterm.core.database import as_refusal
 from maiterm.core.models import Tab
-from maiterm.core.periodic import enqueue_on_commit, periodic
+from maiterm.core.periodic import containing_failure, enqueue_on_commit, periodic
 from maiterm.shifts.actions.moving import advance
 from maiterm.shifts.actions.records import become, locked
 from maiterm.shifts.models import Shift
 from maiterm.shifts.planning import State
 from maiterm.shifts.queries.shifts import under_way_on_tab, watched_shifts, with_id
 from tasks_app.lanes import Lane
-
-logger = logging.getLogger(__name__)
 
 
 @periodic(seconds=4)
@@ -40,12 +35,11 @@ def on_tab_changed(*, tab: Tab, **_: Any) -> None:
 
 def _advance(shift: Shift) -> None:
     """One that fails is paused and shown, and holds up no other."""
-    try:
+    with containing_failure("advance", shift, partial(_pause, shift)):
         advance(shift, now=timezone.now())
-    except Exception as error:
-        if isinstance(as_refusal(error), Unavailable):
-            raise
-        logger.exception("Failed to advance %s", shift)
-        with locked(shift) as shift:
-            if shift.state == State.RUNNING:
-                become(shift, State.PAUSED, f"maiterm failed on it ({shorten(repr(error), 200)}). Its log has more.")
+
+
+def _pause(shift: Shift, cause: str) -> None:
+    with locked(shift) as shift:
+        if shift.state == State.RUNNING:
+            become(shift, State.PAUSED, f"maiterm failed on it ({cause}). Its log has more.")

@@ -339,3 +339,12 @@ def test_it_warns_when_follow_ups_are_off_since_recoveries_are_follow_ups(night)
     assert not warned()
     night.api.patch("preferences/", {"follow_ups": False})
     assert warned()
+
+
+def test_a_shift_that_maiterm_fails_on_is_paused_and_says_why(night, monkeypatch):
+    night.board.add()
+    night.start()
+    monkeypatch.setattr("maiterm.shifts.planning.next_moves", lambda standing: 1 / 0)
+    shift = night.shift()
+    assert shift["state"] == "paused"
+    assert "ZeroDivisionError: division by zero" in shift["detail"]
