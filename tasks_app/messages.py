@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from maiterm.common.protocol import AgentState
+from maiterm.core.actors import Actor
 from maiterm.core.models import Tab
 from maiterm.delivery import queries
 from maiterm.delivery.kinds import Kind
 from maiterm.delivery.models import Message
+from maiterm.steering.controls import RESTART
 from tasks_app.models import Task
 
 
@@ -40,6 +42,10 @@ class Told:
     @classmethod
     def nobody(cls, task: Task, why: str) -> "Told":
         return cls(task, None, f"No agent was told: {why}.")
+
+
+def can_restart_to_tell(actor: Actor, tab: Tab) -> bool:
+    return not RESTART.why_not(actor, tab) and not tracking_off(tab)
 
 
 def why_unreachable(tab: Tab) -> str:

@@ -17,7 +17,6 @@ from maiterm.delivery import queries as outbox_queries
 from maiterm.delivery.actions.outbox import queue_message
 from maiterm.delivery.framing import defuse
 from maiterm.delivery.models import Message
-from maiterm.steering.controls import RESTART
 from tasks_app import briefs, controls, inputs, lanes, messages, words
 from tasks_app.actions import crossing, filing, steps
 from tasks_app.actions.batch import Batch, editing
@@ -137,7 +136,7 @@ def start_task(
         if target is None:
             return Told.nobody(task, "the task is unclaimed")
         steps.assign(batch, task, target)
-        if restarting := restart and not RESTART.why_not(actor, target) and not messages.tracking_off(target):
+        if restarting := restart and messages.can_restart_to_tell(actor, target):
             reload_tab(actor=actor, tab=target)
         if not restarting and (why := messages.why_unreachable(target)):
             steps.withdraw_do_it(batch, task, "The agent could no longer be told.")

@@ -1,11 +1,9 @@
 """Putting an exited agent back to work on the task that it left."""
 
 from maiterm.common.errors import Refused
-from maiterm.common.protocol import AgentState
 from maiterm.core.actions.lifecycle import reload_tab
 from maiterm.core.actors import Actor
-from maiterm.core.models import Launch, Tab
-from maiterm.core.queries.tabs import all_tabs
+from maiterm.core.queries.tabs import all_tabs, stranded
 from maiterm.delivery.actions.outbox import queue_message
 from maiterm.delivery.framing import defuse
 from tasks_app import messages
@@ -20,8 +18,7 @@ def restart_on_task(*, actor: Actor, task: Task) -> Told:
     """A restarted agent waits for a prompt, so it is also told to carry on."""
     with editing(task.project_id, actor) as batch:
         task = batch.editable(task.pk)
-        exited = all_tabs().filter(pk=task.tab_id or 0, state=Tab.State.OPEN, agent=AgentState.EXITED)
-        if task.lane != Lane.ACTIVE or not (tab := exited.exclude(launches__state__in=Launch.UNFINISHED).first()):
+        if task.lane != Lane.ACTIVE or not (tab := stranded(all_tabs()).filter(pk=task.tab_id or 0).first()):
             raise Refused("not_stranded", f"#{task.pk} is no longer Active on an exited agent. Nothing was restarted.")
         reload_tab(actor=actor, tab=tab)
         if why := messages.tracking_off(tab):

@@ -2,12 +2,12 @@
 
 from maiterm.core.actors import Actor
 from maiterm.core.controls import Action
-from maiterm.core.models import Launch, Tab
-from maiterm.core.queries.tabs import all_tabs
+from maiterm.core.models import Tab
+from maiterm.core.queries.tabs import all_tabs, stranded
 from maiterm.steering.controls import RESTART
 from tasks_app import controls
 from tasks_app.lanes import Lane
-from tasks_app.messages import Told, tracking_off
+from tasks_app.messages import Told, can_restart_to_tell
 
 _RESTART_AND_TELL = "Restart it and tell it"
 
@@ -32,6 +32,4 @@ def remedy_for(actor: Actor, told: Told, actions: list[Action]) -> Action | None
 
 
 def _can_restart(actor: Actor, tab: Tab) -> bool:
-    if RESTART.why_not(actor, tab) or tracking_off(tab):
-        return False
-    return not tab.launches.filter(state__in=Launch.UNFINISHED).exists()
+    return can_restart_to_tell(actor, tab) and stranded(all_tabs()).filter(pk=tab.pk).exists()

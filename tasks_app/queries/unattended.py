@@ -8,10 +8,9 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Exists, F, OuterRef, QuerySet
 
-from maiterm.common.protocol import AgentState
 from maiterm.core.access import can_operate, visible_projects
-from maiterm.core.models import Launch, Tab
-from maiterm.core.queries.tabs import tab_controls, tabs_for
+from maiterm.core.models import Tab
+from maiterm.core.queries.tabs import stranded, tab_controls, tabs_for
 from tasks_app import signals, words
 from tasks_app.lanes import UNFINISHED, Lane
 from tasks_app.models import Dependency, Note, Task
@@ -57,8 +56,7 @@ _Found = Iterator[tuple[Task, str, str, Fix]]
 
 
 def _on_exited_agents(user: User, project: int | None) -> _Found:
-    exited = tabs_for(user).filter(state=Tab.State.OPEN, agent=AgentState.EXITED)
-    tabs = exited.exclude(launches__state__in=Launch.UNFINISHED).in_bulk()
+    tabs = stranded(tabs_for(user)).in_bulk()
     will_wake = {tab_id for provider in signals.WILL_WAKE for tab_id in provider(list(tabs))}
     active = filtered(user, project=project, lane="active").filter(tab__in=tabs.keys() - will_wake)
     for task in active[:MOST_OF_EACH]:

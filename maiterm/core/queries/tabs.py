@@ -35,6 +35,11 @@ def unclosed_tabs() -> QuerySet[Tab]:
     return all_tabs().exclude(state=Tab.State.CLOSED)
 
 
+def stranded(tabs: QuerySet[Tab]) -> QuerySet[Tab]:
+    """Those whose agent has exited, and is not being started again."""
+    return tabs.filter(state=Tab.State.OPEN, agent=AgentState.EXITED).exclude(launches__state__in=Launch.UNFINISHED)
+
+
 def tabs_for(user: User) -> QuerySet[Tab]:
     return all_tabs().filter(project__in=visible_projects(user))
 
