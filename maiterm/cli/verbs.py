@@ -23,7 +23,8 @@ def action_named(row: Row, name: str) -> Row:
         if missing["name"] == name:
             raise Refused("unavailable", missing["why"])
     verbs = ", ".join(verb_of(action) for action in row["actions"]) or "nothing"
-    raise Refused("unavailable", f"You cannot {name.replace('_', '-')} {row['reference']} now. It takes: {verbs}.")
+    called = row.get("name") or row["reference"]
+    raise Refused("unavailable", f"You cannot {name.replace('_', '-')} {called} now. It takes: {verbs}.")
 
 
 def verb_of(action: Row) -> str:

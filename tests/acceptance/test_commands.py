@@ -76,6 +76,7 @@ def test_decisions_are_answered_and_a_script_is_allowed_only_by_its_digest(tab):
 
 def test_lifecycle_verbs_report_once_the_host_has_acted(tab):
     name, first = tab.row()["name"], tab.agent_pid()
+    assert f"You cannot prune {name} now" in tab.cli("tabs", "prune", name, check=False).stderr
     tab.cli("tabs", "reload", name)
     assert tab.agent_pid() != first
     assert tab.json("tabs", "suspend", name)["state"] == "suspended"
