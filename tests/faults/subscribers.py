@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections import Counter
 from contextlib import suppress
 
 from websockets.exceptions import WebSocketException
@@ -40,13 +41,18 @@ class Follower(Subscriber):
         self.cursors = []
         self.claimed = threading.Event()
         self.asking = {}  # tab: its open questions
+        self._messages = Counter()  # by tab, or None for all, and state
 
     def query(self):
         return f"project={self.project}&since={self.cursors[-1] if self.cursors else 0}"
 
     def changed(self, event):
         self.cursors.append(event["cursor"])
-        self.replica.update(_row(event["kind"], event))
+        for name, fields in _row(event["kind"], event).items():
+            if event["kind"] == "message":
+                self._count(fields, +1)  # first, so that no other thread finds it in neither state
+                self._count(self.replica.get(name), -1)
+            self.replica[name] = fields
         if event["action"] == "claimed" and event["kind"] == "message":
             self.claimed.set()
         if event["kind"] == "question":
@@ -58,8 +64,12 @@ class Follower(Subscriber):
         return {name: fields for row in rows for name, fields in row.items()}
 
     def messages(self, *states, tab=None):
-        rows = [fields for name, fields in self.replica.copy().items() if name.startswith("message")]
-        return sum(state in states and tab in (None, owner) for owner, state, _ in rows)
+        return sum(self._messages[tab, state] for state in states)
+
+    def _count(self, message, change):
+        if message:
+            tab, state, _ = message
+            self._messages.update({(tab, state): change, (None, state): change})
 
 
 class Refetcher(Subscriber):
