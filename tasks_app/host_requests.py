@@ -22,6 +22,6 @@ def _with_tabs(host_id: int) -> QuerySet[Work]:
 
 
 @link.handles(wire.work_read)
-def work_read(host: Host, task: int, step: int, reading: wire.Reading | None = None, problem: str = "") -> None:
+def work_read(host: Host, task: int, step: int, reading: wire.WorkReading | None = None, problem: str = "") -> None:
     if work := Work.objects.filter(host=host, pk=task, following=True).select_related("task").first():
         note_reading(work=work, step=step, reading=reading, problem=problem)

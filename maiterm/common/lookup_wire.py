@@ -7,7 +7,7 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from maiterm.common.declarations import lookup
-from maiterm.common.wire import Given, Reading, Trail
+from maiterm.common.wire import ConditionInput, WorkReading, WorkTrail
 
 
 class LogText(TypedDict):
@@ -71,13 +71,13 @@ def verdict(*, key: str, allow: bool, reason: str, answers: list[str]) -> Taken:
 
 
 class Changes(TypedDict):
-    reading: Reading
+    reading: WorkReading
     text: str
     remarks: list[str]
 
 
 @lookup("work")
-def work(*, trail: Trail, diff: bool) -> Changes: ...
+def work(*, trail: WorkTrail, diff: bool) -> Changes: ...
 
 
 class Trial(TypedDict):
@@ -89,4 +89,4 @@ class Trial(TypedDict):
 
 
 @lookup("condition")
-def condition(*, script: str, folder: str, timeout_seconds: int, given: Given) -> Trial: ...
+def condition(*, script: str, folder: str, timeout_seconds: int, given: ConditionInput) -> Trial: ...

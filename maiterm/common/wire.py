@@ -61,7 +61,7 @@ class TabRow(TypedDict):
     agent: str
 
 
-class Place(TypedDict):
+class Whereabouts(TypedDict):
     """What git knows about a folder."""
 
     folder: str
@@ -70,7 +70,7 @@ class Place(TypedDict):
     branch: str
 
 
-class Located(Place):
+class Located(Whereabouts):
     identity: str  # stays with the repository when it is moved
     title: str  # for a new project
 
@@ -256,7 +256,7 @@ def message_trouble(*, id: int, detail: str) -> None: ...
 # A task's work
 
 
-class Trail(TypedDict):
+class WorkTrail(TypedDict):
     """Where and when a task was worked on. The server keeps it, and the host fills in what git knows."""
 
     folder: str
@@ -276,8 +276,8 @@ class Commit(TypedDict):
     subject: str
 
 
-class Reading(TypedDict):
-    trail: Trail
+class WorkReading(TypedDict):
+    trail: WorkTrail
     branch: str
     commits: list[Commit]
     commit_count: int
@@ -293,14 +293,14 @@ class WorkRow(TypedDict):
     task: int
     step: int
     tab: int | None
-    trail: Trail
+    trail: WorkTrail
 
 
 WORKS = Section("works", WorkRow)
 
 
 @report("work.read")
-def work_read(*, task: int, step: int, reading: Reading | None = None, problem: str = "") -> None: ...
+def work_read(*, task: int, step: int, reading: WorkReading | None = None, problem: str = "") -> None: ...
 
 
 # Shifts
@@ -396,7 +396,7 @@ def shift_done(
 # Watch scripts
 
 
-class Given(TypedDict):
+class ConditionInput(TypedDict):
     """What a condition gets and an agent's script does not."""
 
     condition: int
@@ -411,7 +411,7 @@ class RunRow(TypedDict):
     script: str
     folder: str
     timeout_seconds: int
-    given: NotRequired[Given]
+    given: NotRequired[ConditionInput]
 
 
 class WatchRow(TypedDict):

@@ -11,8 +11,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from maiterm.common import wire
-from maiterm.common.environment import scrubbed
 from maiterm.common.errors import Invalid
+from maiterm.host.git.running import GitFailed, run
 
 ANSWER_SECONDS = 5
 IDENTITY_FILE = "maiterm-id"
@@ -39,7 +39,7 @@ def check_name(folder: Path) -> None:
         raise Invalid("bad_folder", f"The name of {shown} is not UTF-8. Rename it, or work in another.") from None
 
 
-def describe(folder: Path) -> wire.Place:
+def describe(folder: Path) -> wire.Whereabouts:
     """The arguments of `tab.open` that say where a tab is."""
     shared = _git(folder, "rev-parse", "--git-common-dir")
     root = (folder / shared).resolve()
@@ -105,15 +105,7 @@ def _birthmark(folder: Path) -> str:
 
 
 def _git(folder: Path, *arguments: str) -> str:
-    try:
-        answer = subprocess.run(
-            ["git", *arguments],
-            cwd=folder,
-            env=scrubbed(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=ANSWER_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return answer.stdout.decode(errors="replace").removesuffix("\n") if answer.returncode == 0 else ""
+    """Empty if git does not answer. A folder is a project with any git, and with none."""
+    with suppress(OSError, GitFailed):
+        return run(folder, *arguments, expected=(0,), seconds=ANSWER_SECONDS).stdout.removesuffix("\n")
+    return ""

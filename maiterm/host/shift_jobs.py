@@ -24,7 +24,7 @@ _FILES_NAMED = 20
 
 
 @dataclass(frozen=True)
-class Verdict:
+class JobResult:
     outcome: wire.ShiftOutcome
     detail: str = ""
     output: str = ""
@@ -45,13 +45,13 @@ class Jobs:
         self._checkout, self._branch = Path(shift["checkout"]), shift["branch"]
         self._bench = merging.Bench(self._checkout, shift["id"])
 
-    async def begin(self) -> Verdict:
+    async def begin(self) -> JobResult:
         await to_thread(merging.make_branch, self._checkout, self._branch, self._shift["base"])
         await self._show(tip := await self._tip())
         await self._run("check", self._bench.path, "on the commit that the shift starts from")
-        return Verdict("ok", sha=tip)
+        return JobResult("ok", sha=tip)
 
-    async def prepare(self, job: wire.ShiftJob) -> Verdict:
+    async def prepare(self, job: wire.ShiftJob) -> JobResult:
         path = await to_thread(worktrees.ensure, self._host.home, self._checkout, job["worktree"], await self._tip())
         await to_thread(worktrees.set_locked, path, "a shift is setting it up")
         try:
@@ -59,9 +59,9 @@ class Jobs:
         except BaseException:
             await asyncio.shield(to_thread(worktrees.set_locked, path, ""))
             raise
-        return Verdict("ok")
+        return JobResult("ok")
 
-    async def commit(self, job: wire.ShiftJob) -> Verdict:
+    async def commit(self, job: wire.ShiftJob) -> JobResult:
         tab = self._host.tabs.get(job["tab"] or 0)
         while tab and tab.running and tab.agent in (AgentState.BUSY, AgentState.DIALOG):  # the server hears of it later
             await tab.states.wait(1)
@@ -70,11 +70,11 @@ class Jobs:
                 "on_the_branch", "Its agent has the shift's own branch checked out, where nothing is checked."
             )
         sha, commits = await to_thread(merging.commit_all, path, job["subject"], await self._tip())
-        verdict = Verdict("ok" if commits else "unchanged", sha=sha, commits=commits)
+        result = JobResult("ok" if commits else "unchanged", sha=sha, commits=commits)
         usage = await to_thread(conversations.usage, tab) if tab else None
-        return replace(verdict, turns=usage.turns, tokens=usage.tokens) if usage else verdict
+        return replace(result, turns=usage.turns, tokens=usage.tokens) if usage else result
 
-    async def merge(self, job: wire.ShiftJob, say: Callable[[str], None]) -> Verdict:
+    async def merge(self, job: wire.ShiftJob, say: Callable[[str], None]) -> JobResult:
         while not await to_thread(merging.contains, self._checkout, tip := await self._tip(), job["sha"]):
             await self._show(tip)
             conflicts = await to_thread(self._bench.merge, job["sha"], job["subject"], look_for_markers=job["bounced"])
@@ -89,13 +89,13 @@ class Jobs:
             await self._wait_until_not_checked_out(say)
             await to_thread(merging.advance_branch, self._checkout, self._branch, to=merged, was=tip)
         checked = "The check passed." if self._shift["check"] else "Nothing was checked."
-        return Verdict("merged", f"Merged into {self._branch}, which is now at {tip[:10]}. {checked}", sha=tip)
+        return JobResult("merged", f"Merged into {self._branch}, which is now at {tip[:10]}. {checked}", sha=tip)
 
-    async def _bounce(self, job: wire.ShiftJob, tip: str, failure: CommandFailed) -> Verdict:
+    async def _bounce(self, job: wire.ShiftJob, tip: str, failure: CommandFailed) -> JobResult:
         await to_thread(merging.begin_merge, path := self._worktree(job), tip)
         behind = await to_thread(merging.update_submodules, path)
         advice = " Run `git submodule update` first, or you will undo another task's work." * bool(behind)
-        return Verdict("bounced", failure.detail + advice, failure.output)
+        return JobResult("bounced", failure.detail + advice, failure.output)
 
     async def _check(self, merged: str) -> None:
         """The bench was set up for an earlier commit, and this one may need more: a new dependency, say."""

@@ -81,7 +81,7 @@ def _begin(work: Work, tab: Tab, now: datetime) -> None:
         return
     made = [[trail["base"], trail["head"]]] if trail and trail["base"] != trail["head"] else []
     work.host_id, work.tab_id, work.following, work.step = tab.host_id, tab.pk, True, work.step + 1
-    work.trail = wire.Trail(
+    work.trail = wire.WorkTrail(
         folder=tab.folder,
         checkout="",
         began=trail.get("began", now.timestamp()),
@@ -101,11 +101,11 @@ def _end(work: Work, now: datetime) -> None:
         work.trail["until"], work.step = now.timestamp(), work.step + 1
 
 
-def trail_of(work: Work) -> wire.Trail:
-    return cast(wire.Trail, work.trail | ({"folder": work.tab.folder} if work.tab else {}))
+def trail_of(work: Work) -> wire.WorkTrail:
+    return cast(wire.WorkTrail, work.trail | ({"folder": work.tab.folder} if work.tab else {}))
 
 
-def note_reading(*, work: Work, step: int, reading: wire.Reading | None, problem: str = "") -> Work:
+def note_reading(*, work: Work, step: int, reading: wire.WorkReading | None, problem: str = "") -> Work:
     """A reading that began before the task last moved is dropped: another is on its way.
 
     So is one of work that has ended, whose summary must not shrink as its checkout moves on.
@@ -127,7 +127,7 @@ def note_reading(*, work: Work, step: int, reading: wire.Reading | None, problem
     return work
 
 
-def _take(work: Work, reading: wire.Reading) -> None:
+def _take(work: Work, reading: wire.WorkReading) -> None:
     trail = reading["trail"]
     moved = trail["checkout"] != work.trail["checkout"] and not trail["earlier"]
     work.guess = (work.guess and not moved) or (not work.trail["ended"] and _is_shared(work, trail["checkout"]))

@@ -13,7 +13,9 @@ from maiterm.host.scripts.runner import Runner
 async def run(host: Host) -> None:
     runner, numbers, under_way = Runner(host.home.folder("trials")), count(1), set[int]()
 
-    async def try_once(*, script: str, folder: str, timeout_seconds: int, given: wire.Given) -> lookup_wire.Trial:
+    async def try_once(
+        *, script: str, folder: str, timeout_seconds: int, given: wire.ConditionInput
+    ) -> lookup_wire.Trial:
         runner.keep_only(under_way)  # so that each starts with no state file
         under_way.add(number := next(numbers))
         try:

@@ -23,7 +23,7 @@ from maiterm.host.records import Record
 from maiterm.host.runtimes.base import Launch
 from maiterm.host.runtimes.registry import find_runtime
 from maiterm.host.scripts.runner import Runner
-from maiterm.host.shift_jobs import CommandFailed, Jobs, Verdict
+from maiterm.host.shift_jobs import CommandFailed, JobResult, Jobs
 
 logger = logging.getLogger(__name__)
 
@@ -69,18 +69,18 @@ class _Shifts:
                 await self._clear_away({shift["id"] for shift in rows})
 
     async def _do(self, key: Key, shift: wire.ShiftRow, job: wire.ShiftJob | None) -> None:
-        def report(verdict: Verdict) -> None:
-            self._host.link.report(wire.shift_done(shift=key[0], assignment=key[1], step=key[2], **asdict(verdict)))
+        def report(result: JobResult) -> None:
+            self._host.link.report(wire.shift_done(shift=key[0], assignment=key[1], step=key[2], **asdict(result)))
 
-        async def work() -> Verdict:
+        async def work() -> JobResult:
             jobs = Jobs(self._host, self._runner, shift)
             if job and job["stage"] != "merging":
                 return await (jobs.prepare(job) if job["stage"] == "preparing" else jobs.commit(job))
             async with self._turns.setdefault(shift["id"], asyncio.Lock()):
                 (self._benches / str(shift["id"])).write_text(shift["checkout"])
-                return await (jobs.merge(job, lambda why: report(Verdict("waiting", why))) if job else jobs.begin())
+                return await (jobs.merge(job, lambda why: report(JobResult("waiting", why))) if job else jobs.begin())
 
-        report(await _verdict_of(work))
+        report(await _result_of(work))
 
     async def _clear_away(self, listed: set[int]) -> None:
         for note in self._benches.iterdir():
@@ -104,7 +104,7 @@ class _Shifts:
             self._awake = None
 
 
-async def _verdict_of(work: Callable[[], Awaitable[Verdict]]) -> Verdict:
+async def _result_of(work: Callable[[], Awaitable[JobResult]]) -> JobResult:
     try:
         for _ in range(_GIT_RETRIES):
             with suppress(GitFailed):  # another git, the agent's or one that outlived the last host, may hold a lock
@@ -112,12 +112,12 @@ async def _verdict_of(work: Callable[[], Awaitable[Verdict]]) -> Verdict:
             await asyncio.sleep(_GIT_PAUSE_SECONDS)
         return await work()
     except CommandFailed as failure:
-        return Verdict("error", failure.detail, failure.output)
+        return JobResult("error", failure.detail, failure.output)
     except Refused as refusal:
-        return Verdict("error", refusal.message, str(refusal.details.get("output", "")))
+        return JobResult("error", refusal.message, str(refusal.details.get("output", "")))
     except Exception as error:
         logger.exception("A shift's job failed")
-        return Verdict("error", f"The host failed ({error!r}). Its log has more.")
+        return JobResult("error", f"The host failed ({error!r}). Its log has more.")
 
 
 async def _open(

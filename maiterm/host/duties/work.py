@@ -35,7 +35,7 @@ def _ahead(host: Host) -> float:
     return time.time() - host.link.server_now()
 
 
-async def _answer(host: Host, *, trail: wire.Trail, diff: bool) -> lookup_wire.Changes:
+async def _answer(host: Host, *, trail: wire.WorkTrail, diff: bool) -> lookup_wire.Changes:
     if not diff:
         return {"reading": await asyncio.to_thread(work.read, trail, _ahead(host)), "text": "", "remarks": []}
     reading, text, remarks = await asyncio.to_thread(work.read_diff, trail, _ahead(host))

@@ -48,8 +48,12 @@ def environment() -> dict[str, str]:
 
 
 def attempt(folder: Path, *arguments: str, expected: Collection[int] = (0, 1)) -> subprocess.CompletedProcess[str]:
-    """This waits for git, so the host calls it in a thread."""
     check_git()
+    return run(folder, *arguments, expected=expected, seconds=ANSWER_SECONDS)
+
+
+def run(folder: Path, *arguments: str, expected: Collection[int], seconds: float) -> subprocess.CompletedProcess[str]:
+    """This waits for git, so the host calls it in a thread."""
     try:
         done = subprocess.run(
             command("-C", str(folder), *arguments),
@@ -58,7 +62,7 @@ def attempt(folder: Path, *arguments: str, expected: Collection[int] = (0, 1)) -
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=ANSWER_SECONDS,
+            timeout=seconds,
             start_new_session=True,  # with no terminal, nothing that git starts can ask anything
         )
     except subprocess.TimeoutExpired:

@@ -28,13 +28,13 @@ _DIFF = (
 )
 
 
-def read(trail: wire.Trail, ahead: float = 0) -> wire.Reading:
+def read(trail: wire.WorkTrail, ahead: float = 0) -> wire.WorkReading:
     """The trail's times are the server's, and this machine's clock is `ahead` of that by so many seconds."""
     with _look(trail, ahead) as look:
         return look.reading(look.output("--numstat", "-z"))
 
 
-def read_diff(trail: wire.Trail, ahead: float = 0) -> tuple[wire.Reading, str, list[str]]:
+def read_diff(trail: wire.WorkTrail, ahead: float = 0) -> tuple[wire.WorkReading, str, list[str]]:
     """Also the diff, and remarks on what it does not show."""
     with _look(trail, ahead) as look:
         both = [each.partition("\0\0") for each in look.output("--numstat", "-z", "--patch", "--unified=3")]
@@ -43,13 +43,13 @@ def read_diff(trail: wire.Trail, ahead: float = 0) -> tuple[wire.Reading, str, l
 
 
 @contextmanager
-def _look(trail: wire.Trail, ahead: float) -> Iterator["_Look"]:
+def _look(trail: wire.WorkTrail, ahead: float) -> Iterator["_Look"]:
     with tempfile.TemporaryDirectory(prefix="maiterm-index-") as scratch:
         yield _Look(trail.copy(), Path(scratch, "index"), ahead if abs(ahead) > _SAME_CLOCK_SECONDS else 0)
 
 
 class _Look:
-    def __init__(self, trail: wire.Trail, index: Path, ahead: float) -> None:
+    def __init__(self, trail: wire.WorkTrail, index: Path, ahead: float) -> None:
         self.trail, self.index, self.ahead = trail, index, ahead
         self.remarks: list[str] = []
         self.branch = ""
@@ -163,13 +163,13 @@ class _Look:
     def output(self, *options: str) -> list[str]:
         return [self._run(*_DIFF, *options, *each, "--") for each in self.ranges]
 
-    def reading(self, numstats: list[str]) -> wire.Reading:
+    def reading(self, numstats: list[str]) -> wire.WorkReading:
         counts = list(_counts("".join(numstats)))
         files = list(dict.fromkeys(path for path, _, _ in counts))
         commits = [commit for span in reversed(self.spans) for commit in self._commits(*span)]
         trail = self.trail | {"loose": self.loose[:LISTED], "ended": self.trail["until"] is not None}
         return {
-            "trail": wire.Trail(**trail),
+            "trail": wire.WorkTrail(**trail),
             "branch": self.branch,
             "commits": commits[:LISTED],
             "commit_count": len(commits),

@@ -30,7 +30,7 @@ async def run_condition(
     script: str,
     folder: str,
     timeout_seconds: int,
-    given: wire.Given,
+    given: wire.ConditionInput,
     launched_with: Mapping[str, str] = {},
 ) -> Outcome:
     """`launched_with` is the waiting agent's environment, which is the last place to look for a variable."""
