@@ -16,6 +16,8 @@ from maiterm.host.tabs import Tab
 
 # After a reboot or a night's sleep many come due at once, and an agent's start takes a core for seconds.
 STAGGER_SECONDS = 2
+# Agents that start closer than this also finish closer than their merges and their successors' starts can follow.
+LEAST_STAGGER_SECONDS = 1
 # Each check of a held restart may start a login shell, so they thin out.
 FIRST_HELD_SECONDS, LONGEST_HELD_SECONDS = 1.0, 30.0
 OFFLINE_SECONDS = 0.5
@@ -59,14 +61,15 @@ class Launches:
         finish together too, and a shift stays in step all night.
         """
         ahead, own = self._last_start, asyncio.Event()
-        self._last_start = own
+        self._last_start, loop, began = own, asyncio.get_running_loop(), 0.0
         try:
             if ahead:
                 await ahead.wait()
-            asyncio.get_running_loop().call_later(STAGGER_SECONDS, own.set)
+            began = loop.time()
+            loop.call_at(began + STAGGER_SECONDS, own.set)
             await self.see_through(row)
         finally:
-            own.set()
+            loop.call_at(began + LEAST_STAGGER_SECONDS, own.set)
 
     async def see_through(self, row: wire.LaunchRow) -> None:
         told, pause = "", FIRST_HELD_SECONDS

@@ -10,7 +10,7 @@ from pathlib import Path
 from maiterm.common import worktree_names
 from maiterm.common.errors import Refused
 from maiterm.host.git import worktrees
-from maiterm.host.git.running import GitFailed, attempt, commit_of, git, holds, paths, top_of
+from maiterm.host.git.running import GitFailed, attempt, commit_of, git, git_folder_of, holds, paths, top_of
 
 _MARKER = "^(<{7}|>{7}) "
 _bench_lock = threading.RLock()  # a cancelled job's git runs on in its thread
@@ -112,9 +112,10 @@ class Bench:
             if conflicts := paths(self.path, "diff", "-z", "--name-only", "--diff-filter=U"):
                 return conflicts
             raise GitFailed("git_failed", "git could not merge it, and names no conflict.")
+        if not look_for_markers:
+            return []
         touched = paths(self.path, "diff", "-z", "--name-only", "--no-textconv", f"-G{_MARKER}", tip, "HEAD")
-        marked = (name for name in touched if holds(self.path, "grep", "-qE", _MARKER, "HEAD", "--", name))
-        return list(marked) if look_for_markers else []
+        return [name for name in touched if holds(self.path, "grep", "-qE", _MARKER, "HEAD", "--", name)]
 
     def remove(self) -> None:
         with _bench_lock, suppress(GitFailed):
@@ -161,7 +162,7 @@ def identity(folder: Path) -> list[str]:
 
 
 def _mark(path: Path) -> Path:
-    return Path(git(path, "rev-parse", "--absolute-git-dir"), _SET_UP)
+    return git_folder_of(path) / _SET_UP
 
 
 def _untracked(path: Path) -> list[str]:

@@ -91,6 +91,11 @@ def commit_of(folder: Path, revision: str) -> str:
     return attempt(folder, "rev-parse", "--quiet", "--verify", f"{revision}^{{commit}}").stdout.strip()
 
 
+def git_folder_of(folder: Path) -> Path:
+    """A worktree has its own."""
+    return Path(git(folder, "rev-parse", "--absolute-git-dir"))
+
+
 def top_of(folder: Path) -> Path:
     found = attempt(folder, "rev-parse", "--show-toplevel", expected=(0, 128))
     if "not a git repository" in found.stderr:

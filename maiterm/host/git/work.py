@@ -8,7 +8,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from maiterm.common import diffs, wire, worktree_names
@@ -69,6 +69,10 @@ class _Look:
         if present:
             self._add_uncommitted()
 
+    @cached_property
+    def _git_folder(self) -> Path:
+        return running.git_folder_of(self.top)
+
     def _has(self, name: str) -> bool:
         return bool(self._commit_of(name)) or holds(self.top, "rev-parse", "--quiet", "--verify", f"{name}^{{tree}}")
 
@@ -98,7 +102,7 @@ class _Look:
     def _last_moved(self, second: int) -> float:
         """The reflog has whole seconds, but its file says more exactly when the newest entry was made."""
         with suppress(OSError):
-            written = (self.top / git(self.top, "rev-parse", "--git-path", "logs/HEAD")).stat().st_mtime
+            written = (self._git_folder / "logs/HEAD").stat().st_mtime
             return written if written < second + 2 else second
         return second
 
@@ -125,7 +129,7 @@ class _Look:
             return
         # Untracked files show in a diff once an index names them, so a copy of the index is made to.
         with suppress(FileNotFoundError):
-            shutil.copy2(self.top / git(self.top, "rev-parse", "--git-path", "index"), self.index)
+            shutil.copy2(self._git_folder / "index", self.index)
         self._run("add", "--all", "--intent-to-add", "--ignore-errors", expected=(0, 1))
         now = self._head_at(None)
         changed = [path for path in self._run(*_DIFF, "--no-renames", "--name-only", "-z", now).split("\0") if path]

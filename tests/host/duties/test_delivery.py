@@ -315,6 +315,14 @@ async def test_new_agents_start_one_after_the_other(stage, monkeypatch):
     assert heard == [("launch.claim", 2), ("launch.done", 2), ("launch.claim", 3), ("launch.done", 3)]
 
 
+async def test_a_new_agent_that_is_up_at_once_still_holds_the_next_for_a_while(stage, monkeypatch):
+    for name in ("STAGGER_SECONDS", "LEAST_STAGGER_SECONDS"):
+        monkeypatch.setattr(launches, name, 3)
+    await start_two(stage, first_is_slow=False)
+    first, second = (stage.host.tabs.get(tab).turn.launched_at for tab in (2, 3))
+    assert second - first > 2
+
+
 async def test_a_new_agent_that_does_not_come_up_holds_the_next_only_for_a_while(stage, monkeypatch):
     monkeypatch.setattr(launches, "STAGGER_SECONDS", 0.1)
     assert ("launch.done", 2) not in await start_two(stage, first_is_slow=True)

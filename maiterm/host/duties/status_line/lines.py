@@ -168,7 +168,8 @@ class Lines:
 
 def _shows(event: changes.Event) -> bool:
     """Working agents edit tasks and change state all day, and the line fetches neither."""
-    return bool(event.get("tab")) and event["kind"] != "task" and event["action"] not in ("reported", "read")
+    routine = event["kind"] in ("task", "shift") or event["action"] in ("reported", "read")
+    return bool(event.get("tab")) and not routine
 
 
 def _fetch(client: Client, tab_id: int) -> tuple[Row, list[Row]]:
