@@ -50,18 +50,23 @@ class HostConsumer(WokenSocket):
         return {wakeups.host_topic(self.host.pk, name) for name in ("", *link.section_names())}
 
     async def woken(self, topics: set[str]) -> None:
+        """It rests as long as it read, or each report of a backlog would wait for the read that the last one woke."""
         async with self.turn:
-            if not self.connection:
-                return
-            named = [name for name in link.section_names() if wakeups.host_topic(self.host.pk, name) in topics]
-            only = named if self.sent and len(named) == len(topics) else []
-            if (sections := await in_thread(self._read_sections, only)) is None:
-                await self.close(CLOSE_REPLACED)
-                return
-            for name, rows in sections.items():
-                if rows != self.sent.get(name):
-                    await self.send(json.dumps({"section": name, "now": time.time(), "rows": rows}))
-            self.sent |= sections
+            began = time.monotonic()
+            if self.connection:
+                await self._send_sections(topics)
+        await asyncio.sleep(time.monotonic() - began)
+
+    async def _send_sections(self, topics: set[str]) -> None:
+        named = [name for name in link.section_names() if wakeups.host_topic(self.host.pk, name) in topics]
+        only = named if self.sent and len(named) == len(topics) else []
+        if (sections := await in_thread(self._read_sections, only)) is None:
+            await self.close(CLOSE_REPLACED)
+            return
+        for name, rows in sections.items():
+            if rows != self.sent.get(name):
+                await self.send(json.dumps({"section": name, "now": time.time(), "rows": rows}))
+        self.sent |= sections
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from maiterm.common import wire
 from maiterm.core import access, wakeups
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.changes import changing
@@ -21,6 +22,7 @@ State = Message.State
 TAB_CLOSED = "Its tab was closed."
 # Unlike a dismissal, this lets the same alert be raised again.
 NO_ALERT = {"alert": "", "alert_at": None}
+_HOSTS_OWN_WORDS = frozenset({"hold", "hold_detail"})  # no offer depends on them
 
 
 def queue_message(
@@ -162,4 +164,7 @@ def _announce(message: Message, actor: Actor, action: str, changed: Collection[s
         standing = {"state": message.state, "hold": message.hold, "message_kind": message.kind}
         log.record("message", message.pk, action, tab=message.tab_id, **standing)
         signals.message_changed.send(Message, message=message, actor=actor, changed=set(changed))
-        wakeups.wake_host(message.tab.host_id)
+        if not changed:  # a new one may come with an Active task or a restart
+            wakeups.wake_host(message.tab.host_id)
+        elif not _HOSTS_OWN_WORDS.issuperset(changed):
+            wakeups.wake_host(message.tab.host_id, wire.MESSAGES.name)
