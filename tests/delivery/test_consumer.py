@@ -1,10 +1,12 @@
 import pytest
 
 from maiterm.common.protocol import CLOSE_REPLACED, HOST_PATH
+from maiterm.core import wakeups
 from maiterm.core.actions.tokens import issue_host_token
 from maiterm.core.actors import SYSTEM
 from maiterm.core.database import in_thread
 from maiterm.core.models import Host
+from maiterm.delivery import link
 from tests.support.sockets import PATIENCE, admits, opened
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -62,3 +64,16 @@ async def test_a_newer_socket_replaces_the_older_one(token):
 
 async def test_only_a_host_token_is_admitted(api):
     assert not await admits(HOST_PATH, token=api.secret)
+
+
+@pytest.mark.parametrize(
+    ("request_name", "said", "read_again"),
+    [("message.held", {"reason": "busy"}, set()), ("message.claim", {"attempt": 1}, {"messages"})],
+)
+def test_a_message_on_its_way_has_only_what_it_can_change_read_again(
+    host, queue, monkeypatch, request_name, said, read_again
+):
+    message, woken = queue(), set()
+    monkeypatch.setattr(wakeups, "wake_host", lambda host_id, section="": woken.add(section))
+    link.answer(host, request_name, {"id": message.pk, **said})
+    assert woken == read_again
