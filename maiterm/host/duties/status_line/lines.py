@@ -168,8 +168,9 @@ class Lines:
 
 def _shows(event: changes.Event) -> bool:
     """Working agents edit tasks and change state all day, and the line fetches neither."""
-    routine = event["kind"] in ("task", "shift") or event["action"] in ("reported", "read")
-    return bool(event.get("tab")) and not routine
+    if not event.get("tab"):
+        return False
+    return event["kind"] not in ("task", "shift") and event["action"] not in ("reported", "read")
 
 
 def _fetch(client: Client, tab_id: int) -> tuple[Row, list[Row]]:
