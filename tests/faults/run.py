@@ -24,6 +24,7 @@ STUCK_SECONDS = 180
 EXIT_SECONDS = 60
 DELIVERIES_IN_A_MINUTE = 40
 STALLERS = 2
+CRASHED_JOB = "failed, and starts again"
 DELIVERIES_TO_A_TASK = 25  # so that the shift lasts about as long as the run
 
 
@@ -157,6 +158,8 @@ class Run:
         self._wait(lambda: not self.setup.machine.tmux("list-sessions", check=False), "the terminals to close")
         self.setup.shut_down()
         self.record.left_behind = family.survivors(EXIT_SECONDS)
+        for log in self.setup.machine.home.path.rglob("*.log"):
+            self.record.surprises += [line for line in log.read_text().splitlines() if CRASHED_JOB in line]
 
     def _wait(self, condition, what):
         """Being stuck is a finding, and the run goes on to be judged."""

@@ -88,7 +88,8 @@ async def machine(tmp_path, monkeypatch):
 
 async def test_one_subscription_serves_all_tabs_and_a_change_costs_only_its_own(machine):
     machine.rows[7] = row(questions=1)
-    for kind, action, tab in [("task", "updated", 1), ("tab", "reported", 2), ("question", "asked", 99)]:
+    unshown = [("task", "updated", 1), ("tab", "reported", 2), ("shift", "merging", 3), ("question", "asked", 99)]
+    for kind, action, tab in unshown:
         machine.events.put_nowait({"kind": kind, "action": action, "tab": tab})
     machine.events.put_nowait({"kind": "question", "action": "asked", "tab": 7})
 
