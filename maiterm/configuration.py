@@ -20,7 +20,8 @@ def database(url: str, home: Home) -> dict[str, Any]:
                 # A deferred transaction that reads and then writes fails at once when another has written since.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                # Each thread has a page cache of its own, and any other's write empties it, so it is kept to 512 kB.
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-512",
             },
         }
     try:

@@ -9,13 +9,14 @@ from django.db import DatabaseError
 from maiterm.common.environment import use_own_settings
 from maiterm.common.errors import Refused
 from maiterm.core.database import as_refusal
-from maiterm.embedded.memory import collect_seldom, import_drf_without_extras
+from maiterm.embedded.memory import collect_seldom, import_drf_without_extras, share_one_heap
 
 
 def main() -> None:
     use_own_settings()
     os.umask(0o077)
     collect_seldom()
+    share_one_heap()
     import_drf_without_extras()
     try:
         execute_from_command_line(["manage.py", *sys.argv[1:]])

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import psutil
 
 _SLACK_BYTES = 2_000_000
+_M_ARENA_MAX = -8
 _libc = ctypes.CDLL(None)
 
 
@@ -34,6 +35,12 @@ def import_drf_without_extras() -> None:
 def collect_seldom() -> None:
     """At the default of 700, collections that find nothing take a good part of a start, and of a busy server's time."""
     gc.set_threshold(20_000)
+
+
+def share_one_heap() -> None:
+    """glibc would give each thread its own, with its own slack, though Python's threads take turns anyway."""
+    if set_option := getattr(_libc, "mallopt", None):
+        set_option(_M_ARENA_MAX, 1)
 
 
 def give_back(generation: int = 2) -> None:
