@@ -13,6 +13,7 @@ from maiterm.host.git import work
 
 _LOOK_SECONDS = 1
 _AT_ONCE = 2
+_ANSWER_SECONDS = 30
 _UNDER_WAY = (AgentState.STARTING, AgentState.BUSY)
 
 
@@ -50,16 +51,17 @@ async def _follow(host: Host, row: wire.WorkRow, turns: asyncio.Semaphore) -> No
         folder, since = (tab.record.working_folder, tab.agent_since) if tab else (trail["folder"], 0)
         if not seen or folder != seen[0] or (since != seen[1] and not (tab and tab.agent in _UNDER_WAY)):
             seen, trail["folder"] = (folder, since), folder
-            try:
-                async with turns:
+            async with turns:
+                try:
                     reading = await asyncio.to_thread(work.read, trail, _ahead(host))
-            except Refused as refusal:
-                news = report(problem="" if refusal.code == "no_repository" else refusal.message)
-            except OSError as error:
-                news = report(problem=f"Cannot read {folder}: {error.strerror}.")
-            else:
-                trail, news = reading["trail"].copy(), report(reading=reading)
-            if news.args != told:
-                told = news.args
-                host.link.report(news)
+                except Refused as refusal:
+                    news = report(problem="" if refusal.code == "no_repository" else refusal.message)
+                except OSError as error:
+                    news = report(problem=f"Cannot read {folder}: {error.strerror}.")
+                else:
+                    trail, news = reading["trail"].copy(), report(reading=reading)
+                if news.args != told:
+                    told = news.args
+                    # Reports go in order, and a new host reads every task. A stall must not queue behind them all.
+                    await host.link.report_and_wait(news, seconds=_ANSWER_SECONDS)
         await asyncio.sleep(_LOOK_SECONDS)
