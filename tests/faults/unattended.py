@@ -42,12 +42,15 @@ class Staller:
         self.client.request("PATCH", f"tasks/{task['id']}/", {"lane": "done"})
 
     def _wait(self, mark, message, enough):
+        """The time runs from the stop. Faults can hold the message for minutes, and the next would cut in."""
         deadline, missing = time.monotonic() + RECOVERY_SECONDS, 0
         while time.monotonic() < deadline:
             time.sleep(1)
             prompts = self.tab.transcript.entries("prompt")
             stop = next((each for each in prompts if mark in each["text"]), None)
             if not stop:
+                if not enough.is_set():
+                    deadline = time.monotonic() + RECOVERY_SECONDS
                 row = self.client.get(f"messages/{message}/")
                 missing = missing + 1 if row["state"] == "unconfirmed" and not row["in_box"] else 0
                 if missing == LOOKS_UNTIL_LOST:
