@@ -58,7 +58,8 @@ class Listener:
     """
 
     def __init__(self, topics: Iterable[str], *, lag: float = 0) -> None:
-        self.topics, self.lag = {TIMER, *topics}, lag
+        self.topics = {TIMER, *topics}
+        self.lag = lag
         self._woken: set[str] = set()
         self._event = asyncio.Event()
         self.relay = _running_relay()
