@@ -10,10 +10,10 @@ from maiterm.common.protocol import AgentState
 from maiterm.host.answers import Answers
 from maiterm.host.daemon import Host
 from maiterm.host.git import work
+from maiterm.host.link import SPOOL_SECONDS
 
 _LOOK_SECONDS = 1
 _AT_ONCE = 2
-_ANSWER_SECONDS = 30
 _UNDER_WAY = (AgentState.STARTING, AgentState.BUSY)
 
 
@@ -63,5 +63,5 @@ async def _follow(host: Host, row: wire.WorkRow, turns: asyncio.Semaphore) -> No
                 if news.args != told:
                     told = news.args
                     # Reports go in order, and a new host reads every task. A stall must not queue behind them all.
-                    await host.link.report_and_wait(news, seconds=_ANSWER_SECONDS)
+                    await host.link.report_and_wait(news, seconds=SPOOL_SECONDS)
         await asyncio.sleep(_LOOK_SECONDS)
