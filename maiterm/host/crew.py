@@ -8,6 +8,7 @@ from typing import Any
 logger = logging.getLogger(__name__)
 
 PAUSE_SECONDS = 1
+CRASHED = "failed, and starts again"
 
 Job = Callable[[], Coroutine[Any, Any, None]]
 
@@ -41,7 +42,7 @@ async def keep_trying(name: str, job: Job) -> None:
         try:
             return await run_apart(job)
         except Exception:
-            logger.exception("The host's job %s failed, and starts again.", name)
+            logger.exception("The host's job %s %s.", name, CRASHED)
         await asyncio.sleep(PAUSE_SECONDS)
 
 

@@ -69,7 +69,7 @@ class Driver:
         mark = message_mark()
         task = self.add_task(f"{mark} {self.pause()} do:say")
         turn, deadline = self.follow_up("do:slow 2 do:permission 5"), time.monotonic() + TURN_SECONDS
-        while turn.encode() not in self.tab.transcript.path.read_bytes() and time.monotonic() < deadline:
+        while not self.tab.transcript.prompts(turn) and time.monotonic() < deadline:
             time.sleep(0.3)
         time.sleep(self.random.uniform(0, 2))
         reply = self.client.post(f"tasks/{task}/start/")

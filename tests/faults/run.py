@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from random import Random
 from threading import Event
 
+from maiterm.host import crew
 from tests.faults import family
 from tests.faults.client import Client
 from tests.faults.driver import Driver
@@ -24,7 +25,6 @@ STUCK_SECONDS = 180
 EXIT_SECONDS = 60
 DELIVERIES_IN_A_MINUTE = 40
 STALLERS = 2
-CRASHED_JOB = "failed, and starts again"
 DELIVERIES_TO_A_TASK = 25  # so that the shift lasts about as long as the run
 
 
@@ -159,7 +159,7 @@ class Run:
         self.setup.shut_down()
         self.record.left_behind = family.survivors(EXIT_SECONDS)
         for log in self.setup.machine.home.path.rglob("*.log"):
-            self.record.surprises += [line for line in log.read_text().splitlines() if CRASHED_JOB in line]
+            self.record.surprises += [line for line in log.read_text().splitlines() if crew.CRASHED in line]
 
     def _wait(self, condition, what):
         """Being stuck is a finding, and the run goes on to be judged."""
