@@ -154,7 +154,8 @@ def test_an_agents_list_never_counts_or_loads_the_project(agent):
     with connection.execute_wrapper(lambda execute, sql, *rest: queries.append(sql) or execute(sql, *rest)):
         agent.ids()
         agent.ids(ready=True)
-    scans = [sql for sql in queries if re.search(r'FROM "?tasks_app_task\b(?! WHERE id = | task JOIN)', sql)]
+    by_id = r"( task JOIN core_tab tab ON tab.id = task.tab_id)?\s+WHERE (task\.)?id = edge\."
+    scans = [sql for sql in queries if re.search(rf'FROM "?tasks_app_task\b(?!{by_id})', sql)]
     assert scans
     assert all("LIMIT 101" in sql and "COUNT" not in sql for sql in scans)
 
