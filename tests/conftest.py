@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 import time_machine
+from channels.layers import channel_layers
 from django.core.cache import cache
 from hypothesis import HealthCheck, settings
 
@@ -26,6 +27,12 @@ def pytest_configure():
 @pytest.fixture(autouse=True)
 def _no_failed_sign_ins():
     cache.clear()
+
+
+@pytest.fixture(autouse=True)
+def _own_channel_layer():
+    """Each test has its own event loop, and the Redis layer keeps locks that belong to the one that last received."""
+    channel_layers.backends.clear()
 
 
 @pytest.fixture
