@@ -13,6 +13,8 @@ _ID = re.compile(r"#?([0-9]{1,19})")
 
 def printable(text: str) -> str:
     """Text that a terminal shows and does not obey. Tabs and newlines stay."""
+    if text.replace("\n", "").isprintable():  # as most is, and this is many times quicker to find out
+        return text
     return _CONTROLS.sub("", _LINE_BREAKS.sub("\n", text))
 
 

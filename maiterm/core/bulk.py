@@ -7,6 +7,8 @@ from typing import Any
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import BooleanField, CharField, Field, IntegerField, TextField
 
+from maiterm.core.statements import execute
+
 BATCH = 2000
 _STORED_AS_THEY_ARE = (BooleanField, CharField, IntegerField, TextField)
 
@@ -44,10 +46,10 @@ def _for_each(
             for index, field in converted:
                 if row[index] is not None:
                     row[index] = field.get_db_prep_save(row[index], database)
-        with database.cursor() as cursor:
-            if len(batch) == 1:  # for several, PostgreSQL's driver sets up a pipeline
-                cursor.execute(statement, batch[0])
-            else:
+        if len(batch) == 1:  # for several, PostgreSQL's driver sets up a pipeline
+            execute(database, statement, batch[0])
+        else:
+            with database.cursor() as cursor:
                 cursor.executemany(statement, batch)
         count += len(batch)
         yield count

@@ -19,6 +19,7 @@ from maiterm.core.actors import Actor
 from maiterm.core.bulk import insert_rows
 from maiterm.core.models import Change, Counter
 from maiterm.core.prepared import prepared
+from maiterm.core.statements import execute
 
 _ENTRY_FIELDS = [field for field in Change._meta.concrete_fields if not field.primary_key]
 
@@ -97,6 +98,5 @@ def _append(counter: Counter, entries: list[Change]) -> None:
     # Every write ends here, under the lock, where the ORM would cost more than both statements.
     rows = ([getattr(entry, field.attname) for field in _ENTRY_FIELDS] for entry in entries)
     list(insert_rows(connection, _ENTRY_FIELDS, rows))
-    with connection.cursor() as statement:
-        statement.execute('UPDATE core_counter SET "cursor" = %s WHERE id = %s', [entries[-1].cursor, counter.pk])
+    execute(connection, 'UPDATE core_counter SET "cursor" = %s WHERE id = %s', [entries[-1].cursor, counter.pk])
     wakeups.wake(wakeups.log_topic(counter.pk))

@@ -4,17 +4,25 @@ Building a queryset and compiling its SQL costs several times what an indexed re
 what runs on every tool call, at each step of a delivery, or on a timer.
 """
 
-import copy
 import functools
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, QuerySet
+from django.db.models import Expression, Field, QuerySet, prefetch_related_objects
+from django.db.models.query import (
+    FlatValuesListIterable,
+    NamedValuesListIterable,
+    ValuesIterable,
+    ValuesListIterable,
+    get_related_populators,
+)
+from django.db.models.utils import create_namedtuple_class
 
 from maiterm.common.limits import LARGEST_ID
+from maiterm.core.statements import select
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -68,37 +76,44 @@ class _Slot(Expression):
 
 class _Compiled:
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
-        self._queryset = queryset
         self._compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._parameters = self._compiler.as_sql()
         self._converters = self._compiler.get_converters([column for column, *_ in self._compiler.select])
+        self._shaped = _shaper(queryset, self._compiler)
+        self._prefetched = queryset._prefetch_related_lookups  # type: ignore[attr-defined]
 
     def rows(self, values: list[Any]) -> list[Any]:
-        """Django runs the query and makes the rows as ever. It is only handed a compiler that has the SQL ready."""
         database = connections[DEFAULT_DB_ALIAS]
         values = [database.ops.adapt_datetimefield_value(v) if isinstance(v, datetime) else v for v in values]
         parameters = [values[each.index] if isinstance(each, _Slot) else each for each in self._parameters]
-        compiler: Any = copy.copy(self._compiler)
-        compiler.connection, compiler.as_sql = database, lambda: (self._sql, parameters)
-        compiler.get_converters = lambda columns: self._converters
-        queryset: Any = self._queryset.all()
-        queryset.query.get_compiler = lambda *_, **__: compiler
-        with _keeping_plans(database):
-            return list(queryset)
+        found = select(database, self._sql, parameters)
+        converted = self._compiler.apply_converters(found, self._converters) if self._converters else found
+        rows = list(map(self._shaped, converted))
+        prefetch_related_objects(rows, *self._prefetched)
+        return rows
 
 
-@contextmanager
-def _keeping_plans(database: Any) -> Iterator[None]:
-    """PostgreSQL takes longer to plan these than to run them. It can keep a plan if it is sent the values apart."""
-    if database.vendor != "postgresql":
-        yield
-        return
-    from django.db.backends.postgresql.base import ServerBindingCursor  # the driver is not loaded on SQLite
+def _shaper(queryset: Any, compiler: Any) -> Callable[[Sequence[Any]], Any]:
+    """What makes the queryset's kind of row from the database's."""
+    if queryset._iterable_class is FlatValuesListIterable:
+        return itemgetter(0)
+    if queryset._iterable_class is ValuesListIterable:
+        return tuple
+    names = [alias or column.target.attname for column, _, alias in compiler.select]
+    if queryset._iterable_class is ValuesIterable:
+        return lambda row: dict(zip(names, row, strict=True))
+    if queryset._iterable_class is NamedValuesListIterable:
+        return create_namedtuple_class(*names)._make
+    own = compiler.klass_info["select_fields"]
+    fields, columns = [compiler.select[index][0].target.attname for index in own], slice(own[0], own[-1] + 1)
+    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
 
-    database.ensure_connection()
-    driver = database.connection
-    usual, driver.cursor_factory = driver.cursor_factory, ServerBindingCursor
-    try:
-        yield
-    finally:
-        driver.cursor_factory = usual
+    def model(row: Sequence[Any]) -> Any:
+        made = queryset.model.from_db(DEFAULT_DB_ALIAS, fields, row[columns])
+        for each in related:
+            each.populate(row, made)
+        for name, index in compiler.annotation_col_map.items():
+            setattr(made, name, row[index])
+        return made
+
+    return model

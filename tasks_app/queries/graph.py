@@ -6,8 +6,9 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 
+from maiterm.core.statements import select
 from tasks_app.lanes import FINISHED, Lane
 
 # The ids are one value, so that a statement is parsed once however many there are.
@@ -144,6 +145,5 @@ def _shortest_loop(waiters: defaultdict[int, set[int]], task_id: int, prerequisi
 def _rows(sql: str, ids: Iterable[int]) -> list[tuple[Any, ...]]:
     if not (listed := ",".join(map(str, ids))):
         return []
-    with connection.cursor() as cursor:
-        cursor.execute(sql.format(among=_AMONG[connection.vendor]), [listed])
-        return list(cursor.fetchall())
+    database = connections[DEFAULT_DB_ALIAS]
+    return select(database, sql.format(among=_AMONG[database.vendor]), [listed])

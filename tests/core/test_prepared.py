@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 from maiterm.core.models import Tab
@@ -42,3 +43,31 @@ def test_it_is_built_once_and_reads_afresh(ids, django_assert_num_queries):
     assert after.created_at == Tab.objects.get(pk=ids[0]).created_at
     assert len(built) == 1
     assert with_id(2**70) == []
+
+
+SHAPES = {
+    "values": lambda tabs: tabs.values("name", "created_at", "host__name", later=F("pk") + 1),
+    "all values": lambda tabs: tabs.values(),
+    "tuples": lambda tabs: tabs.annotate(later=F("pk") + 1).values_list("later", "exempt", "created_at"),
+    "named": lambda tabs: tabs.values_list("name", "exempt", named=True),
+    "flat": lambda tabs: tabs.values_list("created_at", flat=True),
+    "a percent sign": lambda tabs: tabs.annotate(odd=F("pk") % 2).exclude(name__contains="%s").values_list("odd"),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_its_rows_have_the_shape_that_was_asked_for(ids, shape):
+    def query(some):
+        return SHAPES[shape](Tab.objects.filter(pk__in=some).order_by("pk"))
+
+    assert repr(prepared(query)(ids[:3])) == repr(list(query(ids[:3])))
+
+
+def test_its_models_come_with_what_was_asked_for(ids, django_assert_num_queries):
+    @prepared
+    def with_id(tab_id):
+        return Tab.objects.filter(pk=tab_id).defer("name").annotate(later=F("pk") + 1).prefetch_related("host")
+
+    [tab] = with_id(ids[0])
+    with django_assert_num_queries(0):
+        assert (tab.later, tab.host.pk, tab.get_deferred_fields()) == (ids[0] + 1, tab.host_id, {"name"})

@@ -17,6 +17,9 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
     _received = 0
     _refused = False
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs, parsePOSTFormSubmission=False)  # Django does that, where it is wanted
+
     def gotLength(self, length: int | None) -> None:
         super().gotLength(length)
         if length is not None and length > limits.REQUEST_BYTES:
