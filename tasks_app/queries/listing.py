@@ -1,6 +1,5 @@
 """Lists for agents. Each is one index scan that stops at its limit, however large the project is."""
 
-import heapq
 import itertools
 from typing import Any, NamedTuple
 
@@ -41,7 +40,7 @@ def listed(
         _ready(tab.project_id, ready_for, narrowed=narrowed, limit=offset + limit)
         for ready_for in ([tab.pk] if own else [tab.pk, Task.ANYONE])
     ]
-    return list(map(Row._make, itertools.islice(heapq.merge(*scans), offset, offset + limit)))
+    return list(map(Row._make, sorted(itertools.chain(*scans))[offset : offset + limit]))
 
 
 def in_flight_on(tab: Tab, limit: int) -> list[Row]:

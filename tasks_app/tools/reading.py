@@ -93,12 +93,11 @@ def _grouped(rows: list[Row], texts: list[str], names: dict[int, str], room: int
     groups: dict[int | None, list[str]] = {}
     shown = 0
     for row, text in zip(rows, texts, strict=False):
-        added = (
-            [text] if row.workstream_id in groups else [f"[{names.get(row.workstream_id or 0, Workstream.NONE)}]", text]
-        )
-        if (room := room - sum(len(line.encode()) + 1 for line in added)) < 0 and shown:
+        is_first = row.workstream_id not in groups
+        added = f"[{names.get(row.workstream_id or 0, Workstream.NONE)}]\n{text}" if is_first else text
+        if (room := room - len(added.encode()) - 1) < 0 and shown:
             break
-        groups.setdefault(row.workstream_id, []).extend(added)
+        groups.setdefault(row.workstream_id, []).append(added)
         shown += 1
     return [line for group in groups.values() for line in group], shown
 
