@@ -64,7 +64,7 @@ def main():
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all")
     parser.add_argument("--no-peers", dest="peers", action="store_false", help="leave out Backlog.md and Task Master")
-    parser.add_argument("--peer-samples", type=int, default=5, metavar="N", help="of each call to a peer (5)")
+    parser.add_argument("--peer-samples", type=int, default=5, metavar="N", help="of each call to Backlog.md (5)")
     parser.add_argument("--peer-seconds", type=int, default=30, metavar="N", help="given to a peer's writers (30)")
     parser.add_argument("--minutes", type=int, default=20, metavar="N", help="of the soak (20)")
     parser.add_argument("--night", choices=["real", "demo"], help="only that one of the two nights")

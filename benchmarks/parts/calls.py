@@ -14,6 +14,7 @@ from tests.support.recorded_calls import RECORDED
 
 SIZE, LARGE_SIZE = 10_000, 100_000
 ROUNDS, WARM_UP_ROUNDS = 200, 20
+ROUNDS_PER_FASTER_PEER = 5  # every ratio rests on its median, which a handful of samples moves by a third
 CALLS = {"ready": "list 100 ready", "create": "create one", "update": "update one"}
 OURS, LARGE, SDK = "maiterm", "maiterm at 100,000", "maiterm through the SDK"
 BARE = {"plain": "bare view", "kept": "bare view, connection kept"}
@@ -54,9 +55,11 @@ def _measure(quick, peers, peer_samples):
         one_round(quick)
     times.clear()
     for _ in range(peer_samples):
-        for _ in range(ROUNDS // peer_samples):
+        for number in range(ROUNDS // peer_samples):
             one_round(quick)
-        one_round(peers)
+            if number % ROUNDS_PER_FASTER_PEER == 0 and peers:
+                one_round({TaskMaster.name: peers[TaskMaster.name]})
+        one_round({Backlog.name: peers[Backlog.name]} if peers else {})
     return times
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import BooleanField, CharField, Field, IntegerField, TextField
+from django.db.models import BooleanField, CharField, Field, IntegerField, Model, TextField
 
-from maiterm.core.statements import execute
+from maiterm.core.statements import execute, select
 
 BATCH = 2000
 _STORED_AS_THEY_ARE = (BooleanField, CharField, IntegerField, TextField)
@@ -20,10 +21,16 @@ def insert_rows(
 
     `bulk_create` takes several times as long, all of it under the write lock, and stamps `auto_now` fields afresh.
     """
-    quote = database.ops.quote_name
-    table, columns = quote(fields[0].model._meta.db_table), ", ".join(quote(str(field.column)) for field in fields)
-    statement = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
-    return _for_each(database, statement, fields, rows)
+    return _for_each(database, _insertion(fields), fields, rows)
+
+
+def insert_one(row: Model) -> None:
+    """Store a new instance with the values that it has, and give it its id."""
+    database = connections[DEFAULT_DB_ALIAS]
+    fields = [field for field in row._meta.concrete_fields if not field.primary_key]
+    [values] = _as_stored(database, fields, [[getattr(row, field.attname) for field in fields]])
+    [(row.pk,)] = select(database, f"{_insertion(fields)} RETURNING id", values)
+    row._state.adding, row._state.db = False, database.alias
 
 
 def update_rows(
@@ -39,13 +46,8 @@ def update_rows(
 def _for_each(
     database: BaseDatabaseWrapper, statement: str, fields: Sequence[Field[Any, Any]], rows: Iterable[Sequence[Any]]
 ) -> Iterator[int]:
-    converted = [(index, field) for index, field in enumerate(fields) if not isinstance(field, _STORED_AS_THEY_ARE)]
     remaining, count = iter(rows), 0
-    while batch := [list(row) for row in islice(remaining, BATCH)]:
-        for row in batch:
-            for index, field in converted:
-                if row[index] is not None:
-                    row[index] = field.get_db_prep_save(row[index], database)
+    while batch := _as_stored(database, fields, islice(remaining, BATCH)):
         if len(batch) == 1:  # for several, PostgreSQL's driver sets up a pipeline
             execute(database, statement, batch[0])
         else:
@@ -53,3 +55,20 @@ def _for_each(
                 cursor.executemany(statement, batch)
         count += len(batch)
         yield count
+
+
+def _insertion(fields: Sequence[Field[Any, Any]]) -> str:
+    table, columns = fields[0].model._meta.db_table, ", ".join(f'"{field.column}"' for field in fields)
+    return f'INSERT INTO "{table}" ({columns}) VALUES ({", ".join(["%s"] * len(fields))})'
+
+
+def _as_stored(
+    database: BaseDatabaseWrapper, fields: Sequence[Field[Any, Any]], rows: Iterable[Sequence[Any]]
+) -> list[list[Any]]:
+    converted = [(index, field) for index, field in enumerate(fields) if not isinstance(field, _STORED_AS_THEY_ARE)]
+    stored = [list(row) for row in rows]
+    for row in stored:
+        for index, field in converted:
+            if row[index] is not None:
+                row[index] = field.get_db_prep_save(row[index], database)
+    return stored

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from maiterm.common.errors import Refused
 from maiterm.core.actors import Actor
-from maiterm.core.bulk import update_rows
+from maiterm.core.bulk import insert_one, update_rows
 from maiterm.core.changes import Log, changing
 from tasks_app import fields, signals
 from tasks_app.actions import work
@@ -95,7 +95,11 @@ class Batch:
         for task in tasks:
             task.created_at = task.updated_at = task.moved_at = self.now
             task.derive()
-        self._created.update(task.pk for task in self.take(Task.objects.bulk_create(tasks)))
+        if len(tasks) == 1:
+            insert_one(tasks[0])
+        else:
+            Task.objects.bulk_create(tasks)
+        self._created.update(task.pk for task in self.take(tasks))
 
     def forget(self, tasks: Iterable[Task]) -> None:
         """They are deleted."""
