@@ -17,7 +17,7 @@ from tests.support.installation import Installation
 
 ROUNDS, DETAIL_BYTES, SETTLE_SECONDS = 9, 64_000, 2
 SEARCHES = {"one match": "path 09876", "no match": "zeppelin", "a sixth match": "retry"}
-PAGES = {"Home": "/admin/", "the Board": "/admin/board/", "the Board, searched": "/admin/board/?search=09876"}
+PAGES = {"Home": "/admin/", "the Board": "/admin/board/", "the Board, searched": "/admin/board/?search=quokka"}
 AWKWARD = ("![", "[", "*a ", "[a](", "- a\n", "a|b\n-|-\n", "http://a.b ")
 
 
@@ -26,6 +26,10 @@ def run(folder, options):
         agents = [Agent(board.tab) for board in (small, large)]
         for what, words in SEARCHES.items():
             _compare(f"search, {what}", [partial(agent.call, "listTasks", search=words) for agent in agents])
+        for agent in agents:
+            agent.call("createTasks", tasks=[{"title": f"Feed quokka {number}"} for number in range(40)])
+        for what, more in {"40 matches": {}, "40 matches, ready": {"ready": True}}.items():
+            _compare(f"search, {what}", [partial(each.call, "listTasks", search="quokka", **more) for each in agents])
         browsers = [_signed_in(board.installation) for board in (small, large)]
         for what, path in PAGES.items():
             _compare(what, [partial(browser.request, "GET", path) for browser in browsers])

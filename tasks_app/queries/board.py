@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Length
 from django.utils import timezone
 
@@ -40,11 +40,22 @@ def in_lane(lane: str) -> Q:
 
 def matching(search: str) -> Q:
     """Every word and "quoted phrase" is in the title or the detail; or the search is the task's id."""
+    return _search(search)[0]
+
+
+def searched(tasks: QuerySet[Task], search: str) -> QuerySet[Task]:
+    """Those that match. Given a few ids and a project, SQLite would read the project, so it gets the ids alone."""
+    found, are_few = _search(search)
+    return Task.objects.filter(found, Exists(tasks.filter(pk=OuterRef("pk")))) if are_few else tasks.filter(found)
+
+
+def _search(search: str) -> tuple[Q, bool]:
+    """The filter, and whether the text index has narrowed it to a few ids."""
     terms = [fold(one_line(phrase or word)) for phrase, word in _TERM.findall(limits.NAME.check("search", search))]
-    found = text_index.candidates(terms)
+    found = candidates = text_index.candidates(terms)
     for term in terms:
         found &= Q(title__icontains=term) | Q(detail__icontains=term) | Q(folded__contains=term)
-    return found | Q(pk=task_id) if (task_id := parse_id(search)) else found
+    return found | Q(pk=task_id) if (task_id := parse_id(search)) else found, bool(candidates)
 
 
 def is_stale(task: Task, now: datetime) -> bool:
@@ -82,7 +93,7 @@ def filtered(
     view: str = "",
 ) -> QuerySet[Task]:
     """In the order of every list. `tab` is an id, or UNCLAIMED."""
-    wanted = matching(search)
+    wanted = Q()
     if project is not None:
         wanted &= Q(project_id=project)
     if lane:
@@ -95,7 +106,7 @@ def filtered(
     if tab != "":
         owned = Q(tab=None if tab == UNCLAIMED else tab)
         wanted &= owned | Q(tab=None) if or_unclaimed else owned
-    return tasks_for(user).filter(wanted).order_by(*ORDER)
+    return searched(tasks_for(user).filter(wanted), search).order_by(*ORDER)
 
 
 def after(tasks: QuerySet[Task], rank: int, task_id: int) -> QuerySet[Task]:

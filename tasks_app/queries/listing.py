@@ -10,7 +10,7 @@ from maiterm.core.prepared import prepared
 from tasks_app import lanes
 from tasks_app.inputs import clean_workstream
 from tasks_app.models import Task
-from tasks_app.queries.board import IN_FLIGHT, ORDER, in_lane, matching
+from tasks_app.queries.board import IN_FLIGHT, ORDER, in_lane, searched
 from tasks_app.queries.rows import workstream_named
 
 
@@ -31,13 +31,15 @@ class Row(NamedTuple):
 def listed(
     tab: Tab, *, own: bool, ready: bool, lane: str, workstream: str, search: str, offset: int, limit: int
 ) -> list[Row]:
-    narrowed = _narrowed(tab, workstream) & matching(search) & (in_lane(lane) if lane else Q())
+    narrowed = _narrowed(tab, workstream) & (in_lane(lane) if lane else Q())
     if not ready:
         scope = Q(tab_id=tab.pk) if own else Q(project_id=tab.project_id, archived=False)
-        return _rows(Task.objects.filter(scope & narrowed), offset, offset + limit)
+        return _rows(searched(Task.objects.filter(scope & narrowed), search), offset, offset + limit)
     # One scan for the tab's rows and one for the unclaimed, merged here: with an OR, the database would sort them all.
     scans = [
-        _ready(tab.project_id, ready_for, narrowed=narrowed, limit=offset + limit)
+        _rows(searched(_ready_tasks(tab.project_id, ready_for, narrowed), search), 0, offset + limit)
+        if search
+        else _ready(tab.project_id, ready_for, narrowed=narrowed, limit=offset + limit)
         for ready_for in ([tab.pk] if own else [tab.pk, Task.ANYONE])
     ]
     return list(map(Row._make, sorted(itertools.chain(*scans))[offset : offset + limit]))
@@ -72,7 +74,11 @@ def _narrowed(tab: Tab, workstream: str) -> Q:
 
 @prepared
 def _ready(project_id: int, ready_for: int, *, narrowed: Q, limit: int) -> QuerySet[Task, tuple[Any, ...]]:
-    return _columns(Task.objects.filter(narrowed, project_id=project_id, ready_for=ready_for))[:limit]
+    return _columns(_ready_tasks(project_id, ready_for, narrowed))[:limit]
+
+
+def _ready_tasks(project_id: int, ready_for: int, narrowed: Q) -> QuerySet[Task]:
+    return Task.objects.filter(narrowed, project_id=project_id, ready_for=ready_for)
 
 
 def _columns(tasks: QuerySet[Task]) -> QuerySet[Task, tuple[Any, ...]]:

@@ -3,6 +3,7 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from tasks_app import text_index
 from tasks_app.models import Task
@@ -58,3 +59,17 @@ def test_the_index_is_made_again_once_a_migration_has_dropped_its_upkeep(agent):
         cursor.execute(text_index._IS_WHOLE[connection.vendor])
         assert cursor.fetchone()
     assert agent.ids(search="press") == [task]
+
+
+@pytest.mark.parametrize("asked", [{}, {"ready": True}, {"status": "todo"}, {"scope": "tab"}])
+def test_a_search_with_a_few_matches_reads_no_other_task(agent, asked):
+    found = agent.create(*(f"Feed quokka {number}" for number in range(20)))
+    agent.add("Oil the press")
+    with CaptureQueriesContext(connection) as queries:
+        assert agent.ids(search="quokka", **asked) == found
+    if connection.vendor == "sqlite":  # PostgreSQL's planner goes by its statistics
+        searches = [query["sql"] for query in queries if "%quokka%" in query["sql"]]
+        plans = [step for sql in searches for *_, step in connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}")]
+        reads = [step for step in plans if step.startswith(("SCAN", "SEARCH"))]
+        assert reads
+        assert [step for step in reads if "rowid=?" not in step] == []
