@@ -6,6 +6,7 @@ A host of the last release must still be understood, so a new argument needs a d
 # mypy: disable-error-code="empty-body"
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # before Python 3.12, pydantic cannot read the standard one
@@ -306,6 +307,19 @@ def work_read(*, task: int, step: int, reading: WorkReading | None = None, probl
 # Shifts
 
 ShiftOutcome = Literal["ok", "unchanged", "merged", "bounced", "waiting", "error"]
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """What the host reports of a shift's job."""
+
+    outcome: ShiftOutcome
+    detail: str = ""
+    output: str = ""
+    sha: str = ""
+    commits: int = 0
+    turns: int | None = None
+    tokens: int | None = None
 
 
 class ShiftSettings(TypedDict):

@@ -5,12 +5,13 @@ import os
 from asyncio import to_thread
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from maiterm.common import wire, worktree_names
 from maiterm.common.errors import Refused
 from maiterm.common.protocol import AgentState
+from maiterm.common.wire import JobResult
 from maiterm.host import conversations, recipes
 from maiterm.host.daemon import Host
 from maiterm.host.git import merging, worktrees
@@ -21,17 +22,6 @@ from maiterm.host.scripts.runner import Result, Runner
 CHECKOUT_VARIABLE = "MAITERM_MAIN_CHECKOUT"
 _LOOK_SECONDS = 5
 _FILES_NAMED = 20
-
-
-@dataclass(frozen=True)
-class JobResult:
-    outcome: wire.ShiftOutcome
-    detail: str = ""
-    output: str = ""
-    sha: str = ""
-    commits: int = 0
-    turns: int | None = None
-    tokens: int | None = None
 
 
 class CommandFailed(Exception):

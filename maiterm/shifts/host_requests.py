@@ -102,7 +102,7 @@ def done(
     turns: int | None = None,
     tokens: int | None = None,
 ) -> None:
-    result = landing.Result(outcome, shorten(detail, 1200), printable(output), sha, commits, turns, tokens)
+    result = wire.JobResult(outcome, shorten(detail, 1200), printable(output), sha, commits, turns, tokens)
     if assignment is None:
         landing.report_begun(shift=_shift_on(host, shift), result=result)
     else:

@@ -13,6 +13,8 @@ ERASE = "\x15"
 LETTERS = "abcdefghijk"  # none of them answers a dialog
 # Text that has sat in the box untouched for this long is a message that the host gave up on.
 STRANDED_SECONDS = 6
+# On a busy machine the phone needs several seconds to see a card and answer it, and each should win some races.
+CARD_SECONDS = 14
 
 
 class Human:
@@ -51,7 +53,9 @@ class Human:
     def _act(self, *, may_draft):
         if dialog := self._dialog:
             has_a_card = "`" in dialog["text"]
-            self._watch(self.random.uniform(0.1, 4 if has_a_card else 1.5))
+            until = time.monotonic() + self.random.uniform(0.1, CARD_SECONDS if has_a_card else 1.5)
+            while self._dialog is dialog and time.monotonic() < until:
+                self._watch(0.1)
             if self._dialog is dialog:
                 self._press("n" if has_a_card else "y")
                 self._watch(0.3)

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from maiterm.host import crew
+
 # Every write carries a mark of its own, which is how it is found again. A message's mark is the first in its text.
 MESSAGE_MARK = re.compile(r"<m\d+>")
 WRITE_MARK = re.compile(r"<w\d+>")
@@ -45,6 +47,10 @@ class Record:
     faults: list[dict] = field(default_factory=list)  # kind, began, ended
     frozen: list[list[float]] = field(default_factory=list)  # from and until when the agents were stopped
     left_behind: list[str] = field(default_factory=list)
+
+    def note_crashes(self, home):
+        for log in home.rglob("*.log"):
+            self.surprises += [line for line in log.read_text().splitlines() if crew.CRASHED in line]
 
     def stalls_after(self, tab, at):
         """The sightings of those that began after that moment."""

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from random import Random
 from threading import Event
 
-from maiterm.host import crew
 from tests.faults import family
 from tests.faults.client import Client
 from tests.faults.driver import Driver
@@ -158,8 +157,7 @@ class Run:
         self._wait(lambda: not self.setup.machine.tmux("list-sessions", check=False), "the terminals to close")
         self.setup.shut_down()
         self.record.left_behind = family.survivors(EXIT_SECONDS)
-        for log in self.setup.machine.home.path.rglob("*.log"):
-            self.record.surprises += [line for line in log.read_text().splitlines() if crew.CRASHED in line]
+        self.record.note_crashes(self.setup.machine.home.path)
 
     def _wait(self, condition, what):
         """Being stuck is a finding, and the run goes on to be judged."""

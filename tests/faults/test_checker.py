@@ -1,7 +1,10 @@
 """Each rule passes a sound record, and is the only one to object to its own kind of damage."""
 
+from unittest.mock import AsyncMock
+
 import pytest
 
+from maiterm.host import crew
 from tests.faults.checker import RULES, judge
 from tests.faults.record import SHIFT, Record
 
@@ -158,3 +161,11 @@ def test_a_draft_does_not_age_while_its_agent_is_frozen():
     record.transcripts[1].append(paste("<m2>", 60, draft="ab"))
     record.frozen = [[0, 5], [10.1, 59.9]]
     assert broken(record) == []
+
+
+async def test_a_job_of_the_host_that_crashes_breaks_a_rule(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(crew, "PAUSE_SECONDS", 0)
+    await crew.keep_trying("typing", AsyncMock(side_effect=[KeyError, None]))
+    (tmp_path / "host.log").write_text(caplog.text)
+    (record := Record()).note_crashes(tmp_path)
+    assert [rule for rule, breaches in judge(record).items() if breaches] == ["no_surprising_reply"]

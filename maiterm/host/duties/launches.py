@@ -133,6 +133,7 @@ class Launches:
         raise Refused("gone", f"Tab {tab_id} has no terminal on this machine.")
 
     async def _wait_for_slot(self) -> None:
+        """Restarts queue apart from new agents, or after a reboot a new one would wait behind them all."""
         now = time.monotonic()
         slot = max(now, self._next_slot)
         self._next_slot = slot + STAGGER_SECONDS

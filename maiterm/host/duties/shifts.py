@@ -12,6 +12,7 @@ from pathlib import Path
 
 from maiterm.common import local_wire, wire, worktree_names
 from maiterm.common.errors import Invalid, Refused
+from maiterm.common.wire import JobResult
 from maiterm.host import environments, recipes
 from maiterm.host.agents import check_settings, mcp_url
 from maiterm.host.daemon import Host
@@ -23,7 +24,7 @@ from maiterm.host.records import Record
 from maiterm.host.runtimes.base import Launch
 from maiterm.host.runtimes.registry import find_runtime
 from maiterm.host.scripts.runner import Runner
-from maiterm.host.shift_jobs import CommandFailed, JobResult, Jobs
+from maiterm.host.shift_jobs import CommandFailed, Jobs
 
 logger = logging.getLogger(__name__)
 

@@ -1,10 +1,8 @@
 """Taking the host's word on a job. A report may come twice, or after the rows have moved on."""
 
-from dataclasses import dataclass
-
 from django.utils import timezone
 
-from maiterm.common.wire import ShiftOutcome
+from maiterm.common.wire import JobResult
 from maiterm.core.actions.lifecycle import close_tab
 from maiterm.core.actions.recipes import start_agent
 from maiterm.core.actors import SYSTEM, Actor
@@ -22,18 +20,7 @@ from tasks_app.lanes import Lane
 from tasks_app.models import Task
 
 
-@dataclass(frozen=True)
-class Result:
-    outcome: ShiftOutcome
-    detail: str = ""
-    output: str = ""
-    sha: str = ""
-    commits: int = 0
-    turns: int | None = None
-    tokens: int | None = None
-
-
-def report_begun(*, shift: Shift, result: Result) -> None:
+def report_begun(*, shift: Shift, result: JobResult) -> None:
     with locked(shift) as shift:
         if shift.begun or shift.state not in (State.RUNNING, State.PAUSED):
             return
@@ -43,7 +30,7 @@ def report_begun(*, shift: Shift, result: Result) -> None:
         advance(shift, now=timezone.now())
 
 
-def report_job(*, shift: Shift, assignment_id: int, step: int, result: Result) -> None:
+def report_job(*, shift: Shift, assignment_id: int, step: int, result: JobResult) -> None:
     with locked(shift) as shift:
         advance(shift, now=timezone.now())  # the human's edits come first
         if (assignment := shift.assignments.filter(pk=assignment_id).first()) is None:
@@ -60,7 +47,7 @@ def report_job(*, shift: Shift, assignment_id: int, step: int, result: Result) -
             advance(shift, now=timezone.now())
 
 
-def _take(shift: Shift, assignment: Assignment, result: Result) -> None:
+def _take(shift: Shift, assignment: Assignment, result: JobResult) -> None:
     if result.outcome == "error":
         fail(shift, assignment, result.detail, output=result.output)
         count_outcome(shift, assignment, failed=True)
@@ -89,7 +76,7 @@ def _start(shift: Shift, assignment: Assignment) -> None:
         task.mirrored, task.message = False, tell(assignment, messages.first_prompt(shift, assignment, task))
 
 
-def _line_up(shift: Shift, assignment: Assignment, result: Result) -> None:
+def _line_up(shift: Shift, assignment: Assignment, result: JobResult) -> None:
     assert assignment.task
     unchanged = result.outcome == "unchanged"
     counts = {"commits": result.commits, "turns": result.turns, "tokens": result.tokens}
@@ -99,7 +86,7 @@ def _line_up(shift: Shift, assignment: Assignment, result: Result) -> None:
     announce_review(task=assignment.task)
 
 
-def _finish(shift: Shift, assignment: Assignment, result: Result) -> None:
+def _finish(shift: Shift, assignment: Assignment, result: JobResult) -> None:
     detail = result.detail if assignment.commits else "It changed nothing, and was accepted so."
     enter(shift, assignment, Stage.DONE, sha=result.sha, detail=detail, output="")
     mark_task(shift, assignment, detail, Lane.DONE)
@@ -110,7 +97,7 @@ def _finish(shift: Shift, assignment: Assignment, result: Result) -> None:
         close_tab(actor=SYSTEM, tab=tab)
 
 
-def _send_back(shift: Shift, assignment: Assignment, result: Result) -> None:
+def _send_back(shift: Shift, assignment: Assignment, result: JobResult) -> None:
     save_assignment(shift, assignment, bounces=assignment.bounces + 1)
     if assignment.bounces >= BOUNCES_ALLOWED:
         fail(shift, assignment, f"It did not land in {BOUNCES_ALLOWED} tries. {result.detail}", output=result.output)
