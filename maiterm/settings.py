@@ -149,7 +149,10 @@ SPECTACULAR_SETTINGS = {
 }
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
-if not REDIS_URL:
+if REDIS_URL:
+    # A worker that keeps its jobs' receipts in Redis dies if Redis goes while it holds one. Sweeps redo a lost job.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"ack_emulation": False}
+else:
     CELERY_BROKER_TRANSPORT = "maiterm.embedded.broker:Transport"
 if not DATABASE_URL:
     CELERY_DB_REUSE_MAX = 1000  # opening SQLite costs more than a sweep does

@@ -8,6 +8,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
+from redis import Redis
 from websockets.sync.client import connect
 
 from tests.support.cluster import Cluster
@@ -111,6 +112,19 @@ def test_healthz_tells_a_lost_database_and_recovers(cluster):
     assert cluster.health(cluster.urls[0])["database"] == "lost"
     cluster.postgres.start()
     wait_for(lambda: cluster.health(cluster.urls[0])["ok"], "health", explain=cluster.logs)
+
+
+def test_workers_outlast_a_redis_that_goes_while_they_hold_a_job(cluster):
+    cluster.django("from maiterm.core.jobs import prune; [prune.apply_async(countdown=600) for _ in range(4)]")
+    with Redis.from_url(cluster.redis.url) as redis:
+        wait_for(lambda: not redis.llen("celery"), "the workers to take the jobs")
+    cluster.redis.kill()
+    logs = [cluster.root / f"worker.{number}.log" for number in (1, 2)]
+    wait_for(lambda: all(re.search("Cannot connect|Unrecoverable", log.read_text()) for log in logs), "both to notice")
+    cluster.redis.start()
+    assert "Unrecoverable" not in cluster.logs(tail=10**6)
+    before = cluster.django(heartbeat := "from maiterm.core.models import Heartbeat as H; print(H.objects.get().at)")
+    wait_for(lambda: cluster.django(heartbeat) != before, "a worker to run a job", 2 * SECONDS)
 
 
 def test_no_log_holds_a_token(cluster, laptop):
