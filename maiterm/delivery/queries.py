@@ -151,6 +151,18 @@ def _due_on(host_id: int) -> QuerySet[Message]:
 
 
 @prepared
+def being_typed_into(tab_id: int) -> QuerySet[Message, int]:
+    return Message.objects.filter(tab_id=tab_id, state=Message.State.SENDING, typed_at=None).values_list(
+        "pk", flat=True
+    )
+
+
+@prepared
+def with_references(tab_id: int, references: list[str]) -> QuerySet[Message]:
+    return all_messages().filter(tab_id=tab_id, reference__in=references)
+
+
+@prepared
 def _with_id(message_id: int) -> QuerySet[Message]:
     return all_messages().filter(pk=message_id)
 

@@ -1,6 +1,8 @@
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import pytest
+from django.db.models import Model
 
 from followups_app.jobs import sweep_follow_ups
 from maiterm.core.models import Host
@@ -29,6 +31,14 @@ def test_the_host_has_the_message_before_it_is_due_and_cannot_claim_it_early(des
     assert offer["due_at"] == datetime(2027, 3, 2, 12, 1, tzinfo=UTC).timestamp()
     with pytest.raises(Exception, match="not_due"):
         desk.host.deliver()
+
+
+def test_a_delivery_loads_no_row_a_field_at_a_time(desk, monkeypatch):
+    desk.schedule(in_minutes=1)
+    desk.wait(seconds=60)
+    monkeypatch.setattr(Model, "refresh_from_db", reloaded := Mock())
+    assert len(desk.host.deliver()) == 1
+    reloaded.assert_not_called()
 
 
 @pytest.mark.parametrize("minutes", [1, 1.5, "30", 10080])

@@ -38,7 +38,7 @@ def claim(*, actor: Actor, message: Message, attempt: int) -> str:
             raise Refused("not_due", "That message is not due yet.")
         if reason := queries.withheld(message):
             raise Refused("held", f"That message is held: {reason}.")
-        if message.tab.messages.filter(state=State.SENDING, typed_at=None).exists():
+        if queries.being_typed_into(message.tab_id):
             raise Refused("held", "Another message is being typed into that tab.")
         save_message(message, actor, "claimed", state=State.SENDING, claimed_at=now, hold="")
         return frame(message, now)
@@ -95,7 +95,7 @@ def unconfirm_forgotten(*, host: Host, in_flight: Collection[int], receipts: Col
 
 def received(*, actor: Actor, tab: Tab, references: Collection[str]) -> None:
     """The agent has taken these frames. That is proof, whatever was concluded in the meantime."""
-    for found in queries.all_messages().filter(tab=tab, reference__in=references):
+    for found in queries.with_references(tab.pk, list(references)):
         with locked(found, actor) as message:
             mark_delivered(message, actor)
 
