@@ -21,7 +21,7 @@ def insert_rows(
 
     `bulk_create` takes several times as long, all of it under the write lock, and stamps `auto_now` fields afresh.
     """
-    return _for_each(database, _insertion(fields), fields, rows)
+    return _for_each(database, _insertion(database, fields), fields, rows)
 
 
 def insert_one(row: Model) -> None:
@@ -29,7 +29,7 @@ def insert_one(row: Model) -> None:
     database = connections[DEFAULT_DB_ALIAS]
     fields = [field for field in row._meta.concrete_fields if not field.primary_key]
     [values] = _as_stored(database, fields, [[getattr(row, field.attname) for field in fields]])
-    [(row.pk,)] = select(database, f"{_insertion(fields)} RETURNING id", values)
+    [(row.pk,)] = select(database, f"{_insertion(database, fields)} RETURNING id", values)
     row._state.adding, row._state.db = False, database.alias
 
 
@@ -57,9 +57,10 @@ def _for_each(
         yield count
 
 
-def _insertion(fields: Sequence[Field[Any, Any]]) -> str:
-    table, columns = fields[0].model._meta.db_table, ", ".join(f'"{field.column}"' for field in fields)
-    return f'INSERT INTO "{table}" ({columns}) VALUES ({", ".join(["%s"] * len(fields))})'
+def _insertion(database: BaseDatabaseWrapper, fields: Sequence[Field[Any, Any]]) -> str:
+    quote = database.ops.quote_name
+    table, columns = quote(fields[0].model._meta.db_table), ", ".join(quote(str(field.column)) for field in fields)
+    return f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
 
 
 def _as_stored(
