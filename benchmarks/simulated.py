@@ -23,6 +23,7 @@ class SimulatedTab:
         headers = HEADERS | {"Host": self._address.netloc, "Authorization": f"Bearer {token}"}
         self._head = "POST /mcp HTTP/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         self._turns, self._one_call = itertools.count(tab_id), asyncio.Lock()
+        self._lanes = ["active", "todo"]  # its task starts in To-do, so every update moves it
 
     @asynccontextmanager
     async def connected(self):
@@ -35,8 +36,10 @@ class SimulatedTab:
         name, arguments = [
             ("listTasks", {"ready": True, "limit": 100}),
             ("createTasks", {"tasks": [{"title": f"Turn {turn} of tab {self.id}"}]}),
-            ("updateTasks", {"updates": [{"id": self._task_id, "status": ["active", "todo"][turn % 2]}]}),
+            ("updateTasks", {"updates": [{"id": self._task_id, "status": self._lanes[0]}]}),
         ][turn % 3]
+        if name == "updateTasks":
+            self._lanes.reverse()
         body = frame("tools/call", {"name": name, "arguments": arguments})
         async with self._one_call:
             self._writer.write(f"{self._head}Content-Length: {len(body)}\r\n\r\n".encode() + body)

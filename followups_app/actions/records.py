@@ -4,16 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from followups_app.frame import FOLLOW_UP
 from followups_app.models import FollowUp, ScriptRun
-from followups_app.queries.follow_ups import current
+from followups_app.queries.follow_ups import carried_by, current
 from maiterm.core import wakeups
 from maiterm.core.actors import Actor
 from maiterm.core.changes import changing
-from maiterm.core.prepared import prepared
 from maiterm.delivery.models import Message
 
 
@@ -39,15 +37,10 @@ def save(follow_up: FollowUp, actor: Actor, action: str, **values: Any) -> None:
 def on_message_changed(*, message: Message, actor: Actor, changed: set[str], **_: Any) -> None:
     """Its message holds a follow-up's state, so those who watch the follow-up must hear of this too."""
     if message.kind == FOLLOW_UP.name and changed & {"state", "hold", "due_at"}:
-        for follow_up in _carried_by(message.pk):
+        for follow_up in carried_by(message.pk):
             follow_up.message = message  # the message gets this copy too, so it must be a whole one
-            with changing(message.tab.project_id, actor) as log:
+            with changing(message.tab.project_id, actor, savepoint=False) as log:
                 log.record("follow_up", follow_up.pk, "updated", tab=message.tab_id, state=follow_up.state)
-
-
-@prepared
-def _carried_by(message_id: int) -> QuerySet[FollowUp]:
-    return FollowUp.objects.filter(message_id=message_id)
 
 
 def end_wait(follow_up: FollowUp, actor: Actor, action: str, **values: Any) -> None:

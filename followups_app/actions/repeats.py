@@ -12,7 +12,7 @@ from followups_app.actions.records import locked, save, store
 from followups_app.frame import FOLLOW_UP
 from followups_app.models import FollowUp
 from followups_app.queries import repeats
-from followups_app.queries.follow_ups import LAPSED, current, matching, message_of, waiting_where
+from followups_app.queries.follow_ups import LAPSED, carried_by, current, matching, message_of, waiting_where
 from followups_app.times import time_words
 from maiterm.core.access import owner_left
 from maiterm.core.actors import SYSTEM, Actor
@@ -91,8 +91,8 @@ def on_message_changed(*, message: Message, changed: set[str], **_: Any) -> None
     ended = message.state == Message.State.DELIVERED or message.state in LAPSED
     if message.kind != FOLLOW_UP.name or "state" not in changed or not ended:
         return
-    of_run = FollowUp.objects.filter(message=message).values("run_of")
-    for repeat in waiting_where(pk__in=of_run, paused=False):
+    of_run = [run.run_of_id for run in carried_by(message.pk) if run.run_of_id]
+    for repeat in waiting_where(pk__in=of_run, paused=False) if of_run else []:
         failed = repeat.undelivered_runs + 1 if message.state in LAPSED else 0
         store(repeat, undelivered_runs=failed)
         if failed >= repeats.UNDELIVERED_RUNS_ALLOWED:

@@ -45,6 +45,11 @@ def waiting_where(**lookups: Any) -> list[FollowUp]:
     return matching(stage=Stage.WAITING, **lookups)
 
 
+@prepared
+def carried_by(message_id: int) -> QuerySet[FollowUp]:
+    return FollowUp.objects.filter(message_id=message_id)
+
+
 def in_states(*states: str) -> QuerySet[FollowUp]:
     found = Q(stage__in=states) | Q(message__state__in=states)
     if (Stage.WAITING in states) != (Message.State.DUE in states):

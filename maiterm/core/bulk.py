@@ -1,8 +1,9 @@
 """Writing rows by the hundred thousand, or under a lock, where the ORM costs more than the statements."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -21,7 +22,7 @@ def insert_rows(
 
     `bulk_create` takes several times as long, all of it under the write lock, and stamps `auto_now` fields afresh.
     """
-    return _for_each(database, _insertion(database, fields), fields, rows)
+    return _for_each(database, _insertion(*fields), fields, rows)
 
 
 def insert_one(row: Model) -> None:
@@ -29,8 +30,16 @@ def insert_one(row: Model) -> None:
     database = connections[DEFAULT_DB_ALIAS]
     fields = [field for field in row._meta.concrete_fields if not field.primary_key]
     [values] = _as_stored(database, fields, [[getattr(row, field.attname) for field in fields]])
-    [(row.pk,)] = select(database, f"{_insertion(database, fields)} RETURNING id", values)
+    [(row.pk,)] = select(database, f"{_insertion(*fields)} RETURNING id", values)
     row._state.adding, row._state.db = False, database.alias
+
+
+def store_fields(row: Model, values: Mapping[str, Any]) -> None:
+    """Set these fields of an instance that was read under the lock, and store them."""
+    for name, value in values.items():
+        setattr(row, name, value)
+    fields = [cast("Field[Any, Any]", row._meta.get_field(name)) for name in values]
+    update_rows(connections[DEFAULT_DB_ALIAS], fields, [[*(getattr(row, field.attname) for field in fields), row.pk]])
 
 
 def update_rows(
@@ -57,8 +66,9 @@ def _for_each(
         yield count
 
 
-def _insertion(database: BaseDatabaseWrapper, fields: Sequence[Field[Any, Any]]) -> str:
-    quote = database.ops.quote_name
+@functools.lru_cache(64)
+def _insertion(*fields: Field[Any, Any]) -> str:
+    quote = connections[DEFAULT_DB_ALIAS].ops.quote_name  # SQLite and PostgreSQL quote alike
     table, columns = quote(fields[0].model._meta.db_table), ", ".join(quote(str(field.column)) for field in fields)
     return f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
 

@@ -43,10 +43,11 @@ _writers: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
 
 @contextmanager
-def changing(project_id: int | None, actor: Actor) -> Iterator[Log]:
+def changing(project_id: int | None, actor: Actor, *, savepoint: bool = True) -> Iterator[Log]:
     """Lock a project (None: the installation), and log what is recorded when the block succeeds.
 
-    It nests: an inner block shares the outer one's lock, and has a savepoint of its own.
+    It nests: an inner block shares the outer one's lock, and has a savepoint of its own. Without one, which spares two
+    statements, its failure fails the block around it too, even if the error is caught.
     Read what a rule depends on inside the block, not before it.
     """
     if actor.user is not None:
@@ -54,7 +55,7 @@ def changing(project_id: int | None, actor: Actor) -> Iterator[Log]:
     counter_id = project_id or Counter.INSTALLATION
     entries: list[Change] = []
     outer = _open.entries.get(counter_id)
-    with _turn_to_write(counter_id), transaction.atomic():
+    with _turn_to_write(counter_id), transaction.atomic(savepoint=savepoint):
         counter = _lock(counter_id) if outer is None else None
         _open.entries[counter_id] = entries
         try:

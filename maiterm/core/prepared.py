@@ -52,8 +52,8 @@ def prepared(build: Callable[P, QuerySet[Any, R]]) -> Callable[P, list[R]]:
             return list(build(*args, **shape))
         lengths = tuple(len(given) if isinstance(given, list) else None for given in args)
         values = [value for given in args for value in (given if isinstance(given, list) else [given])]
-        vendor = connections[DEFAULT_DB_ALIAS].vendor
-        return compiled(vendor, lengths, **shape).rows(values)  # type: ignore[arg-type]
+        database = connections[DEFAULT_DB_ALIAS]
+        return compiled(database.vendor, lengths, **shape).rows(database, values)  # type: ignore[arg-type]
 
     return rows
 
@@ -82,8 +82,7 @@ class _Compiled:
         self._shaped = _shaper(queryset, self._compiler)
         self._prefetched = queryset._prefetch_related_lookups  # type: ignore[attr-defined]
 
-    def rows(self, values: list[Any]) -> list[Any]:
-        database = connections[DEFAULT_DB_ALIAS]
+    def rows(self, database: Any, values: list[Any]) -> list[Any]:
         values = [database.ops.adapt_datetimefield_value(v) if isinstance(v, datetime) else v for v in values]
         parameters = [values[each.index] if isinstance(each, _Slot) else each for each in self._parameters]
         found = select(database, self._sql, parameters)

@@ -24,14 +24,10 @@ def _cursor(database: Any) -> Any:
         return database.cursor()
     from psycopg import RawCursor  # the driver is not loaded on SQLite
 
-    database.close_if_health_check_failed()  # now, or the cursor could come from another connection
+    database.close_if_health_check_failed()
     database.ensure_connection()
-    driver = database.connection
-    usual, driver.cursor_factory = driver.cursor_factory, RawCursor
-    try:
-        return database.cursor()
-    finally:
-        driver.cursor_factory = usual
+    with database.wrap_database_errors:
+        return database._prepare_cursor(RawCursor(database.connection))
 
 
 @functools.lru_cache(256)

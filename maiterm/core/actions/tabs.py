@@ -12,6 +12,7 @@ from maiterm.common.text import match_key
 from maiterm.core import access, signals, wakeups
 from maiterm.core.actions.launches import cancel_launch
 from maiterm.core.actors import Actor
+from maiterm.core.bulk import store_fields
 from maiterm.core.changes import changing
 from maiterm.core.models import Host, Launch, Project, Tab
 from maiterm.core.names import clean_name, free_name
@@ -32,13 +33,11 @@ def save_tab(tab: Tab, actor: Actor, action: str, **values: Any) -> None:
         return
     if "agent" in changed:
         changed["agent_since"] = timezone.now()
-    with changing(tab.project_id, actor) as log:
+    with changing(tab.project_id, actor, savepoint=False) as log:
         edits = {
             name: [getattr(tab, name), changed[name]] for name in ("name", "exempt", "supervisor") if name in changed
         }
-        for name, value in changed.items():
-            setattr(tab, name, value)
-        tab.save(update_fields=list(changed))
+        store_fields(tab, changed)
         log.record(
             "tab", tab.pk, action, tab=tab.pk, state=tab.state, agent=tab.agent, **{"changed": edits} if edits else {}
         )

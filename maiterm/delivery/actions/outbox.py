@@ -10,6 +10,7 @@ from django.utils import timezone
 from maiterm.common import wire
 from maiterm.core import access, wakeups
 from maiterm.core.actors import SYSTEM, Actor
+from maiterm.core.bulk import store_fields
 from maiterm.core.changes import changing
 from maiterm.core.controls import Already
 from maiterm.core.models import Tab
@@ -53,6 +54,8 @@ def queue_message(
             **_hold_ahead(tab, kind),
         )
         _announce(message, actor, "queued")
+        wakeups.wake_host(tab.host_id, wire.MESSAGES.name)
+        wakeups.wake_host(tab.host_id, wire.PATIENCE.name)  # it may come with an Active task
     return message
 
 
@@ -146,10 +149,11 @@ def make_due_again(message: Message, actor: Actor, action: str, **values: Any) -
 def save_message(message: Message, actor: Actor, action: str, **values: Any) -> None:
     """Store and announce whichever of `values` differ. The caller holds the lock and has read `message` under it."""
     if changed := {name: value for name, value in values.items() if getattr(message, name) != value}:
-        for name, value in changed.items():
-            setattr(message, name, value)
-        message.save(update_fields=list(changed))
+        was_due = message.state == State.DUE
+        store_fields(message, changed)
         _announce(message, actor, action, changed.keys())
+        if (was_due or message.state == State.DUE) and not _HOSTS_OWN_WORDS.issuperset(changed):
+            wakeups.wake_host(message.tab.host_id, wire.MESSAGES.name)
 
 
 def _hold_ahead(tab: Tab, kind: Kind) -> dict[str, str]:
@@ -160,11 +164,7 @@ def _hold_ahead(tab: Tab, kind: Kind) -> dict[str, str]:
 
 
 def _announce(message: Message, actor: Actor, action: str, changed: Collection[str] = ()) -> None:
-    with changing(message.tab.project_id, actor) as log:
+    with changing(message.tab.project_id, actor, savepoint=False) as log:
         standing = {"state": message.state, "hold": message.hold, "message_kind": message.kind}
         log.record("message", message.pk, action, tab=message.tab_id, **standing)
         signals.message_changed.send(Message, message=message, actor=actor, changed=set(changed))
-        if not changed:  # a new one may come with an Active task or a restart
-            wakeups.wake_host(message.tab.host_id)
-        elif not _HOSTS_OWN_WORDS.issuperset(changed):
-            wakeups.wake_host(message.tab.host_id, wire.MESSAGES.name)
