@@ -4,17 +4,18 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from uuid import uuid4
 
+from django.contrib.auth.models import Group, User
 from django.db import connections, transaction
 from django.utils import timezone
 
 from benchmarks import data
 from followups_app.models import FollowUp
-from maiterm.core.actions.operators import first_operator
+from maiterm.core.actions.operators import OPERATORS, first_operator
 from maiterm.core.actions.projects import project_named
 from maiterm.core.actions.tokens import issue_host_token, issue_tab_token
 from maiterm.core.actors import SYSTEM
 from maiterm.core.bulk import insert_rows
-from maiterm.core.models import Host, Tab
+from maiterm.core.models import Host, Project, Tab
 from maiterm.mcp.briefing import briefing
 from tasks_app.models import Dependency, Question, Task, Workstream, key_of
 
@@ -83,6 +84,15 @@ def machines(count, tabs_each, tasks_each):
             }
         )
     return made
+
+
+def ordinary_owners():
+    """Unlike a superuser's, their rights are looked up on each call."""
+    for user in User.objects.all():
+        user.groups.add(Group.objects.get(name=OPERATORS))
+        for project in Project.objects.all():
+            project.members.add(user)
+    User.objects.update(is_superuser=False)
 
 
 def briefing_of(tab):

@@ -1,7 +1,8 @@
 """1,000 simulated tabs on PostgreSQL and Redis, at rising rates, to see what runs out first.
 
 Twenty simulated hosts speak the host protocol, each for 50 tabs and a project of 500 tasks. Calls start on a schedule,
-and a call's time counts from when it should have started. It is done with one web process, and again with two.
+and a call's time counts from when it should have started. It is done with one web process, with two, and with one
+for an owner who is no superuser.
 """
 
 import asyncio
@@ -33,15 +34,17 @@ class DurablePostgres(Postgres):
 
 @patch("tests.support.cluster.Postgres", DurablePostgres)
 def run(folder, options):
-    for webs in (["web.1"], ["web.1", "web.2"]):
-        show("web processes", len(webs))
-        (root := folder / webs[-1]).mkdir()
-        _measure(root, webs)
+    for number, (webs, superuser) in enumerate([(["web.1"], True), (["web.1", "web.2"], True), (["web.1"], False)]):
+        show("web processes", f"{len(webs)}, and the hosts' owner is {'a' if superuser else 'no'} superuser")
+        (root := folder / str(number)).mkdir()
+        _measure(root, webs, superuser=superuser)
 
 
-def _measure(folder, webs):
+def _measure(folder, webs, *, superuser=True):
     with Cluster(folder, names=(*webs, "worker.1", "beat.1")) as cluster:
         machines = seeded(cluster, "machines", HOSTS, TABS_EACH, TASKS_EACH)
+        if not superuser:
+            seeded(cluster, "ordinary_owners")
         # Autovacuum would gather these statistics within a minute or two, partway through the measurement.
         cluster.django("from django.db import connection; connection.cursor().execute('ANALYZE')")
         asyncio.run(_climb(cluster, machines))

@@ -17,7 +17,12 @@ from tests.support.installation import Installation
 
 ROUNDS, DETAIL_BYTES, SETTLE_SECONDS = 9, 64_000, 2
 SEARCHES = {"one match": "path 09876", "no match": "zeppelin", "a sixth match": "retry"}
-PAGES = {"Home": "/admin/", "the Board": "/admin/board/", "the Board, searched": "/admin/board/?search=quokka"}
+PAGES = {
+    "Home": "/admin/",
+    "the Board": "/admin/board/",
+    "the Board, searched": "/admin/board/?search=quokka",
+    "the list of tasks, searched": "/admin/tasks_app/task/?q=quokka",
+}
 AWKWARD = ("![", "[", "*a ", "[a](", "- a\n", "a|b\n-|-\n", "http://a.b ")
 
 

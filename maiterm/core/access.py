@@ -1,11 +1,12 @@
 """Who may see and change what. The admin, REST and the stream all ask here."""
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Permission, User
 from django.db.models import Q, QuerySet
 
 from maiterm.common.errors import Forbidden, NotFound
 from maiterm.core.actors import Actor
 from maiterm.core.models import Host, Project, Tab
+from maiterm.core.prepared import prepared
 
 OPERATE = "core.operate"
 
@@ -13,17 +14,19 @@ OPERATE = "core.operate"
 def visible_projects(user: User) -> QuerySet[Project]:
     if user.is_superuser:
         return Project.objects.all()
-    joined = Project.objects.filter(Q(members=user) | Q(groups__user=user))
-    return Project.objects.filter(pk__in=joined.values("pk"))
+    return Project.objects.filter(pk__in=_joined_by(user.pk).values("pk"))
 
 
 def is_member(user: User, project_id: int) -> bool:
-    return user.is_superuser or visible_projects(user).filter(pk=project_id).exists()
+    return user.is_superuser or bool(_membership(user.pk, project_id))
 
 
 def can_operate(user: User) -> bool:
     """False for view-only staff."""
-    return user.has_perm(OPERATE)
+    known = vars(user)  # kept as `has_perm` keeps it, whose two queries cost more than the rest of a tool call
+    if "can_operate" not in known and user.is_active and not user.is_superuser:
+        known["can_operate"] = bool(_right_to_operate(user.pk))
+    return user.is_active and (user.is_superuser or bool(known["can_operate"]))
 
 
 def can_change(user: User, project_id: int) -> bool:
@@ -75,3 +78,19 @@ def check_may_settle(actor: Actor, tab: Tab) -> None:
 def is_owner(actor: Actor, host: Host) -> bool:
     """Whatever else they may do. People can always stop what runs on their own machine."""
     return actor.user is not None and actor.user.pk == host.owner_id
+
+
+def _joined_by(user_id: int) -> QuerySet[Project]:
+    return Project.objects.filter(Q(members__pk=user_id) | Q(groups__user__pk=user_id))
+
+
+@prepared
+def _membership(user_id: int, project_id: int) -> QuerySet[Project, int]:
+    return _joined_by(user_id).filter(pk=project_id).values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _right_to_operate(user_id: int) -> QuerySet[Permission, int]:
+    app, codename = OPERATE.split(".")
+    right = Permission.objects.filter(content_type__app_label=app, codename=codename).order_by()
+    return right.filter(Q(user__pk=user_id) | Q(group__user__pk=user_id)).values_list("pk", flat=True)[:1]

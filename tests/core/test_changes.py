@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.db.transaction import TransactionManagementError
 from django.utils import timezone
 
 from maiterm.common.errors import Forbidden, NotFound, Refused
@@ -72,3 +73,12 @@ def test_only_a_member_who_may_operate_can_change_a_project(project):
     with changing(project.pk, Actor.human(operator_of(project))) as log:
         log.record("thing", 1, "made")
     assert seen(project) == [(1, 1)]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_inner_failure_with_no_savepoint_stores_nothing_even_if_it_is_caught(project):
+    with pytest.raises(TransactionManagementError), changing(project.pk, SYSTEM) as outer:  # noqa: PT012
+        outer.record("thing", 1, "made")
+        with suppress(Refused), changing(project.pk, SYSTEM, savepoint=False):
+            raise Refused("no", "No.")
+    assert seen(project) == []

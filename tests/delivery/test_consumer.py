@@ -77,3 +77,22 @@ def test_a_message_on_its_way_has_only_what_it_can_change_read_again(
     monkeypatch.setattr(wakeups, "wake_host", lambda host_id, section="": woken.add(section))
     link.answer(host, request_name, {"id": message.pk, **said})
     assert woken == read_again
+
+
+def test_a_host_reads_its_offers_again_only_when_a_message_becomes_due_or_stops_being_so(host, tab, queue, monkeypatch):
+    woken = []
+    monkeypatch.setattr(wakeups, "wake_host", lambda host_id, section="": woken.append(section))
+    message = queue()
+    assert set(woken) == {"messages", "patience"}
+    for request, said, read_again in [
+        ("message.claim", {"id": message.pk, "attempt": 1}, ["messages"]),
+        ("message.release", {"id": message.pk, "attempt": 1}, ["messages"]),
+        ("message.claim", {"id": message.pk, "attempt": 2}, ["messages"]),
+        ("message.typed", {"id": message.pk, "attempt": 2}, []),
+        ("message.received", {"tab": tab.pk, "references": [message.reference]}, []),
+    ]:
+        woken.clear()
+        link.answer(host, request, said)
+        assert woken == read_again, request
+    message.refresh_from_db()
+    assert message.state == "delivered"

@@ -60,7 +60,7 @@ class ScopedAdmin(admin.ModelAdmin[M]):
         return request.user.is_staff
 
     def has_operate_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm(access.OPERATE)
+        return isinstance(request.user, User) and access.can_operate(request.user)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return self.addable and self.has_operate_permission(request)
