@@ -22,7 +22,7 @@ from tasks_app.api.serializers import Was
 from tasks_app.lanes import Lane
 from tasks_app.models import Note, Task
 from tasks_app.queries import history
-from tasks_app.queries.board import matching
+from tasks_app.queries.board import matching, searched
 from tasks_app.queries.graph import blockers_of
 from tasks_app.queries.rows import questions_on, tasks_for
 from tasks_app.queries.titles import with_titles
@@ -140,9 +140,10 @@ class TaskAdmin(ScopedAdmin[Task]):
         return tasks_for(user_of(request))
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Task], search_term: str) -> Any:
-        return queryset.filter(
-            matching(search_term) | Q(workstream__name__icontains=search_term) if search_term else Q()
-        ), False
+        if not search_term:
+            return queryset, False
+        found = searched(queryset, search_term, by_workstream=True)
+        return found.select_related(*self.list_select_related).order_by(*queryset.query.order_by), False
 
     def get_fields(self, request: HttpRequest, obj: Task | None = None) -> Any:
         if obj is None:

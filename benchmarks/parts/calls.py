@@ -1,8 +1,10 @@
 """List, create and update over MCP, beside the peers and a bare view, at 10,000 and 100,000 tasks.
 
-Every server gets one call at a time, in rounds, so that a change in the machine's load falls on them all.
+Every server gets one call at a time, in rounds, so that a change in the machine's load falls on them all. The order
+is shuffled, because a call is up to a quarter quicker just after another to the same server.
 """
 
+import random
 from collections import defaultdict
 from contextlib import ExitStack, closing
 
@@ -40,10 +42,11 @@ def run(folder, options):
 
 def _measure(quick, peers, peer_samples):
     numbers, times = iter(data.free_to_start(data.rows(SIZE))), defaultdict(lambda: defaultdict(list))
+    shuffler = random.Random(1)
 
     def one_round(agents):
         for call in CALLS:
-            for name, agent in agents.items():
+            for name, agent in shuffler.sample(list(agents.items()), len(agents)):
                 number = next(numbers) if call != "ready" else None
                 arguments = {"ready": [], "create": [f"Measure a create {number}"], "update": [number]}[call]
                 times[call][name].append(timed(getattr(agent, call), *arguments))

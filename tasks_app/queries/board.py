@@ -17,7 +17,7 @@ from tasks_app import lanes, text_index
 from tasks_app.folding import fold
 from tasks_app.inputs import clean_workstream
 from tasks_app.lanes import Lane
-from tasks_app.models import Task, key_of
+from tasks_app.models import Task, Workstream, key_of
 from tasks_app.queries.rows import tasks_for
 
 ORDER = ("rank", "id")
@@ -43,9 +43,11 @@ def matching(search: str) -> Q:
     return _search(search)[0]
 
 
-def searched(tasks: QuerySet[Task], search: str) -> QuerySet[Task]:
+def searched(tasks: QuerySet[Task], search: str, *, by_workstream: bool = False) -> QuerySet[Task]:
     """Those that match. Given a few ids and a project, SQLite would read the project, so it gets the ids alone."""
     found, are_few = _search(search)
+    if by_workstream and (named := Workstream.objects.filter(name__icontains=search)).exists():
+        found |= Q(workstream__in=named)
     return Task.objects.filter(found, Exists(tasks.filter(pk=OuterRef("pk")))) if are_few else tasks.filter(found)
 
 

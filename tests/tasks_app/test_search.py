@@ -7,6 +7,8 @@ from django.test.utils import CaptureQueriesContext
 
 from tasks_app import text_index
 from tasks_app.models import Task
+from tests.factories import TabFactory, operator_of
+from tests.support.tasks import Worker
 
 
 @pytest.mark.parametrize(
@@ -73,3 +75,19 @@ def test_a_search_with_a_few_matches_reads_no_other_task(agent, asked):
         reads = [step for step in plans if step.startswith(("SCAN", "SEARCH"))]
         assert reads
         assert [step for step in reads if "rowid=?" not in step] == []
+
+
+def test_the_admins_list_finds_by_text_or_workstream_in_its_own_order_and_projects(agent, client, project):
+    oil, _, wipe = agent.create("Oil the press", "Mend the ladder", "Wipe the press")
+    agent.update(bottles := agent.add("Order bottles"), workstream="Pressing day")
+    Worker(TabFactory()).add("Oil the press next door")
+    client.force_login(operator_of(project))
+
+    def found(**asked):
+        return [task.pk for task in client.get("/admin/tasks_app/task/", asked).context["cl"].result_list]
+
+    assert found(q="the press") == [wipe, oil]
+    assert found(q="the press", o="2") == [oil, wipe]
+    assert found(q="press") == [bottles, wipe, oil]
+    agent.update(oil, status="active")
+    assert found(q="press", lane__exact="active") == [oil]
