@@ -28,11 +28,13 @@ from maiterm.mcp.endpoint import McpEndpoint, load_sdk  # noqa: E402
 _TURN_SECONDS = 0.001
 
 if "daphne.server" in sys.modules:
+    from daphne.http_protocol import HTTPFactory
     from twisted.internet import reactor
 
     from maiterm.core.web import early_refusal
 
     early_refusal.install()
+    HTTPFactory.log = lambda *_: None  # Twisted words a line for each request, though Daphne has its own access log
     sys.setswitchinterval(_TURN_SECONDS)
     # Daphne's timers, one of which frees finished requests, would stop for as long as the clock was set back.
     reactor.seconds = time.monotonic  # type: ignore[method-assign, misc]

@@ -67,7 +67,7 @@ def _measure(quick, peers, peer_samples):
 
 
 def _report(call, times):
-    for name, taken in times.items():
+    for name, taken in sorted(times.items()):
         show(f"{call}: {name}", spread(taken))
     p50 = {name: percentile(taken, 50) for name, taken in times.items()}
     if peers := [p50[name] for name in (Backlog.name, TaskMaster.name, NEXT_TASK) if name in p50]:

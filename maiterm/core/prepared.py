@@ -11,7 +11,8 @@ from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, QuerySet, prefetch_related_objects
+from django.db.models import BooleanField, Expression, Field, QuerySet, prefetch_related_objects
+from django.db.models.expressions import Col
 from django.db.models.query import (
     FlatValuesListIterable,
     NamedValuesListIterable,
@@ -78,7 +79,8 @@ class _Compiled:
     def __init__(self, queryset: QuerySet[Any, Any]) -> None:
         self._compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._parameters = self._compiler.as_sql()
-        self._converters = self._compiler.get_converters([column for column, *_ in self._compiler.select])
+        columns = [None if _is_flag(column) else column for column, *_ in self._compiler.select]
+        self._converters = self._compiler.get_converters(columns)
         self._shaped = _shaper(queryset, self._compiler)
         self._prefetched = queryset._prefetch_related_lookups  # type: ignore[attr-defined]
 
@@ -90,6 +92,11 @@ class _Compiled:
         rows = list(map(self._shaped, converted))
         prefetch_related_objects(rows, *self._prefetched)
         return rows
+
+
+def _is_flag(column: Any) -> bool:
+    """The drivers give such a column as a bool already, and converting it again takes a pass over every row."""
+    return isinstance(column, Col) and type(column.target) is BooleanField
 
 
 def _shaper(queryset: Any, compiler: Any) -> Callable[[Sequence[Any]], Any]:
