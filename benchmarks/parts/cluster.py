@@ -90,6 +90,8 @@ async def _step(rate, turns, typed, groups):
     results = (await asyncio.gather(asyncio.sleep(STEP_SECONDS), *calls, return_exceptions=True))[1:]
     took = time.monotonic() - began
     shares = {name: (cpu_seconds(*group()) - before[name]) / took * 100 for name, group in groups.items()}
+    while len(typed) < FOLLOW_UPS and time.monotonic() < began + took + STEP_SECONDS:
+        await asyncio.sleep(0.05)  # or the slowest claims would be left out of the figure
     times = [result for result in results if isinstance(result, float)]
     errors = [result for result in results if not isinstance(result, float)]
     show(
