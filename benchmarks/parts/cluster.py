@@ -1,8 +1,7 @@
 """1,000 simulated tabs on PostgreSQL and Redis, at rising rates, to see what runs out first.
 
 Twenty simulated hosts speak the host protocol, each for 50 tabs and a project of 500 tasks. Calls start on a schedule,
-and a call's time counts from when it should have started. It is done with one web process, with two, and with one
-for an owner who is no superuser.
+and a call's time counts from when it should have started. It is done for each of `SET_UPS`.
 """
 
 import asyncio
@@ -25,6 +24,12 @@ HOSTS, TABS_EACH, TASKS_EACH = 20, 50, 500
 RATES, STEP_SECONDS = (50, 100, 150, 200, 400), 6
 FOLLOW_UPS = 20  # in each step
 SATURATED_MS, IDLE_SECONDS, TARGET_RATE = 1000, 20, 200
+SET_UPS = {
+    "one, on one core": {},
+    "one, on one core, for an owner who is no superuser": {"superuser": False},
+    "one, on any core": {"core_each": False},
+    "two, on a core each": {"webs": ("web.1", "web.2")},
+}
 
 
 class DurablePostgres(Postgres):
@@ -34,14 +39,14 @@ class DurablePostgres(Postgres):
 
 @patch("tests.support.cluster.Postgres", DurablePostgres)
 def run(folder, options):
-    for number, (webs, superuser) in enumerate([(["web.1"], True), (["web.1", "web.2"], True), (["web.1"], False)]):
-        show("web processes", f"{len(webs)}, and the hosts' owner is {'a' if superuser else 'no'} superuser")
+    for number, (name, set_up) in enumerate(SET_UPS.items()):
+        show("web processes", name)
         (root := folder / str(number)).mkdir()
-        _measure(root, webs, superuser=superuser)
+        _measure(root, **set_up)
 
 
-def _measure(folder, webs, *, superuser=True):
-    with Cluster(folder, names=(*webs, "worker.1", "beat.1")) as cluster:
+def _measure(folder, *, webs=("web.1",), superuser=True, core_each=True):
+    with Cluster(folder, names=(*webs, "worker.1", "beat.1"), core_each=core_each) as cluster:
         machines = seeded(cluster, "machines", HOSTS, TABS_EACH, TASKS_EACH)
         if not superuser:
             seeded(cluster, "ordinary_owners")

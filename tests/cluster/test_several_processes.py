@@ -1,10 +1,13 @@
 """The main job on two web processes, two workers, and a host on a machine of its own."""
 
 import json
+import os
 import re
+import sys
 from contextlib import closing
 from dataclasses import replace
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -125,6 +128,20 @@ def test_workers_outlast_a_redis_that_goes_while_they_hold_a_job(cluster):
     assert "Unrecoverable" not in cluster.logs(tail=10**6)
     before = cluster.django(heartbeat := "from maiterm.core.models import Heartbeat as H; print(H.objects.get().at)")
     wait_for(lambda: cluster.django(heartbeat) != before, "a worker to run a job", 2 * SECONDS)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS cannot keep a process on one core")
+def test_a_web_process_keeps_to_the_core_that_it_is_given(cluster):
+    def cores_of(name):
+        threads = Path(f"/proc/{cluster.processes[name].pid}/task").iterdir()
+        return {core for thread in threads for core in os.sched_getaffinity(int(thread.name))}
+
+    cluster.cores["web.2"] = core = min(os.sched_getaffinity(0))
+    cluster.kill("web.2")
+    cluster.start("web.2")
+    wait_for(lambda: cluster.health(cluster.urls[1]).get("ok"), "health", explain=cluster.logs)
+    assert cores_of("web.2") == {core}
+    assert cores_of("web.1") == os.sched_getaffinity(0)
 
 
 def test_no_log_holds_a_token(cluster, laptop):

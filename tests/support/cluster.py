@@ -5,6 +5,7 @@ with Cluster(folder) as cluster:
     cluster.kill("worker.1"); cluster.start("worker.1")
 """
 
+import itertools
 import json
 import os
 import subprocess
@@ -22,10 +23,11 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Cluster:
-    def __init__(self, root, names=("web.1", "web.2", "worker.1", "worker.2", "beat.1")):
+    def __init__(self, root, names=("web.1", "web.2", "worker.1", "worker.2", "beat.1"), *, core_each=False):
         self.root, self.names = Path(root).resolve(), names
         self.ports = {name: unused_port() for name in names if name.startswith("web")}
         self.urls = [f"http://127.0.0.1:{port}" for port in self.ports.values()]
+        self.cores = dict(zip(self.ports, itertools.cycle(sorted(os.sched_getaffinity(0))))) if core_each else {}
         self.processes = {}
 
     def __enter__(self):
@@ -56,7 +58,8 @@ class Cluster:
         with (self.root / f"{name}.log").open("ab") as log:
             self.processes[name] = subprocess.Popen(
                 ["sh", "-c", f"exec {PROCFILE[name.partition('.')[0]]}"],
-                env=self.environment | {"PORT": str(self.ports.get(name, ""))},
+                env=self.environment
+                | {"PORT": str(self.ports.get(name, "")), "WEB_CORE": str(self.cores.get(name, ""))},
                 cwd=self.root,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
