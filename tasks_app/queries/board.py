@@ -46,7 +46,7 @@ def matching(search: str) -> Q:
 def searched(tasks: QuerySet[Task], search: str, *, by_workstream: bool = False) -> QuerySet[Task]:
     """Those that match. Given a few ids and a project, SQLite would read the project, so it gets the ids alone."""
     found, are_few = _search(search)
-    if by_workstream and (named := Workstream.objects.filter(name__icontains=search)).exists():
+    if found and by_workstream and (named := Workstream.objects.filter(name__icontains=search)).exists():
         found |= Q(workstream__in=named)
     return Task.objects.filter(found, Exists(tasks.filter(pk=OuterRef("pk")))) if are_few else tasks.filter(found)
 

@@ -89,5 +89,6 @@ def test_the_admins_list_finds_by_text_or_workstream_in_its_own_order_and_projec
     assert found(q="the press") == [wipe, oil]
     assert found(q="the press", o="2") == [oil, wipe]
     assert found(q="press") == [bottles, wipe, oil]
+    assert found(q=" ") == found(q='"') == found()
     agent.update(oil, status="active")
     assert found(q="press", lane__exact="active") == [oil]
