@@ -3,6 +3,8 @@
 import math
 import time
 
+import psutil
+
 MB = 1_000_000
 
 
@@ -26,6 +28,11 @@ def spread(milliseconds):
 def cpu_seconds(*processes):
     """With that of their children that have ended, such as the host's calls to tmux."""
     return sum(sum(process.cpu_times()[:4]) for process in processes)
+
+
+def thread_switches(*processes):
+    """Linux counts them for each thread."""
+    return sum(sum(psutil.Process(thread.id).num_ctx_switches()) for each in processes for thread in each.threads())
 
 
 def megabytes(*processes):

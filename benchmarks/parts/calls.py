@@ -1,7 +1,8 @@
 """List, create and update over MCP, beside the peers and a bare view, at 10,000 and 100,000 tasks.
 
 Every server gets one call at a time, in rounds, so that a change in the machine's load falls on them all. The order
-is shuffled, because a call is up to a quarter quicker just after another to the same server.
+is shuffled, because a call is up to a quarter quicker just after another to the same server. Backlog.md,
+whose calls take seconds, has rounds of its own.
 """
 
 import random
@@ -46,12 +47,13 @@ def _measure(quick, peers, peer_samples):
 
     def one_round(agents):
         for call in CALLS:
-            for name, agent in shuffler.sample(list(agents.items()), len(agents)):
+            turns = [(name, getattr(agent, call)) for name, agent in agents.items()]
+            if call == "ready" and TaskMaster.name in agents:
+                turns.append((NEXT_TASK, agents[TaskMaster.name].next))
+            for name, function in shuffler.sample(turns, len(turns)):
                 number = next(numbers) if call != "ready" else None
                 arguments = {"ready": [], "create": [f"Measure a create {number}"], "update": [number]}[call]
-                times[call][name].append(timed(getattr(agent, call), *arguments))
-        if TaskMaster.name in agents:
-            times["ready"][NEXT_TASK].append(timed(agents[TaskMaster.name].next))
+                times[call][name].append(timed(function, *arguments))
 
     one_round(peers)
     for _ in range(WARM_UP_ROUNDS):
@@ -59,9 +61,8 @@ def _measure(quick, peers, peer_samples):
     times.clear()
     for _ in range(peer_samples):
         for number in range(ROUNDS // peer_samples):
-            one_round(quick)
-            if number % ROUNDS_PER_FASTER_PEER == 0 and peers:
-                one_round({TaskMaster.name: peers[TaskMaster.name]})
+            joins = peers and number % ROUNDS_PER_FASTER_PEER == 0
+            one_round(quick | {TaskMaster.name: peers[TaskMaster.name]} if joins else quick)
         one_round({Backlog.name: peers[Backlog.name]} if peers else {})
     return times
 

@@ -15,7 +15,7 @@ from unittest.mock import patch
 import psutil
 
 from benchmarks.boards import seeded
-from benchmarks.figures import cpu_seconds, megabytes, percentile, show, spread
+from benchmarks.figures import cpu_seconds, megabytes, percentile, show, spread, thread_switches
 from benchmarks.simulated import SimulatedHost, SimulatedTab
 from tests.support.cluster import Cluster
 from tests.support.servers import Postgres
@@ -90,11 +90,13 @@ async def _idle(groups):
 
 async def _step(rate, turns, typed, groups):
     """Whether the server kept up."""
+    switches = thread_switches(*groups["web"]())
     began, before = time.monotonic(), {name: cpu_seconds(*group()) for name, group in groups.items()}
     calls = [_call(next(turns), began + number / rate) for number in range(rate * STEP_SECONDS)]
     results = (await asyncio.gather(asyncio.sleep(STEP_SECONDS), *calls, return_exceptions=True))[1:]
     took = time.monotonic() - began
     shares = {name: (cpu_seconds(*group()) - before[name]) / took * 100 for name, group in groups.items()}
+    switches = thread_switches(*groups["web"]()) - switches
     while len(typed) < FOLLOW_UPS and time.monotonic() < began + took + STEP_SECONDS:
         await asyncio.sleep(0.05)  # or the slowest claims would be left out of the figure
     times = [result for result in results if isinstance(result, float)]
@@ -106,6 +108,7 @@ async def _step(rate, turns, typed, groups):
         show("  a call", spread(times))
     show("  due to claimed", f"{len(typed)} of {FOLLOW_UPS}: {spread(typed) if typed else ''}")
     show("  % of a core", ", ".join(f"{name} {share:.0f}" for name, share in shares.items()))
+    show("  web's thread switches for each call", f"{switches / len(calls):.0f}")
     if rate == TARGET_RATE:
         call, claim = (percentile(each or [math.inf], 95) for each in (times, typed))
         met = not errors and len(typed) == FOLLOW_UPS and call < 150 and claim < 300
