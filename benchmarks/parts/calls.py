@@ -1,8 +1,8 @@
 """List, create and update over MCP, beside the peers and a bare view, at 10,000 and 100,000 tasks.
 
-Every server gets one call at a time, in rounds, so that a change in the machine's load falls on them all. The order
-is shuffled, because a call is up to a quarter quicker just after another to the same server. Backlog.md,
-whose calls take seconds, has rounds of its own.
+Every server gets one call at a time, in shuffled rounds, so that a change in the machine's load falls on them all. Each
+row has a server of its own, because one that is called more often than the others answers up to a third sooner.
+Backlog.md, whose calls take seconds, has rounds of its own.
 """
 
 import random
@@ -26,16 +26,20 @@ NEXT_TASK = "Task Master, next_task (one row)"
 
 def run(folder, options):
     with ExitStack() as stack:
-        board = stack.enter_context(maiterm_with(SIZE, folder / "small"))
-        large = stack.enter_context(maiterm_with(LARGE_SIZE, folder / "large"))
-        url = stack.enter_context(bare_view(board, folder / "bare"))
+        sizes = dict.fromkeys((OURS, SDK, *RECORDED), SIZE) | {LARGE: LARGE_SIZE}
+        boards = {
+            name: stack.enter_context(maiterm_with(size, folder / str(number)))
+            for number, (name, size) in enumerate(sizes.items())
+        }
         peers = {}
         for kind in (Backlog, TaskMaster) if options.peers else ():
             peers[kind.name] = stack.enter_context(closing(kind(SIZE, folder / kind.__name__).agent()))
             peers[kind.name].initialize()
-        quick = {OURS: Agent(board.tab), LARGE: Agent(large.tab), SDK: SdkAgent(board.installation.connect())}
-        quick |= {client: RecordedAgent(board.installation.connect(), client) for client in RECORDED}
-        quick |= {name: BareClient(url, prefix, board.tab.project) for prefix, name in BARE.items()}
+        quick = {OURS: Agent(boards[OURS].tab), LARGE: Agent(boards[LARGE].tab), SDK: SdkAgent(boards[SDK].tab)}
+        quick |= {client: RecordedAgent(boards[client].tab, client) for client in RECORDED}
+        for prefix, name in BARE.items():
+            url = stack.enter_context(bare_view(boards[OURS], folder / prefix))
+            quick[name] = BareClient(url, prefix, boards[OURS].tab.project)
         times = _measure(quick, peers, options.peer_samples)
     for call in CALLS:
         _report(CALLS[call], times[call])
