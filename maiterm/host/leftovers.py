@@ -19,17 +19,17 @@ _FOLDED = re.compile(r"\[Pasted[A-Za-z:]*(?:#\d+(?=\+))?(?P<more>[+~]?)(?P<count
 
 
 def in_box(pasted: Pasted | None, look: Look) -> bool:
-    """Whether the box holds that message and nothing else."""
+    """Whether the box holds that message, or as much of it as was pasted, and nothing else."""
     if pasted is None or look.reading.box is not Box.DRAFT:
         return False
-    shown, text = squeezed(look.reading.draft), squeezed(pasted.text)
+    sent, untouched = "".join(pasted.pieces[: look.pieces_pasted]), look.last_key_at == pasted.last_key_at
+    shown, text = squeezed(look.reading.draft), squeezed(sent)
+    if look.pieces_pasted < len(pasted.pieces):  # the rest will go in at the cursor, which a key may have moved
+        return untouched and bool(shown) and text.endswith(shown)
     if folded := _FOLDED.fullmatch(shown):
-        lines = pasted.text.count("\n") + (folded["more"] != "+")
-        return not pasted.missing_since and int(folded["count"]) == (
-            lines if folded["unit"] == "lines" else len(pasted.text)
-        )
+        lines = sent.count("\n") + (folded["more"] != "+")
+        return not pasted.missing_since and int(folded["count"]) == (lines if folded["unit"] == "lines" else len(sent))
     # Of a tall text only the end shows. The rest is as it was pasted if no key has been pressed since.
-    untouched = look.last_key_at == pasted.last_key_at
     return shown == text or (untouched and pasted.reference in shown and text.endswith(shown))
 
 

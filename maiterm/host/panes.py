@@ -19,6 +19,7 @@ STATUS_TRIES = 100
 # events. A reset withdraws that request. It also clears the screen, so the last output is first copied to a buffer.
 _RESET = "send-keys -R"
 _CLOCK_OPTION = "@maiterm_clock"  # a format can tell the time only by expanding an option
+PIECES_OPTION = "@maiterm_pieces"  # set by the command that pastes, so it is right whenever the host dies
 _NOT_YET = "running"  # a capture always ends in a line break, so it cannot be this
 
 _BLANK_END = re.compile(r"(?:\s|\x1b\[[0-9;:]*m|Pane is dead \(.*\))*\Z")
@@ -144,9 +145,12 @@ def _without_blank_end(output: str) -> str:
     return "\n".join(line.rstrip(" ") for line in lines)
 
 
-async def paste(tmux: Tmux, tab: Tab, text: str, permit: Permit) -> bool:
+async def paste(tmux: Tmux, tab: Tab, text: str, permit: Permit, piece: int = 1) -> bool:
+    """`text` is that piece of a message, counted from 1."""
+    if tab.pane is None:
+        return False
     buffer = f"maiterm-{tab.key}"
-    command = f"paste-buffer -d -p -r -b {buffer}"
+    command = f"set-option -p -t {tab.pane.id} {PIECES_OPTION} {piece} ; paste-buffer -d -p -r -b {buffer}"
     return await _if_it_takes_keys(tmux, tab, command, permit, first=["load-buffer", "-b", buffer, "-"], stdin=text)
 
 

@@ -37,7 +37,7 @@ class Pasted:
 
     message: int
     reference: str
-    text: str
+    pieces: list[str]  # tmux counts how many of them it has pasted
     last_key_at: int
     in_box: bool = False  # what the server was last told
     missing_since: float = 0

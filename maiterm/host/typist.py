@@ -85,10 +85,11 @@ class Typist:
         if hold_for(tab, look, urgent=self._claim.urgent, message=self._claim.message):
             raise Interrupted
         wakes = tab.agent is AgentState.IDLE
-        if look.reading.box is Box.EMPTY:
-            await self._paste()
-        else:  # it is there from the last attempt, and the human has asked for it
+        if tab.turn.pasted and look.reading.box is not Box.EMPTY:  # from the last attempt, and the human asks for it
             self._touched = True
+            await self._paste_rest(tab.turn.pasted, done=look.pieces_pasted)
+        else:
+            await self._paste()
         for _ in range(STALE_LOOKS):
             await self._wait_until_safe()
             # Before Enter, since the receipt can come back sooner than tmux's own answer.
@@ -114,24 +115,31 @@ class Typist:
         return look
 
     async def _paste(self) -> None:
-        first, *rest = self._tab.runtime.pastes(printable(self._claim.text).rstrip("\n"))
+        link, tab, claim = self._host.link, self._tab, self._claim
+        pieces = tab.runtime.pastes(printable(claim.text).rstrip("\n"))
+        leftovers.forget(link, tab)
+        # Before the paste, or a host that died just after it would leave a text that the next cannot tell from a draft.
+        tab.turn.pasted = pasted = Pasted(claim.message, claim.reference, pieces, self._permit.last_key_at)
+        tab.turn.save(tab.files)
         self._touched = True
         try:
-            self._touched = await panes.paste(self._host.tmux, self._tab, first, self._permit)
+            self._touched = await panes.paste(self._host.tmux, tab, pieces[0], self._permit)
         except TmuxFailed as failure:
             self._touched, self.tmux_refusal = isinstance(failure, TmuxSilent), failure.message
             raise
+        finally:
+            if not self._touched:
+                leftovers.forget(link, tab)
         if not self._touched:
             raise Interrupted
-        leftovers.forget(self._host.link, self._tab)
-        text = "".join([first, *rest])
-        self._tab.turn.pasted = Pasted(self._claim.message, self._claim.reference, text, self._permit.last_key_at)
-        self._tab.turn.save(self._tab.files)
-        for piece in rest:
+        await self._paste_rest(pasted, done=1)
+
+    async def _paste_rest(self, pasted: Pasted, *, done: int) -> None:
+        for number, piece in enumerate(pasted.pieces[done:], done + 1):
             await asyncio.sleep(STEP_SECONDS)
             if self._dialog_may_follow() or time.time() > self._permit.until - 2:
                 await self._wait_until_safe()
-            if not await panes.paste(self._host.tmux, self._tab, piece, self._permit):
+            if not await panes.paste(self._host.tmux, self._tab, piece, self._permit, number):
                 raise _left_in_box("the terminal stopped taking keys")
 
     async def _wait_until_safe(self) -> None:

@@ -81,6 +81,25 @@ def test_a_cli_with_no_key_to_submit_with_is_refused_by_the_settings_name(setup,
     assert not [tab for tab in maiterm.rows("tabs/") if tab["state"] == "open"]
 
 
+@pytest.mark.parametrize("real", ["claude"], indirect=True)  # it alone takes a message a line at a time
+def test_a_message_whose_host_died_halfway_through_it_goes_in_whole_with_one_click(real, maiterm):
+    def submit_buttons():
+        return [each for card in maiterm.rows("decisions/") for each in card["actions"] if each["name"] == "submit"]
+
+    text = "\n".join(f"Count crate {number}." for number in range(150))
+    for seen in ("Count crate 1.", "Count crate 60."):  # while the box shows all of it, and once it has scrolled
+        follow_up = real.tab.follow_up(text)
+        real.tab.wait_for(lambda seen=seen: seen in real.runtime.read(real.look()).draft, seen)
+        maiterm.kill_host()
+        [button] = real.tab.wait_for(submit_buttons, "the button")
+        assert "Count crate 149." not in real.runtime.read(real.look()).draft
+
+        since = len(real.model.requests)
+        maiterm.post(button["path"])
+        real.tab.wait_for_follow_up(follow_up)
+        assert real.finish_turn(text, since=since).prompts[-1].count("Count crate") == 150
+
+
 @pytest.mark.parametrize("real", ["claude"], indirect=True)
 def test_a_subagent_in_the_background_holds_no_message_and_a_turn_beside_it_does(real):
     real.submit('do:tool Agent {"description": "Sort", "prompt": "do:hold", "run_in_background": true}')

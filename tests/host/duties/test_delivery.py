@@ -17,6 +17,7 @@ from maiterm.host.duties import delivery, launches, states
 from maiterm.host.local import ask_host
 from maiterm.host.runtimes.demo.session import session_file
 from maiterm.host.tmux import TmuxFailed, TmuxSilent
+from maiterm.host.turns import Turn
 from tests.support.agents.demo import Transcript
 from tests.support.duties import eventually
 from tests.support.link_server import Cut, LinkServer
@@ -136,6 +137,7 @@ async def test_when_tmux_fails_a_message_is_due_again_only_if_no_key_can_have_be
     await stage.offer(1, "Look at CI")
     await stage.server.hears(outcome, id=1)
     assert [name for name, _ in stage.server.heard if name.startswith("message.")] == ["message.claim", outcome]
+    assert bool(stage.host.tabs.get(1).turn.pasted) == (failure is TmuxSilent)
 
 
 async def test_a_paste_that_tmux_refused_is_not_tried_again_at_once_and_says_why(stage, monkeypatch):
@@ -168,6 +170,44 @@ async def test_enter_is_not_pressed_if_the_terminal_changes_after_the_paste(stag
     await stage.offer(1, "Look at CI")
     assert "scrolled back" in (await stage.server.hears("message.unconfirmed", id=1))["detail"]
     assert not stage.transcript.entries("key")
+
+
+async def test_the_next_host_would_know_a_text_from_the_moment_that_it_is_pasted(stage, monkeypatch):
+    on_disk = []
+
+    async def read_the_disk():
+        on_disk.append(Turn.load(stage.host.tabs.get(1).files).pasted)
+
+    after_the_paste(monkeypatch, read_the_disk)
+    await stage.offer(1, "Look at CI")
+    await stage.delivered(1)
+    assert [pasted and pasted.reference for pasted in on_disk] == ["mt-000000000001"]
+
+
+async def cut_short(stage, monkeypatch, text, *, lines):
+    """Leave so many lines of a message in the box, as a runtime that takes a line at a time would."""
+    paste = panes.paste
+
+    async def paste_some(tmux, tab, text, permit, piece=1):
+        return piece <= lines and await paste(tmux, tab, text, permit, piece)
+
+    monkeypatch.setattr(stage.host.tabs.get(1).runtime, "pastes", lambda text: text.splitlines(keepends=True))
+    with monkeypatch.context() as patch:
+        patch.setattr(panes, "paste", paste_some)
+        await stage.offer(1, text)
+        await stage.server.hears("message.left", id=1, in_box=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"), [("One\nTwo\nThree", 1), ("One\n\nThree", 2), ("Again\n" * 50 + "Stop", 45)]
+)
+async def test_a_paste_that_was_cut_short_is_finished_when_the_message_is_sent_again(stage, monkeypatch, text, lines):
+    await cut_short(stage, monkeypatch, text, lines=lines)
+    await stage.offer(2, "Next in line")
+    await stage.server.hears("message.held", id=2, reason="left_over")
+    await stage.offer(1, text, attempt=1)
+    await stage.delivered(1)
+    assert stage.transcript.prompts() == [f"{text}\nEND mt-000000000001"]
 
 
 async def test_hooks_that_precede_a_dialog_are_locked_out_from_the_paste_until_enter(stage, monkeypatch):
@@ -242,6 +282,15 @@ async def test_a_key_that_comes_after_the_last_look_stops_the_next_step(
     await stage.offer(1, "Look at CI")
     await eventually(lambda: stage.server.all(outcome) or stage.transcript.prompts())
     assert (len(stage.transcript.entries("paste")), stage.transcript.prompts()) == (pastes, [])
+
+
+async def test_half_a_message_is_a_draft_once_a_key_may_have_moved_the_cursor(stage, keyboard, monkeypatch):
+    await cut_short(stage, monkeypatch, "One\nTwo", lines=1)
+    os.write(keyboard, b"\x1b[H")
+    await stage.server.hears("message.left", id=1, in_box=False)
+    await stage.offer(1, "One\nTwo", attempt=1)
+    await stage.server.hears("message.held", id=1, reason="draft")
+    assert len(stage.transcript.entries("paste")) == 1
 
 
 async def test_copy_mode_holds_until_it_has_been_left_alone(stage, monkeypatch):

@@ -66,8 +66,8 @@ def test_an_api_error_is_read_off_the_screen_where_no_hook_reports_it(read):
 def test_our_own_text_is_known_however_the_box_wraps_scrolls_or_folds_it(runtime, read, name):
     def known(body):
         text = f"⟦FOLLOW-UP⟧ Added by the user at noon.\n{body}⟦END mt-0123456789ab⟧"
-        pasted = Pasted(1, "mt-0123456789ab", "".join(runtime(name.split("-")[0]).pastes(text)), last_key_at=0)
-        return leftovers.in_box(pasted, Look(recorded(name), read(name)))
+        pasted = Pasted(1, "mt-0123456789ab", runtime(name.split("-")[0]).pastes(text), last_key_at=0)
+        return leftovers.in_box(pasted, Look(recorded(name), read(name), pieces_pasted=len(pasted.pieces)))
 
     long = "Count the crates é, every one of them, and then count them all again, slowly.\n" * 14
     assert known(long if "-long" in name else "Count the crates, é 日本語 a@b.\n")
