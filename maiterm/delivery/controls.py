@@ -68,7 +68,7 @@ SUBMIT = Control[Message](
     "POST messages/{id}/submit/",
     [_owns, _left_in_the_box, _may_go_again],
     done="It is submitted as soon as the agent can take it.",
-    hint="Its text is still in the agent's input box. This presses the key that sends it.",
+    hint="It is still in the agent's input box. This pastes whatever is missing, and presses the key that sends it.",
     style="primary",
 )
 CANCEL = Control[Message](

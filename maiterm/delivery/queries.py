@@ -112,7 +112,7 @@ def progress(message: Message) -> str:
     """One sentence on whether the agent has it."""
     if reason := held_by(message):
         return f"Not delivered yet: {reason}."
-    left = "Its text is in the input box." * (message.in_box and message.state == Message.State.UNCONFIRMED)
+    left = "All or part of it is in the input box." * (message.in_box and message.state == Message.State.UNCONFIRMED)
     return " ".join(filter(None, [f"{_STATE_WORDS[message.state]}.", message.outcome, left]))
 
 

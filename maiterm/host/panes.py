@@ -14,12 +14,13 @@ from maiterm.host.tmux import Tmux, TmuxFailed
 DEFAULT_SIZE = (120, 40)
 LAST_LINES = 1000
 STATUS_TRIES = 100
+# Set by the command that pastes, so it is right whenever the host dies. Setting an option would redraw every client.
+PIECES_VARIABLE = "MAITERM_PIECES_PASTED"
 
 # tmux 3.3 crashes, with every agent in it, when a client comes to or leaves a dead pane that had asked for focus
 # events. A reset withdraws that request. It also clears the screen, so the last output is first copied to a buffer.
 _RESET = "send-keys -R"
 _CLOCK_OPTION = "@maiterm_clock"  # a format can tell the time only by expanding an option
-PIECES_OPTION = "@maiterm_pieces"  # set by the command that pastes, so it is right whenever the host dies
 _NOT_YET = "running"  # a capture always ends in a line break, so it cannot be this
 
 _BLANK_END = re.compile(r"(?:\s|\x1b\[[0-9;:]*m|Pane is dead \(.*\))*\Z")
@@ -146,24 +147,22 @@ def _without_blank_end(output: str) -> str:
 
 
 async def paste(tmux: Tmux, tab: Tab, text: str, permit: Permit, piece: int = 1) -> bool:
-    """`text` is that piece of a message, counted from 1."""
-    if tab.pane is None:
-        return False
+    """`piece` is the number of `text` within its message, from 1."""
     buffer = f"maiterm-{tab.key}"
-    command = f"set-option -p -t {tab.pane.id} {PIECES_OPTION} {piece} ; paste-buffer -d -p -r -b {buffer}"
-    return await _if_it_takes_keys(tmux, tab, command, permit, first=["load-buffer", "-b", buffer, "-"], stdin=text)
+    commands = [f"paste-buffer -d -p -r -b {buffer}", f"set-environment -h {PIECES_VARIABLE} {piece}"]
+    return await _if_it_takes_keys(tmux, tab, commands, permit, first=["load-buffer", "-b", buffer, "-"], stdin=text)
 
 
 async def press_enter(tmux: Tmux, tab: Tab, permit: Permit) -> bool:
     """Or the key that the user has put in its place."""
     keys = "Enter" if tab.turn.submit_keys == ENTER else f"-H {tab.turn.submit_keys.encode().hex(' ')}"
-    return await _if_it_takes_keys(tmux, tab, "send-keys", permit, keys=keys)
+    return await _if_it_takes_keys(tmux, tab, [f"send-keys {keys}"], permit)
 
 
 async def press(tmux: Tmux, tab: Tab, key: str, permit: Permit) -> bool:
     """One character, or a key by tmux's name for it."""
     keys = key if re.fullmatch("[A-Z][A-Za-z-]+", key) else f"-H {key.encode().hex(' ')}"
-    return await _if_it_takes_keys(tmux, tab, "send-keys", permit, keys=keys)
+    return await _if_it_takes_keys(tmux, tab, [f"send-keys {keys}"], permit)
 
 
 async def pass_shift_enter(tmux: Tmux, pane: Pane, as_it_is: bool) -> None:
@@ -173,7 +172,7 @@ async def pass_shift_enter(tmux: Tmux, pane: Pane, as_it_is: bool) -> None:
 
 
 async def _if_it_takes_keys(
-    tmux: Tmux, tab: Tab, command: str, permit: Permit, *, keys: str = "", first: Sequence[str] = (), stdin: str = ""
+    tmux: Tmux, tab: Tab, commands: Sequence[str], permit: Permit, *, first: Sequence[str] = (), stdin: str = ""
 ) -> bool:
     """False if no key was sent. tmux itself makes the last checks, in the command that acts.
 
@@ -186,7 +185,8 @@ async def _if_it_takes_keys(
     no_new_key = f"#{{?pane_active,#{{==:#{{session_activity}},{permit.last_key_at}}},1}}"
     permitted = f"#{{&&:{in_time},{no_new_key}}}"
     able = f"#{{?pane_in_mode,0,#{{?pane_dead,0,#{{&&:{is_ours(tab)},{permitted}}}}}}}"
-    action = f"{command} -t {tab.pane.id} {keys} ; display-message -p typed"
+    aimed = [command.replace(" ", f" -t {tab.pane.id} ", 1) for command in commands]
+    action = " ; ".join([*aimed, "display-message -p typed"])  # one that fails drops those after it
     check = ["if-shell", "-F", "-t", tab.pane.id, able, action]
     return await tmux.batch(*filter(None, [first, check]), stdin=stdin) == "typed\n"
 

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from maiterm.common.protocol import AgentState
-from maiterm.host.panes import PIECES_OPTION
+from maiterm.host.panes import PIECES_VARIABLE
 from maiterm.host.runtimes.base import Box, Reading
 from maiterm.host.runtimes.screen import Screen
 from maiterm.host.tabs import AGENT_OPTION, Tab
@@ -14,7 +14,7 @@ from maiterm.host.tmux import Tmux, TmuxFailed
 logger = logging.getLogger(__name__)
 
 _NUMBERS = "pane_dead pane_in_mode pane_active session_attached session_activity cursor_x cursor_y cursor_flag"
-_FORMAT = " ".join(f"#{{{name}}}" for name in [AGENT_OPTION, PIECES_OPTION, *_NUMBERS.split(), "pane_title"])
+_FORMAT = " ".join(f"#{{{name}}}" for name in [AGENT_OPTION, PIECES_VARIABLE, *_NUMBERS.split(), "pane_title"])
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Look:
     has_keyboard: bool = False  # someone is attached, and their keys go to the agent's pane
     quiet_seconds: float = 0  # at least this long since anyone's last key in the session
     last_key_at: int = 0  # the second of that key, as tmux has it
-    pieces_pasted: int = 0  # of the last message
+    pieces_pasted: int = 0  # of the last message that tmux pasted any of
 
 
 async def look(tmux: Tmux, tab: Tab) -> Look:

@@ -15,7 +15,7 @@ class MessageSerializer(OfferingModel):
     text = serializers.CharField()
     state = serializers.ChoiceField(Message.State.choices)
     hold = serializers.CharField(help_text="The host's last reason for not typing it, as a code; or empty.")
-    in_box = serializers.BooleanField(help_text="Its text, and nothing else, is in the agent's input box.")
+    in_box = serializers.BooleanField(help_text="The agent's input box holds its text or its start, and no more.")
     held_by = serializers.SerializerMethodField()
     progress = serializers.SerializerMethodField(help_text="Whether the agent has it, in a sentence.")
     due_at = serializers.DateTimeField()

@@ -11,7 +11,7 @@ import pytest
 
 from maiterm.common.errors import Refused
 from maiterm.common.home import Home
-from maiterm.host import interlock, panes, recipes
+from maiterm.host import interlock, panes, recipes, screens
 from maiterm.host.daemon import Host
 from maiterm.host.duties import delivery, launches, states
 from maiterm.host.local import ask_host
@@ -208,6 +208,15 @@ async def test_a_paste_that_was_cut_short_is_finished_when_the_message_is_sent_a
     await stage.offer(1, text, attempt=1)
     await stage.delivered(1)
     assert stage.transcript.prompts() == [f"{text}\nEND mt-000000000001"]
+
+
+async def test_a_piece_that_never_reached_tmux_is_not_counted_as_pasted(stage, monkeypatch):
+    await cut_short(stage, monkeypatch, "One\n\nThree", lines=1)
+    tab = stage.host.tabs.get(1)
+    look = await screens.look(stage.host.tmux, tab)
+    with pytest.raises(TmuxFailed):  # an empty input is what tmux reads from a host that has just died
+        await panes.paste(stage.host.tmux, tab, "", panes.Permit(int(time.time()) + 60, look.last_key_at), 2)
+    assert (await screens.look(stage.host.tmux, tab)).pieces_pasted == 1
 
 
 async def test_hooks_that_precede_a_dialog_are_locked_out_from_the_paste_until_enter(stage, monkeypatch):
