@@ -7,6 +7,7 @@ import sqlite3
 import threading
 import time
 from contextlib import suppress
+from typing import Any
 
 from django.conf import settings
 
@@ -28,12 +29,29 @@ class Upkeep:
         self._database.execute("PRAGMA schema_version")
 
     def start(self) -> None:
+        if self._file:
+            self._open_no_other_file()
         threading.Thread(target=self._watch, name="upkeep", daemon=True).start()
 
     def finish(self) -> None:
         """Leave all the data in the one file, for someone who copies or moves only that."""
         with suppress(sqlite3.Error):
             self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _open_no_other_file(self) -> None:
+        """Reading a new file at the database's path would wipe the write-ahead log, with the last writes in it."""
+        is_in_place = self._database_is_in_place
+
+        class CheckedConnection(sqlite3.Connection):
+            def __init__(self, *args: Any, **kwargs: Any) -> None:
+                super().__init__(*args, **kwargs)  # this opens the file, and reads none of it
+                if not is_in_place():
+                    self.close()
+                    raise sqlite3.OperationalError("its file was replaced")
+
+        never_created = f"{self._home.database.absolute().as_uri()}?mode=rw"
+        options: Any = settings.DATABASES["default"]["OPTIONS"]
+        options.update(database=never_created, factory=CheckedConnection)
 
     def _watch(self) -> None:
         thrift = Thrift()

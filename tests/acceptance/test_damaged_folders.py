@@ -6,8 +6,10 @@ import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -15,7 +17,7 @@ import psutil
 import pytest
 
 from maiterm.cli import machine
-from tests.support.installation import Installation, is_running, kill
+from tests.support.installation import ApiError, Installation, is_running, kill
 
 pytestmark = pytest.mark.processes
 
@@ -139,6 +141,22 @@ def test_a_lost_database_is_not_a_new_install(maiterm, tmp_path):
     assert "Prune the pears" in tab.mcp("listTasks")
     assert_delivers(tab)
     assert tab.agent_pid() == agent
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_database_that_is_moved_while_requests_come_has_every_accepted_write(maiterm, tmp_path, replaced):
+    tasks, server, database = f"projects/{maiterm.connect().project}/tasks/", maiterm.server_pid, maiterm.home.database
+    accepted = {maiterm.post(tasks, title="Before the move")["title"]}
+    moved = database.rename(tmp_path / "moved.sqlite3")
+    if replaced:
+        database.touch()
+    while is_running(server):
+        with suppress(ApiError, OSError, http.client.HTTPException):
+            accepted.add(maiterm.post(tasks, title=f"After it, {len(accepted)}")["title"])
+
+    with closing(sqlite3.connect(moved)) as opened:
+        assert accepted <= {title for (title,) in opened.execute("SELECT title FROM tasks_app_task")}
+    assert database.read_bytes() == b"" if replaced else not database.exists()
 
 
 @pytest.mark.parametrize("content", [b"", b"\xff" * 64])
