@@ -75,6 +75,12 @@ def test_a_card_ignores_clicks_when_it_is_new_and_when_it_has_just_moved(worker,
     assert len(posts) == 1
 
 
+def test_a_new_button_never_looks_ready_while_it_ignores_clicks(worker, visit):
+    page = visit(DECISIONS, prepare=lambda page: page.add_init_script("window.setInterval = () => {}"))
+    worker.watch("exit 1")
+    assert button(page, "Allow").get_attribute("aria-disabled") == "true"
+
+
 def test_the_first_answer_to_a_script_stands_and_the_second_browser_is_told(worker, visit, windows, maiterm):
     worker.watch("exit 1 # " + "long " * 300 + "\n" * 60 + "# the end")
     first, second = visit(worker.page), visit(DECISIONS)

@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import press_guarded
+
 pytestmark = pytest.mark.browser
 
 
@@ -24,7 +26,7 @@ def test_the_tab_page_shows_the_terminal_and_drives_the_agent(start, visit):
     page.get_by_label("Prompt").fill("Count the crates")
     page.get_by_role("button", name="Schedule", exact=True).click()
     expect(page.locator(".badge")).to_have_attribute("data-tone", "waiting")
-    page.get_by_role("button", name="Send now").click()
+    press_guarded(page.get_by_role("button", name="Send now"))
     expect(page.locator("#screen")).to_contain_text("Count the crates")
 
     page.locator("#verbs").get_by_role("button", name="Close").click()

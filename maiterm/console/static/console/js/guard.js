@@ -88,3 +88,7 @@ addEventListener(
 );
 document.addEventListener("visibilitychange", look);
 setInterval(look, LOOK_MS);
+
+// A new button must not look ready, even until the next look.
+const addsButton = ({ addedNodes }) => [...addedNodes].some((node) => node.matches?.("button, :has(button)"));
+new MutationObserver((changes) => changes.some(addsButton) && look()).observe(document, { childList: true, subtree: true });
