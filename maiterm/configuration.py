@@ -1,6 +1,7 @@
 """Turns the MAITERM_* variables into the parts of Django's settings that depend on them."""
 
 import logging
+import sqlite3
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,6 +23,7 @@ def database(url: str, home: Home) -> dict[str, Any]:
                 "timeout": 30,
                 # Each thread has a page cache of its own, and any other's write empties it, so it is kept to 512 kB.
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-512",
+                "factory": _sparing_a_stranded_log(home),
             },
         }
     try:
@@ -33,6 +35,15 @@ def database(url: str, home: Home) -> dict[str, Any]:
     options: Any = parsed.get("OPTIONS", {})
     pool = {"min_size": 1, "max_size": 20, "timeout": 5}
     return parsed | {"OPTIONS": {"connect_timeout": 5, "prepare_threshold": 1, **options, "pool": pool}}
+
+
+def _sparing_a_stranded_log(home: Home) -> type[sqlite3.Connection]:
+    class SparingConnection(sqlite3.Connection):
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            home.refuse_stranded_log()
+            super().__init__(*args, **kwargs)
+
+    return SparingConnection
 
 
 def channel_layer(redis_url: str) -> dict[str, Any]:

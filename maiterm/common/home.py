@@ -134,16 +134,29 @@ class Home:
     def was_used(self) -> bool:
         return self.has_tabs() or (self.connection_file.exists() and (self.path / "host").is_dir())
 
+    def has_database(self) -> bool:
+        return _has_content(self.database)
+
+    def stranded_log(self) -> Path | None:
+        """The write-ahead log of a database that is gone. SQLite would delete it on opening a new one."""
+        log = Path(f"{self.database}-wal")
+        return log if not self.has_database() and _has_content(log) else None
+
+    def refuse_stranded_log(self) -> None:
+        if log := self.stranded_log():
+            raise self.data_lost(f"{self.database} is missing or empty, and {log.name} may hold its last writes.")
+
     def check_database(self) -> None:
-        """For a server on SQLite."""
-        if self.was_used() and not (self.database.is_file() and self.database.stat().st_size):
+        """For a server or a command on SQLite."""
+        self.refuse_stranded_log()
+        if self.was_used() and not self.has_database():
             raise self.data_lost(f"{self.database} is missing or empty, though this data folder has been in use.")
 
     def data_lost(self, cause: str) -> Refused:
         return Refused(
             "data_lost",
-            f"{cause} Nothing was changed. Put it back, or run `maiterm restore FILE`. If the data is elsewhere, "
-            "set MAITERM_DATABASE_URL, or join its server with `maiterm host`. "
+            f"{cause} Nothing was changed. Put it back, or if it is gone, run `maiterm restore FILE`. "
+            "If the data is elsewhere, set MAITERM_DATABASE_URL, or join its server with `maiterm host`. "
             f"To start afresh, run `maiterm down --all` and remove {self.path}.",
         )
 
@@ -250,3 +263,7 @@ def write_private(path: Path, content: str) -> None:
     except BaseException:
         Path(scratch).unlink(missing_ok=True)
         raise
+
+
+def _has_content(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size > 0

@@ -10,7 +10,7 @@ from maiterm.embedded.schema import current_schema
 
 
 def refuse_if_lost(home: Home) -> None:
-    # Before any query: opening a missing file makes a new one, and deletes the old one's write-ahead log.
+    # Before any query: opening a missing file makes a new one.
     if not settings.DATABASE_URL:
         home.check_database()
     # With no tab to harm, pointing a data folder at another PostgreSQL database is the user's own business.

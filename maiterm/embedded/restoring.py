@@ -26,6 +26,7 @@ _SIDE_FILES = ("-wal", "-shm", "-journal")
 class Restored:
     kept: Path | None
     outcome: Outcome
+    kept_log: Path | None = None
 
 
 def claim_installation() -> None:
@@ -49,12 +50,13 @@ def claim_installation() -> None:
 def restore(backup: Path) -> Restored:
     """All the work is done on a copy, which then replaces the data in one transaction."""
     with _up_to_date_copy(backup) as copy:
+        kept_log = _keep_stranded_log()
         kept = _keep_what_is_there()
         replaced = Hindsight.of(tables.live())
         with tables.as_default(copy), transaction.atomic():
             outcome = reconcile(replaced)
         _install(copy)
-    return Restored(kept, outcome)
+    return Restored(kept, outcome, kept_log)
 
 
 def move_to_postgres() -> tuple[int, Path]:
@@ -102,6 +104,13 @@ def _copy_checked(file: Path, copy: Path) -> None:
     except sqlite3.DatabaseError as error:
         advice = "Name another backup; for an export, use `maiterm import`."
         raise Invalid("bad_backup", f"{file} is damaged, or is no backup ({error}). {advice}") from error
+
+
+def _keep_stranded_log() -> Path | None:
+    """It is never applied: nothing in a log says which database it belongs to, and it would damage any other."""
+    if tables.live().vendor == "sqlite" and settings.HOME.stranded_log():
+        return Path(f"{_set_aside(settings.HOME.database, 'stranded')}-wal")
+    return None
 
 
 def _keep_what_is_there() -> Path | None:

@@ -23,20 +23,30 @@ class Upkeep:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._connection = home.connection()
-        self._file = None if settings.DATABASE_URL else home.database.stat()
-        # Opened now, so that it leads to the file wherever that is moved to.
-        self._database = sqlite3.connect(home.database if self._file else ":memory:", timeout=1)
+        # Both are opened now, so that they lead to the file wherever it is moved to. The first is never closed, since
+        # that would drop this process's SQLite locks.
+        self._file = None if settings.DATABASE_URL else os.open(home.database, os.O_RDONLY)
+        self._database = sqlite3.connect(":memory:" if self._file is None else home.database, timeout=1)
         self._database.execute("PRAGMA schema_version")
 
     def start(self) -> None:
-        if self._file:
+        if self._file is not None:
             self._open_no_other_file()
         threading.Thread(target=self._watch, name="upkeep", daemon=True).start()
 
     def finish(self) -> None:
         """Leave all the data in the one file, for someone who copies or moves only that."""
-        with suppress(sqlite3.Error):
-            self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if self._file is not None and not self._emptied_the_log(self._file):
+            logger.warning("The last writes may be only in %s-wal. Keep it with the database.", self._home.database)
+
+    def _emptied_the_log(self, file: int) -> bool:
+        if os.fstat(file).st_nlink == 0:  # a move to another disk is a copy, which no write to this file would reach
+            return False
+        try:
+            (held_up, _, _) = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        except sqlite3.Error:
+            return False
+        return not held_up
 
     def _open_no_other_file(self) -> None:
         """Reading a new file at the database's path would wipe the write-ahead log, with the last writes in it."""
@@ -59,12 +69,12 @@ class Upkeep:
             self._connection = self._home.connection() or self._restored_connection()
             time.sleep(LOOK_SECONDS)
             thrift.look()
-        logger.error("%s was moved or deleted. The server stops, so that no write is lost.", self._home.database)
+        logger.error("%s was moved or deleted. The server stops.", self._home.database)
         os.kill(os.getpid(), signal.SIGTERM)
 
     def _database_is_in_place(self) -> bool:
         try:
-            return self._file is None or os.path.samestat(self._file, self._home.database.stat())
+            return self._file is None or os.path.samestat(os.fstat(self._file), self._home.database.stat())
         except OSError as error:
             return not isinstance(error, FileNotFoundError)
 

@@ -159,6 +159,50 @@ def test_a_database_that_is_moved_while_requests_come_has_every_accepted_write(m
     assert database.read_bytes() == b"" if replaced else not database.exists()
 
 
+def test_a_database_that_is_moved_to_another_disk_and_back_has_every_write(maiterm, tmp_path):
+    tasks, server, database = f"projects/{maiterm.connect().project}/tasks/", maiterm.server_pid, maiterm.home.database
+    task = maiterm.post(tasks, title="Only in the log")
+    moved = shutil.copy(database, tmp_path / "moved.sqlite3")
+    database.unlink()
+    maiterm.wait_for(lambda: not is_running(server), "the server to stop")
+    assert "may hold its last writes" in maiterm.cli("up", "--detach", "--no-browser", check=False).stderr
+
+    shutil.move(moved, database)
+    maiterm.start()
+    assert maiterm.get(f"tasks/{task['id']}/")["title"] == "Only in the log"
+
+
+def test_a_stop_says_when_a_reader_kept_the_last_writes_in_the_log(maiterm):
+    tasks = f"projects/{maiterm.connect().project}/tasks/"
+    with closing(sqlite3.connect(maiterm.home.database)) as reader:
+        reader.executescript("BEGIN; SELECT * FROM tasks_app_task")
+        maiterm.post(tasks, title="Only in the log")
+        maiterm.stop()
+    assert "The last writes may be only in" in maiterm.logs()
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_no_command_deletes_the_log_of_a_moved_database(maiterm, tmp_path, replaced):
+    tasks, database = f"projects/{maiterm.connect().project}/tasks/", maiterm.home.database
+    task = maiterm.post(tasks, title="Only in the log")
+    maiterm.kill_server()
+    moved = database.rename(tmp_path / "moved.sqlite3")
+    if replaced:
+        database.touch()
+    for command in (["token", "any"], ["backup"], ["export"]):
+        assert "maiterm restore" in maiterm.cli(*command, check=False).stderr
+    for command in (["migrate"], ["shell", "-c", "User.objects.count()"]):
+        assert "may hold its last writes" in maiterm.manage(*command).stderr
+
+    said = maiterm.cli("restore", moved).stdout
+    (log,) = maiterm.home.path.glob("backups/stranded-*-wal")
+    assert str(log) in said
+    log.rename(f"{moved}-wal")
+    maiterm.cli("restore", moved)
+    maiterm.start()
+    assert maiterm.get(f"tasks/{task['id']}/")["title"] == "Only in the log"
+
+
 @pytest.mark.parametrize("content", [b"", b"\xff" * 64])
 def test_a_damaged_secret_says_what_to_do(tmp_path, content):
     maiterm = Installation(tmp_path)

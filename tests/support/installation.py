@@ -188,10 +188,13 @@ class Installation:
         self._terminals.append(Terminal(self, size, self.environment | path | environment))
         return self._terminals[-1]
 
+    def manage(self, *arguments, timeout=SECONDS):
+        command = [Path(MAITERM).with_name("python"), "-I", "-m", "maiterm.manage", *arguments]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=timeout)
+
     def django(self, code, timeout=SECONDS):
         """Run code against the server's database, and return what it prints. This takes a second or two."""
-        command = [Path(MAITERM).with_name("python"), "-I", "-m", "maiterm.manage", "shell", "--no-imports", "-c", code]
-        done = subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=timeout)
+        done = self.manage("shell", "--no-imports", "-c", code, timeout=timeout)
         assert done.returncode == 0, done.stderr
         return done.stdout
 

@@ -26,6 +26,11 @@ class Command(BaseCommand):
         self.stdout.write(f"Restored {file}.")
         if restored.kept:
             self.stdout.write(f"What it replaced is kept in {restored.kept}.")
+        if restored.kept_log:
+            self.stdout.write(
+                f"The last writes to the missing database may be in {restored.kept_log}. If you have that database "
+                "as FILE, move this to FILE-wal and restore FILE."
+            )
         if restored.outcome.leapt:
             self.stdout.write(f"Nothing here shows what happened after the backup, so new ids skip ahead by {LEAP:,}.")
         if restored.outcome.unconfirmed:

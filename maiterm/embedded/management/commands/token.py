@@ -10,7 +10,7 @@ from maiterm.core.actions.hosts import add_host
 from maiterm.core.actions.operators import first_operator
 from maiterm.core.actions.tokens import issue_operator_token
 from maiterm.core.actors import SYSTEM
-from maiterm.embedded.schema import bring_up_to_date
+from maiterm.embedded.schema import prepare_for_command
 
 
 class Command(BaseCommand):
@@ -24,7 +24,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, name: str, user: str | None, host: bool, **options: Any) -> str:
         refuse_inside_agent()
-        bring_up_to_date()
+        prepare_for_command()
         owner = User.objects.filter(username=user, is_staff=True).first() if user else first_operator()
         if owner is None:
             raise NotFound(f"No staff user is named {user}. Add one in the console, under Users.")
