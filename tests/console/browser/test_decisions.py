@@ -77,7 +77,7 @@ def test_a_card_ignores_clicks_when_it_is_new_and_when_it_has_just_moved(worker,
 
 def test_a_new_button_never_looks_ready_while_it_ignores_clicks(worker, visit):
     page = visit(DECISIONS, prepare=lambda page: page.add_init_script("window.setInterval = () => {}"))
-    worker.watch("exit 1")
+    worker.watch("exit 1 # never allowed")
     assert button(page, "Allow").get_attribute("aria-disabled") == "true"
 
 
