@@ -20,8 +20,8 @@ def chat(user: User, tab: Tab) -> dict[str, Any]:
         found = queries.conversation(Actor.human(user), tab)
         mark_read(actor=Actor.human(user), tab=tab)
     except Refused as refusal:
-        found = {"why_not": refusal.message}
-    waiting = MessageSerializer(queries.unsaid(tab), many=True, context={"user": user}).data
+        found = {"why_not": refusal.message, "waiting": queries.unsaid(tab)}
+    waiting = MessageSerializer(found["waiting"], many=True, context={"user": user}).data
     return found | {"waiting": waiting, "cards": PERMISSION.rows(user, tab.pk)}
 
 
