@@ -1,9 +1,14 @@
 """What is read through a tab's host while its owner waits. None of it is stored."""
 
 import re
+from datetime import timedelta
 from typing import Any
 
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
 from maiterm.common import lookup_wire
+from maiterm.common.lookup_wire import Turn
 from maiterm.common.protocol import REFERENCE
 from maiterm.common.text import printable
 from maiterm.core.actors import Actor
@@ -16,13 +21,14 @@ from maiterm.steering.actions import SAID
 
 _FRAME = re.compile(rf"^⟦{SAID.label}⟧ *\n|\n⟦END {REFERENCE.pattern}⟧$", re.MULTILINE)
 _GAP = re.compile(r"\n(?: *\n){2,}")
-_ON_THEIR_WAY = (Message.State.DUE, Message.State.SENDING, Message.State.UNCONFIRMED)
+_ON_THEIR_WAY = Q(state__in=(Message.State.DUE, Message.State.SENDING, Message.State.UNCONFIRMED))
+_LOG_LAG = timedelta(seconds=5)  # Claude Code may end a turn before it writes the prompt down
 
 
 def conversation(actor: Actor, tab: Tab) -> dict[str, Any]:
     controls.READ.check(actor, tab)
     found = look_up(tab.host, lookup_wire.conversation(tab=tab.pk))
-    logged, waiting = _each_once(found["turns"], unsaid(tab))
+    logged, waiting = _each_once(found["turns"], tab)
     turns = [
         {"prompt": _FRAME.sub("", printable(turn["prompt"])), "reply": printable(turn["reply"]), "at": turn["at"]}
         for turn in logged
@@ -33,23 +39,38 @@ def conversation(actor: Actor, tab: Tab) -> dict[str, Any]:
 
 def unsaid(tab: Tab) -> list[Message]:
     """What its owner has said that the agent is not known to have."""
-    return list(all_messages().filter(tab=tab, kind=SAID.name, state__in=_ON_THEIR_WAY).order_by("pk"))
+    return list(_said(tab).filter(_ON_THEIR_WAY))
 
 
-def _each_once(turns: list[lookup_wire.Turn], messages: list[Message]) -> tuple[list[lookup_wire.Turn], list[Message]]:
-    """A CLI logs a message before its receipt comes, and even if a hook refuses it. Only a reply shows that it arrived.
+def _said(tab: Tab) -> QuerySet[Message]:
+    return all_messages().filter(tab=tab, kind=SAID.name).order_by("pk")
 
+
+def _each_once(logged: list[Turn], tab: Tab) -> tuple[list[Turn], list[Message]]:
+    """The turns, and the messages that wait. The CLI's log and the receipt tell of a message in either order.
+
+    A prompt is logged even if a hook refuses it, so until its receipt comes only a reply shows that it arrived.
     One that is due after a reply has been sent again.
     """
-    answered = {reference for turn in turns if turn["reply"] for reference in REFERENCE.findall(turn["prompt"])}
-    waiting = [each for each in messages if each.state == Message.State.DUE or each.reference not in answered]
-    unsure = {each.reference for each in waiting}
+    just_delivered = Q(delivered_at__gt=timezone.now() - _LOG_LAG)
+    messages = list(_said(tab).filter(_ON_THEIR_WAY | just_delivered))
+    in_log = {reference for turn in logged for reference in _references(turn)}
+    answered = {reference for turn in logged if turn["reply"] for reference in _references(turn)}
+    waiting: list[Message] = []
+    unlogged: list[Turn] = []
+    for message in messages:
+        if message.state != Message.State.DELIVERED:
+            if message.state == Message.State.DUE or message.reference not in answered:
+                waiting.append(message)
+        elif message.reference not in in_log:
+            unlogged.append({"prompt": message.text, "reply": "", "at": None})
+    unsure = {message.reference for message in waiting}
+    kept = [turn for turn in logged if turn["reply"] or not _references(turn) or _references(turn) - unsure]
+    return kept + unlogged, waiting
 
-    def is_waiting(turn: lookup_wire.Turn) -> bool:
-        references = set(REFERENCE.findall(turn["prompt"]))
-        return not turn["reply"] and bool(references) and references <= unsure
 
-    return [turn for turn in turns if not is_waiting(turn)], waiting
+def _references(turn: Turn) -> set[str]:
+    return set(REFERENCE.findall(turn["prompt"]))
 
 
 def _context(tokens: int, window: int) -> dict[str, Any] | None:

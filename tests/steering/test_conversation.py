@@ -1,4 +1,6 @@
-"""The CLI's log has a message before its receipt reaches the server, and keeps one that a hook then refused."""
+"""The CLI's log and the receipt tell of a message in either order, and the log keeps one that a hook refused."""
+
+from datetime import timedelta
 
 import pytest
 from django.test import Client
@@ -27,10 +29,12 @@ def say(tab):
     """Gives the text as it is typed."""
     Tab.objects.update(agent="busy")
 
-    def say(state):
+    def say(state, ago=0):
+        at = timezone.now() - timedelta(seconds=ago)
         message = actions.say(actor=Actor.human(tab.host.owner), tab=tab, text=WORDS)
-        Message.objects.filter(pk=message.pk).update(state=state, typed_at=timezone.now())
-        return frame(message, timezone.now())
+        delivered_at = at if state == "delivered" else None
+        Message.objects.filter(pk=message.pk).update(state=state, typed_at=at, delivered_at=delivered_at)
+        return frame(message, at)
 
     return say
 
@@ -56,6 +60,13 @@ def test_a_logged_message_is_shown_once(tab, api, log, say, state, reply, expect
     assert shown(api, tab) == expected
     (browser := Client()).force_login(tab.host.owner)
     assert browser.get(f"/admin/tabs/{tab.pk}/?dock=chat").text.count(f'dir="auto">{WORDS}</p>') == 1
+
+
+def test_one_whose_receipt_came_first_is_shown_until_the_log_has_had_time(tab, api, log, say):
+    say("delivered", ago=60)  # in a conversation that has been cleared since
+    log("Earlier", "Yes")
+    say("delivered")
+    assert shown(api, tab) == (["Earlier", WORDS], [])
 
 
 def test_one_that_was_answered_and_is_sent_again_can_still_be_withdrawn(tab, api, log, say):
