@@ -10,26 +10,40 @@ from maiterm.common.protocol import AgentState
 from maiterm.host.answers import Answers
 from maiterm.host.daemon import Host
 from maiterm.host.git import work
+from maiterm.host.latest import Latest
 from maiterm.host.link import SPOOL_SECONDS
 
 _LOOK_SECONDS = 1
 _AT_ONCE = 2
 _UNDER_WAY = (AgentState.STARTING, AgentState.BUSY)
 
+_Positions = Latest[dict[int, tuple[str, AgentState, float]]]  # by tab: its folder, its agent's state, and since when
+
 
 async def run(host: Host) -> None:
     answers = Answers(host.link)
     answers.handle(lookup_wire.work, partial(_answer, host))
     turns = asyncio.Semaphore(_AT_ONCE)
+    positions = _Positions()
     async with asyncio.TaskGroup() as group:
         group.create_task(answers.run())
+        group.create_task(_watch(host, positions))
         following: dict[tuple[int, int], asyncio.Task[None]] = {}
         async for rows in host.link.section(wire.WORKS):
             listed = {(row["task"], row["step"]): row for row in rows}
             for gone in following.keys() - listed.keys():
                 following.pop(gone).cancel()
             for key in listed.keys() - following.keys():
-                following[key] = group.create_task(_follow(host, listed[key], turns))
+                following[key] = group.create_task(_follow(host, listed[key], turns, positions))
+
+
+async def _watch(host: Host, positions: _Positions) -> None:
+    """One look for all tasks, so that none wakes while the agents rest."""
+    while True:
+        found = {tab.id: (tab.record.working_folder, tab.agent, tab.agent_since) for tab in host.tabs}
+        if found != positions.value:
+            positions.set(found)
+        await asyncio.sleep(_LOOK_SECONDS)
 
 
 def _ahead(host: Host) -> float:
@@ -43,10 +57,10 @@ async def _answer(host: Host, *, trail: wire.WorkTrail, diff: bool) -> lookup_wi
     return {"reading": reading, "text": text, "remarks": remarks}
 
 
-async def _follow(host: Host, row: wire.WorkRow, turns: asyncio.Semaphore) -> None:
+async def _follow(host: Host, row: wire.WorkRow, turns: asyncio.Semaphore, positions: _Positions) -> None:
     report = partial(wire.work_read, task=row["task"], step=row["step"])
     trail, seen, told = row["trail"], None, None
-    while True:
+    async for _ in positions.follow():
         tab = host.tabs.get(row["tab"] or 0)
         folder, since = (tab.record.working_folder, tab.agent_since) if tab else (trail["folder"], 0)
         if not seen or folder != seen[0] or (since != seen[1] and not (tab and tab.agent in _UNDER_WAY)):
@@ -64,4 +78,3 @@ async def _follow(host: Host, row: wire.WorkRow, turns: asyncio.Semaphore) -> No
                     told = news.args
                     # Reports go in order, and a new host reads every task. A stall must not queue behind them all.
                     await host.link.report_and_wait(news, seconds=SPOOL_SECONDS)
-        await asyncio.sleep(_LOOK_SECONDS)
