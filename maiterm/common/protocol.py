@@ -22,6 +22,8 @@ VALUE_VARIABLE = "MAITERM_VALUE"
 
 # Each message's frame holds one random reference. Finding it in a prompt hook's text is the proof of delivery.
 REFERENCE = re.compile(r"mt-[0-9a-f]{12}")
+# Why a message is unconfirmed, whether the host could still say so or the server finds it out.
+HOST_STOPPED = "Its host stopped while typing it."
 
 # Permission requests that are not for leave to use a tool. Claude Code's names, which other runtimes borrow.
 QUESTION_TOOL = "AskUserQuestion"

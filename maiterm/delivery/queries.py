@@ -19,6 +19,8 @@ from maiterm.delivery.controls import MESSAGE_CONTROLS
 from maiterm.delivery.kinds import kind_of
 from maiterm.delivery.models import Message, Snag
 
+HOST_LOST = "Its host was lost."
+
 _HOLD_WORDS: dict[str, str] = {
     Hold.EXITED: "the agent has exited",
     Hold.STARTING: "the agent is starting",

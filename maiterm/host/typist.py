@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, replace
 
 from maiterm.common import wire
-from maiterm.common.protocol import AgentState, Hold
+from maiterm.common.protocol import HOST_STOPPED, AgentState, Hold
 from maiterm.common.text import printable
 from maiterm.host import gate, interlock, leftovers, panes
 from maiterm.host.daemon import Host
@@ -74,7 +74,7 @@ class Typist:
         except (Interrupted, TmuxFailed) as reason:
             self._give_up(reason.message if isinstance(reason, TmuxFailed) else str(reason))
         except BaseException:
-            self._give_up("The terminal host stopped while it was typing the message.")
+            self._give_up(HOST_STOPPED)
             raise
         else:
             self._host.link.report(wire.message_typed(id=self._claim.message, attempt=self._claim.attempt))

@@ -7,7 +7,9 @@ from django.utils import timezone
 
 from approvals_app.models import Notification
 from maiterm.common.errors import Refused
+from maiterm.common.protocol import HOST_STOPPED
 from maiterm.delivery.actions.sweep import sweep
+from maiterm.delivery.queries import HOST_LOST
 from maiterm.embedded.hindsight import Hindsight, reconcile
 from tests.support.shifts import RECIPE, SHA
 from tests.support.tasks import refusal
@@ -87,6 +89,64 @@ def test_an_agent_that_just_stops_is_told_once(night):
         state = night.shift()["state"]
         night.turn(agent, "busy")
     assert (["still Active" in text for text in told], state) == ([True], "finished")
+
+
+def leave_in_the_box(night, task, why, *, in_box=True):
+    """Its first prompt is pasted, and gets no Enter. Returns the message's id."""
+    night.report(task)
+    night.restart()
+    night.host.request("tab.report", tab=night.board[task]["tab"], agent="idle")
+    return cut_short(night, why, in_box=in_box)
+
+
+def cut_short(night, why, *, in_box=True):
+    [offer] = night.host.section("messages")
+    night.host.request("message.claim", id=offer["id"], attempt=offer["attempt"])
+    night.host.request("message.unconfirmed", id=offer["id"], attempt=offer["attempt"], detail=why)
+    night.host.request("message.left", id=offer["id"], in_box=in_box)
+    return offer["id"]
+
+
+@pytest.mark.parametrize("why", [HOST_STOPPED, HOST_LOST])
+@pytest.mark.parametrize("away", [1, 20])
+def test_a_prompt_that_a_dead_host_left_in_the_box_is_submitted_with_no_reminder_behind_it(night, why, away):
+    task = night.board.add("Prune")
+    night.start()
+    message = leave_in_the_box(night, task, why, in_box=False)
+    night.wait(seconds=away)
+    assert night.get(f"messages/{message}/")["state"] == "unconfirmed"  # for all that is known, the agent has it
+    night.host.request("message.left", id=message, in_box=True)
+    night.wait(seconds=1)
+    assert (["Start on task" in text for text in night.host.deliver()], night.kinds()) == ([True], [])
+    night.wait(seconds=20)
+    assert ["still Active" in text for text in night.host.deliver()] == [True]
+
+
+def test_a_prompt_is_submitted_for_its_owner_only_once(night):
+    task = night.board.add()
+    night.start()
+    message = leave_in_the_box(night, task, HOST_STOPPED)
+    night.wait(seconds=1)
+    assert cut_short(night, HOST_LOST) == message  # perhaps after Enter
+    night.wait(seconds=1)
+    assert night.get(f"messages/{message}/")["state"] == "unconfirmed"
+
+
+@pytest.mark.parametrize("hold", ["left_over", "draft", "no_submit_key"])
+def test_an_agent_whose_message_only_a_human_can_free_gives_up_its_place(night, hold):
+    first, second = night.board.add("First"), night.board.add("Second")
+    night.start(agents=1)
+    message = leave_in_the_box(night, first, "Pasted, but Enter was not pressed: someone began to type.")
+    night.wait(seconds=20)
+    [reminder] = night.host.section("messages")
+    assert reminder["id"] != message
+    night.host.request("message.held", id=reminder["id"], reason=hold)
+    night.wait(seconds=5)
+    assert night.jobs() == {}
+    night.wait(minutes=4)
+    assert (list(night.jobs()), night.sections()["waiting"]) == ([second], {first: "Its agent has stalled."})
+    night.board.edit(second, lane="backlog")
+    assert night.shift()["state"] == "finished"
 
 
 def test_the_third_bounce_goes_to_the_human_who_can_have_it_tried_again(night):

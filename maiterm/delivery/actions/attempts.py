@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from maiterm.common.errors import Refused
-from maiterm.common.protocol import Hold
+from maiterm.common.protocol import HOST_STOPPED, Hold
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.models import Host, Tab
 from maiterm.delivery import queries
@@ -90,7 +90,7 @@ def unconfirm_forgotten(*, host: Host, in_flight: Collection[int], receipts: Col
     """A host that has just connected will never report on an attempt that it does not remember."""
     sending = queries.all_messages().filter(tab__host=host, state=State.SENDING)
     for message in sending.exclude(pk__in=in_flight).exclude(reference__in=receipts):
-        unconfirm(actor=SYSTEM, message=message, attempt=message.attempt, detail="Its host stopped while typing it.")
+        unconfirm(actor=SYSTEM, message=message, attempt=message.attempt, detail=HOST_STOPPED)
 
 
 def received(*, actor: Actor, tab: Tab, references: Collection[str]) -> None:

@@ -44,7 +44,7 @@ def _watch(message: Message, now: datetime) -> None:
 
 
 def _unconfirm(message: Message) -> None:
-    detail = "Its host was lost." if message.tab.has_terminal else "The tool reply that carried it may not have left."
+    detail = queries.HOST_LOST if message.tab.has_terminal else "The tool reply that carried it may not have left."
     attempts.unconfirm(actor=SYSTEM, message=message, attempt=message.attempt, detail=detail)
 
 

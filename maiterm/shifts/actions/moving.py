@@ -1,12 +1,15 @@
 """The sweep: it compares a shift's rows with what should be, and makes the difference."""
 
 from datetime import datetime
+from typing import Any
 
 from maiterm.common import worktree_names
 from maiterm.core.actions.lifecycle import close_tab
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.models import Tab
+from maiterm.delivery.actions.outbox import cancel_message, submit_message
 from maiterm.delivery.models import Message
+from maiterm.delivery.queries import due_messages
 from maiterm.shifts import messages, planning
 from maiterm.shifts.actions.records import (
     become,
@@ -20,8 +23,8 @@ from maiterm.shifts.actions.records import (
 )
 from maiterm.shifts.models import Assignment, Shift
 from maiterm.shifts.planning import Activity, Stage, Standing, State
-from maiterm.shifts.queries.shifts import revivable
-from maiterm.shifts.queries.standing import assignments_of, standing_of
+from maiterm.shifts.queries.shifts import revivable, under_way_on_tab
+from maiterm.shifts.queries.standing import assignments_of, cut_short, standing_of
 from tasks_app.lanes import Lane
 from tasks_app.queries.history import history_of
 from tasks_app.queries.rows import task_in
@@ -33,6 +36,8 @@ def advance(shift: Shift, *, now: datetime) -> None:
         for failed in revivable(shift.pk):
             if failed.task and failed.task.stored_lane != Lane.BLOCKED:  # somebody has helped its agent
                 enter(shift, failed, Stage.WORKING, detail="", unread=False)
+        for message in cut_short(shift.pk):
+            submit_message(actor=SYSTEM, message=message)
         while True:
             assignments = {each.pk: each for each in assignments_of(shift)}
             standing = standing_of(shift, list(assignments.values()), now)
@@ -45,6 +50,16 @@ def advance(shift: Shift, *, now: datetime) -> None:
         could_go_on = assignments or (shift.begun and shift.until and standing.starts_left)
         if shift.state == State.FINISHED and shift.watched and not (could_go_on or revivable(shift.pk)):
             save_shift(shift, "put_away", watched=False)
+
+
+def on_message_resending(*, message: Message, **_: Any) -> None:
+    """A reminder that waits behind it would follow the turn that it starts, and be untrue by then."""
+    for assignment in under_way_on_tab(message.tab_id):
+        for reminder in due_messages().filter(
+            tab=message.tab, kind=messages.SHIFT.name, text=messages.nudge(assignment)
+        ):
+            cancel_message(actor=SYSTEM, message=reminder, outcome="An earlier message was sent again.")
+            save_assignment(assignment.shift, assignment, nudged=False)
 
 
 def fail(shift: Shift, assignment: Assignment, why: str, *, output: str = "") -> None:

@@ -7,12 +7,14 @@ from django.db.models import QuerySet
 
 from approvals_app.queries.stalls import standing
 from followups_app.queries.follow_ups import awaits_approval, pending
-from maiterm.common.protocol import AgentState
+from maiterm.common.protocol import HOST_STOPPED, AgentState, Hold
 from maiterm.common.stalls import Cause
 from maiterm.core.access import can_change
 from maiterm.core.models import Launch, Tab
 from maiterm.core.prepared import prepared
 from maiterm.delivery.models import Message
+from maiterm.delivery.queries import HOST_LOST, all_messages
+from maiterm.shifts.messages import SHIFT
 from maiterm.shifts.models import Assignment, Shift
 from maiterm.shifts.planning import Stage, Standing, State, Worker
 from maiterm.shifts.queries.shifts import IN_HAND, pools_of, under_way
@@ -24,6 +26,7 @@ from tasks_app.lanes import Lane
 RESTING_AFTER = timedelta(seconds=15)
 NO_CAP = 10**9
 _BETWEEN_TURNS = (AgentState.IDLE, AgentState.EXITED)
+_HOLDS_FOR_A_HUMAN = (Hold.DRAFT, Hold.LEFT_OVER, Hold.NO_SUBMIT_KEY, Hold.UNRECOGNISED, Hold.TMUX_FAILED)
 
 
 def assignments_of(shift: Shift) -> list[Assignment]:
@@ -56,10 +59,14 @@ def starts_left_of(shift: Shift, now: datetime) -> int:
 
 def workers_of(shift: Shift, assignments: list[Assignment], now: datetime) -> list[Worker]:
     if not (tabs := {each.tab.pk: each.tab for each in assignments if each.tab}):
-        awaiting, unstarted, stalls = [], {}, {}
+        unsent, unstarted, stalls = [], {}, {}
     else:
-        awaiting, unstarted = _awaiting_a_message(shift.pk, now), dict(_unstarted(shift.pk))
+        unsent, unstarted = _unsent(shift.pk, now), dict(_unstarted(shift.pk))
         stalls = {stall.tab_id: stall for stall in standing() if stall.tab_id in tabs}
+    written_to = {tab_id for tab_id, _, _ in unsent}
+    held_up = {
+        tab_id for tab_id, alert, hold in unsent if alert == Message.Alert.STALLED and hold in _HOLDS_FOR_A_HUMAN
+    }
     quiet = [tab.pk for tab in tabs.values() if tab.agent in _BETWEEN_TURNS]
     follow_ups = list(pending().filter(tab__in=quiet, paused=False)) if quiet else []
     scheduled = {each.tab_id for each in follow_ups if not awaits_approval(each)}
@@ -86,13 +93,13 @@ def workers_of(shift: Shift, assignments: list[Assignment], now: datetime) -> li
             gone=why_gone(shift, each),
             unstarted=unstarted.get(each.tab_id or 0, ""),
             blocked=asking or bool(tab and tab.state != Tab.State.OPEN),
-            busy=running and (not idle or each.tab_id in awaiting),
+            busy=running and (not idle or each.tab_id in written_to),
             scheduled=each.tab_id in scheduled,
             resting=resting,
             nudged=each.nudged,
             recovering=recovering,
-            stuck=not recovering and (stall is not None or at_a_dialog),
-            broken=each.tab_id in awaiting or bool(stall and stall.cause in (Cause.ERROR, Cause.EXITED)),
+            stuck=not recovering and (stall is not None or at_a_dialog or each.tab_id in held_up),
+            broken=each.tab_id in written_to or bool(stall and stall.cause in (Cause.ERROR, Cause.EXITED)),
             limited=each.pool.runtime in limited,
         )
 
@@ -126,9 +133,19 @@ def _tabs(shift_id: int) -> QuerySet[Assignment, int]:
 
 
 @prepared
-def _awaiting_a_message(shift_id: int, now: datetime) -> QuerySet[Message, int]:
+def _unsent(shift_id: int, now: datetime) -> QuerySet[Message, tuple[int, str, str]]:
     unsent = Message.objects.filter(state__in=[Message.State.DUE, Message.State.SENDING], due_at__lte=now)
-    return unsent.filter(tab__in=_tabs(shift_id)).values_list("tab_id", flat=True)
+    return unsent.filter(tab__in=_tabs(shift_id)).values_list("tab_id", "alert", "hold")
+
+
+@prepared
+def cut_short(shift_id: int) -> QuerySet[Message]:
+    """Its own messages that a dying host left in an input box, and that the next host has seen there.
+
+    Not one that was sent again: that may have had its Enter since it was seen.
+    """
+    left = all_messages().filter(state=Message.State.UNCONFIRMED, in_box=True, insisted=False, kind=SHIFT.name)
+    return left.filter(outcome__in=[HOST_STOPPED, HOST_LOST], tab__in=_tabs(shift_id), tab__state=Tab.State.OPEN)
 
 
 @prepared

@@ -5,6 +5,9 @@ from dataclasses import replace
 import pytest
 
 from tests.support.agents.clis import REFUSAL
+from tests.support.agents.real_agent import START_SECONDS, RealAgent
+from tests.support.night import Shift, add_task
+from tests.support.repositories import repository
 
 pytestmark = [pytest.mark.agents, pytest.mark.timeout(600)]
 
@@ -98,6 +101,18 @@ def test_a_message_whose_host_died_halfway_through_it_goes_in_whole_with_one_cli
         maiterm.post(button["path"])
         real.tab.wait_for_follow_up(follow_up)
         assert real.finish_turn(text, since=since).prompts[-1].count("Count crate") == 150
+
+
+@pytest.mark.parametrize("setup", ["claude"], indirect=True)
+def test_a_shift_finishes_the_prompt_that_its_host_died_in(setup, maiterm):
+    repository(maiterm.folder)
+    task = add_task(maiterm, "Count", "\n".join(f"Count crate {number}." for number in range(150)))
+    shift = Shift(maiterm, "claude", "--", *setup.cli.arguments, environment=setup.environment)
+    real = RealAgent(shift.wait_for(lambda: shift.tab_of(task), "its tab"), setup.cli, setup.model)
+    real.tab.wait_for(lambda: "Count crate" in real.tab.screen(), "the first lines", START_SECONDS)
+    maiterm.kill_host()
+    assert real.finish_turn("Count crate 149.").prompts[-1].count("Count crate") == 150
+    assert "resent" in [change["action"] for change in maiterm.rows(f"projects/{real.tab.project}/changes/")]
 
 
 @pytest.mark.parametrize("real", ["claude"], indirect=True)
