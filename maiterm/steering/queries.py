@@ -19,7 +19,8 @@ from maiterm.stack.actions.lookups import look_up
 from maiterm.steering import controls
 from maiterm.steering.actions import SAID
 
-_FRAME = re.compile(rf"^⟦{SAID.label}⟧ *\n|\n⟦END {REFERENCE.pattern}⟧$", re.MULTILINE)
+_END = re.compile(rf"⟦END ({REFERENCE.pattern})⟧")
+_FRAME = re.compile(rf"^⟦{SAID.label}⟧ *\n|\n{_END.pattern}$", re.MULTILINE)
 _GAP = re.compile(r"\n(?: *\n){2,}")
 _ON_THEIR_WAY = Q(state__in=(Message.State.DUE, Message.State.SENDING, Message.State.UNCONFIRMED))
 _LOG_LAG = timedelta(seconds=5)  # Claude Code may end a turn before it writes the prompt down
@@ -49,7 +50,7 @@ def _said(tab: Tab) -> QuerySet[Message]:
 def _each_once(logged: list[Turn], tab: Tab) -> tuple[list[Turn], list[Message]]:
     """The turns, and the messages that wait. The CLI's log and the receipt tell of a message in either order.
 
-    A prompt is logged even if a hook refuses it, so until its receipt comes only a reply shows that it arrived.
+    A hook may yet refuse a prompt that is logged, so until its receipt comes only a reply shows that it arrived.
     One that is due after a reply has been sent again.
     """
     just_delivered = Q(delivered_at__gt=timezone.now() - _LOG_LAG)
@@ -70,7 +71,7 @@ def _each_once(logged: list[Turn], tab: Tab) -> tuple[list[Turn], list[Message]]
 
 
 def _references(turn: Turn) -> set[str]:
-    return set(REFERENCE.findall(turn["prompt"]))
+    return set(_END.findall(turn["prompt"]))
 
 
 def _context(tokens: int, window: int) -> dict[str, Any] | None:

@@ -1,4 +1,4 @@
-"""The CLI's log and the receipt tell of a message in either order, and the log keeps one that a hook refused."""
+"""The CLI's log and the receipt tell of a message in either order."""
 
 from datetime import timedelta
 
@@ -79,6 +79,12 @@ def test_the_same_words_said_twice_are_shown_twice(tab, api, log, say):
     log(WORDS)
     say("sending")
     assert shown(api, tab) == ([WORDS, WORDS], ["sending"])
+
+
+def test_a_prompt_that_only_quotes_its_reference_does_not_stand_for_it(tab, api, log, say):
+    say("unconfirmed")
+    log(question := f"Did you get {Message.objects.get().reference}?", "No")
+    assert shown(api, tab) == ([question], ["unconfirmed"])
 
 
 def test_a_prompt_that_joins_two_messages_keeps_the_delivered_one(tab, api, log, say):

@@ -13,6 +13,8 @@ from maiterm.host.runtimes.base import Said
 
 # What the CLIs put in the user's place: context in tags, a project's instructions, and the mark of an Esc.
 _NOT_TYPED = re.compile(r"<[a-z]+[-_ ][a-z_ -]+>|# AGENTS\.md instructions|\[Request interrupted by user")
+# These follow a prompt that was logged, and that a hook then kept from the model. A "blocked" one is never logged.
+_STOPPED = ("Operation stopped by hook", "Agent execution stopped")
 _CLAUDE_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _GEMINI_WINDOW = 2**20
 
@@ -34,15 +36,19 @@ def _typed(content: object) -> str:
 
 def claude(lines: Iterable[dict[str, Any]]) -> Iterator[Said]:
     """Each block of a reply has a line, and each of those repeats the reply's count of tokens."""
+    unanswered = ""
     for line in lines:
         message, attached, at = line.get("message") or {}, line.get("attachment") or {}, line.get("timestamp", "")
         if line.get("isSidechain") or line.get("isMeta") or line.get("isCompactSummary"):
             continue
         if line.get("type") == "user":
-            yield Said(prompt=_typed(message.get("content")), at=at)
+            yield Said(prompt=_typed(message.get("content")), at=at, key=(unanswered := line.get("uuid", "")))
         elif attached.get("type") == "queued_command":
             yield Said(prompt=_typed(attached.get("prompt")), at=at)
+        elif line.get("type") == "system" and str(line.get("content")).startswith(_STOPPED):
+            yield Said(key=unanswered)
         elif line.get("type") == "assistant":
+            unanswered = ""
             yield Said(reply=files.text_of(message.get("content")).strip(), at=at)
             tokens = sum((message.get("usage") or {}).get(name) or 0 for name in _CLAUDE_TOKENS)
             yield Said(tokens=tokens, key=message.get("id", ""))
@@ -62,12 +68,17 @@ def codex(lines: Iterable[dict[str, Any]]) -> Iterator[Said]:
 
 def gemini(lines: Iterable[dict[str, Any]]) -> Iterator[Said]:
     """It logs a message again whenever that gains something."""
+    unanswered = ""
     for line in lines:
         for message in line.get("$set", {}).get("messages") or [line]:
             key, at = message.get("id", ""), message.get("timestamp", "")
             if message.get("type") == "user":
+                unanswered = key
                 yield Said(prompt=_typed(message.get("displayContent") or message.get("content")), at=at, key=key)
+            elif message.get("type") == "info" and files.text_of(message.get("content")).startswith(_STOPPED):
+                yield Said(key=unanswered)
             elif message.get("type") == "gemini":
+                unanswered = ""
                 reply, tokens = files.text_of(message.get("content")), (message.get("tokens") or {}).get("total", 0)
                 yield Said(reply=reply.strip(), at=at, tokens=tokens, window=_GEMINI_WINDOW, key=key)
 

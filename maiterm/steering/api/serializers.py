@@ -31,11 +31,14 @@ class ContextSerializer(Serializer):
     words = serializers.CharField()
 
 
-class ConversationSerializer(Serializer):
+class UnsaidSerializer(Serializer):
+    waiting = MessageSerializer(many=True, help_text="What you have said that the agent is not known to have.")
+
+
+class ConversationSerializer(UnsaidSerializer):
     turns = TurnSerializer(many=True, help_text="Oldest first.")
     shortened = serializers.BooleanField(help_text="Earlier ones are left out.")
     context = ContextSerializer(allow_null=True)  # type: ignore[assignment]
-    waiting = MessageSerializer(many=True, help_text="What you have said that the agent is not known to have.")
 
 
 class ScreenSerializer(Serializer):

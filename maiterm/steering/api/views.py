@@ -15,10 +15,17 @@ from maiterm.steering.api.serializers import (
     SaidSerializer,
     SayInput,
     ScreenSerializer,
+    UnsaidSerializer,
 )
 
 
 class Say(ApiView):
+    @extend_schema(responses=UnsaidSerializer)
+    def get(self, request: Request, id: int) -> Response:
+        """The words that wait for the agent. Unlike the conversation, this needs no host."""
+        waiting = queries.unsaid(tab_for(self.user, id))
+        return Response(UnsaidSerializer({"waiting": waiting}, context={"user": self.user}).data)
+
     @extend_schema(request=SayInput, responses=SaidSerializer)
     def post(self, request: Request, id: int) -> Response:
         """Have your words typed to the agent, which is restarted if it has exited."""

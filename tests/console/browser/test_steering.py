@@ -45,6 +45,14 @@ def test_a_chat_says_what_holds_your_words_and_gets_past_each_dialog(maiterm, ch
     tab.do("close")
 
 
+def test_words_that_wait_are_shown_with_no_host_to_read_from(start, chat_of, windows):
+    windows.expect_error("status of 409")
+    page = chat_of(start().tab)
+    say(page, "Count the pears")
+    expect(page.locator(".unsaid")).to_contain_text("Count the pears")
+    expect(button(page.locator(".unsaid"), "Withdraw")).to_be_visible()
+
+
 def test_the_reply_to_an_answer_restarts_an_exited_agent(maiterm, start, windows):
     worker = start(terminal=True)
     worker.ask(*worker.create("Prune"), "Which tree?", options=["The pear", "The plum"])

@@ -1,8 +1,13 @@
 """What became of a prompt, by lines that are cut down from the real CLIs' logs."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from maiterm.host import conversations
 from maiterm.host.receipts import Verdict, judge
+from maiterm.host.runtimes import transcripts
+from maiterm.host.turns import Turn
 
 REFERENCE = "mt-0123456789ab"
 TEXT = f"⟦FOLLOW-UP⟧ Count.\n⟦END {REFERENCE}⟧"
@@ -41,6 +46,26 @@ def test_a_prompt_is_taken_once_it_is_logged_and_not_refused(runtime, users_file
     earlier = users_file("log", lines=[CLAUDE_BLOCKED, CODEX_ENDED, GEMINI_STOPPED]).read_text()
     log = users_file("log", earlier, lines=lines)
     assert judge(runtime(name).entries(str(log), offset=len(earlier), environment=environment), REFERENCE) == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "kept"),
+    [
+        ("claude", [CLAUDE_PROMPT, CLAUDE_STOPPED], 0),
+        ("claude", [CLAUDE_PROMPT, CLAUDE_STOPPED, CLAUDE_PROMPT], 1),
+        ("claude", [CLAUDE_PROMPT, CLAUDE_BLOCKED], 1),
+        ("claude", [CLAUDE_PROMPT, {"type": "assistant"}, CLAUDE_STOPPED], 1),
+        ("gemini", [GEMINI_PROMPT, GEMINI_STOPPED], 0),
+        ("gemini", [GEMINI_PROMPT, GEMINI_STOPPED, GEMINI_PROMPT], 1),
+        ("gemini", [GEMINI_PROMPT, {"type": "gemini", "content": "Yes."}, GEMINI_STOPPED], 1),
+    ],
+)
+def test_a_prompt_that_a_hook_stopped_is_no_part_of_the_conversation(name, lines, kept):
+    logged = [line | {"uuid": f"line {number}", "id": f"line {number}"} for number, line in enumerate(lines)]
+    reader = SimpleNamespace(valid_session=bool, conversation=lambda *_, **__: getattr(transcripts, name)(logged))
+    record = SimpleNamespace(session_id=ID, working_folder="", variables={})
+    found = conversations.read(SimpleNamespace(runtime=reader, record=record, turn=Turn()))
+    assert [turn["prompt"] for turn in found["turns"]] == [TEXT] * kept
 
 
 def test_a_session_that_was_never_prompted_cannot_be_resumed(runtime, users_file, environment, tmp_path):

@@ -166,6 +166,7 @@ async function chat(id, waiting) {
   const named = (name) => tab.actions.filter((each) => each.name === name).map(asButton)[0]?.action;
   const watchable = named("say") && tab.runtime && tab.agent !== "exited";
   const [said, screen] = await Promise.all([throughHost(`tabs/${id}/conversation/`), watchable && throughHost(`tabs/${id}/screen/`)]);
+  const unsaid = said.waiting ?? (await get(`tabs/${id}/say/`)).waiting;
   const asking = cards.filter((card) => card.tab === tab.id && card.kind === "permission");
   const keys = asking.length ? [] : (screen?.actions ?? []).map(asButton);
   return {
@@ -173,8 +174,8 @@ async function chat(id, waiting) {
     here: tab,
     verbs: [actionsOf(tab, ["say", "interrupt"])],
     on_chat: "page",
-    silent: said.turns?.length === 0 && !said.waiting.length,
-    unsaid: said.waiting?.map((message) => ({ ...message, ...actionsOf(message, ["dismiss"]) })),
+    silent: said.turns?.length === 0 && !unsaid.length,
+    unsaid: unsaid.map((message) => ({ ...message, ...actionsOf(message, ["dismiss"]) })),
     cards: asking.map(asCard),
     screen,
     keys,
