@@ -226,6 +226,7 @@ class MessageRow(TypedDict):
     urgent: bool
     due_at: float
     insisted: NotRequired[bool]
+    only_finish: NotRequired[bool]
 
 
 class Claimed(TypedDict):

@@ -51,6 +51,9 @@ class Message(models.Model):
     insisted = models.BooleanField(
         default=False, db_default=False, help_text="A human wants it now, so a usage limit does not hold it."
     )
+    only_finish = models.BooleanField(
+        default=False, db_default=False, help_text="Its host may go on where it was cut off, but not paste it afresh."
+    )
     outcome = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(default=timezone.now)

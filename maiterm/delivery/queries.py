@@ -144,6 +144,8 @@ def offers_for(host: Host) -> list[wire.MessageRow]:
             }
             if message.insisted:
                 offers[lane]["insisted"] = True
+            if message.only_finish:
+                offers[lane]["only_finish"] = True
     return list(offers.values())
 
 

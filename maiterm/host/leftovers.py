@@ -33,6 +33,11 @@ def in_box(pasted: Pasted | None, look: Look) -> bool:
     return shown == text or (untouched and pasted.reference in shown and text.endswith(shown))
 
 
+def as_it_was_left(pasted: Pasted | None, look: Look) -> bool:
+    """Stricter than `in_box`: no key has been pressed since, so even a folded paste can be nobody else's."""
+    return pasted is not None and look.last_key_at == pasted.last_key_at and in_box(pasted, look)
+
+
 def review(link: Link, tab: Tab, look: Look) -> None:
     """Keep the server told whether a message that was given up on can still be submitted."""
     pasted, now = tab.turn.pasted, time.monotonic()

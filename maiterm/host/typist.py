@@ -36,6 +36,7 @@ class Claim:
     urgent: bool
     text: str
     reference: str
+    only_finish: bool = False
 
 
 class Interrupted(Exception):
@@ -84,8 +85,11 @@ class Typist:
         look = await self._look()
         if hold_for(tab, look, urgent=self._claim.urgent, message=self._claim.message):
             raise Interrupted
+        if self._claim.only_finish and not leftovers.as_it_was_left(tab.turn.pasted, look):
+            self._touched = True  # by the attempt before
+            raise Interrupted(f"{HOST_STOPPED} Its terminal has changed since, so it was not finished.")
         wakes = tab.agent is AgentState.IDLE
-        if tab.turn.pasted and look.reading.box is not Box.EMPTY:  # from the last attempt, and the human asks for it
+        if tab.turn.pasted and look.reading.box is not Box.EMPTY:  # from the last attempt
             self._touched = True
             await self._paste_rest(tab.turn.pasted, done=look.pieces_pasted)
         else:

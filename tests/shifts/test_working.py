@@ -122,14 +122,31 @@ def test_a_prompt_that_a_dead_host_left_in_the_box_is_submitted_with_no_reminder
     assert ["still Active" in text for text in night.host.deliver()] == [True]
 
 
-def test_a_prompt_is_submitted_for_its_owner_only_once(night):
+def test_a_prompt_is_only_finished_and_never_pasted_afresh_until_its_owner_asks(night):
     task = night.board.add()
     night.start()
     message = leave_in_the_box(night, task, HOST_STOPPED)
     night.wait(seconds=1)
-    assert cut_short(night, HOST_LOST) == message  # perhaps after Enter
+    night.host.request("message.release", id=message, attempt=2)
+    assert [offer.get("only_finish") for offer in night.host.section("messages")] == [True]
+    cut_short(night, f"{HOST_STOPPED} Its terminal has changed since.")
     night.wait(seconds=1)
-    assert night.get(f"messages/{message}/")["state"] == "unconfirmed"
+    assert (night.host.section("messages"), night.kinds()) == ([], ["alert"])
+    night.post(f"messages/{message}/resend/")
+    assert [offer.get("only_finish") for offer in night.host.section("messages")] == [None]
+
+
+@pytest.mark.parametrize(("agent", "hold"), [("starting", "unrecognised"), ("busy", "draft")])
+def test_an_agent_that_is_slow_to_start_or_in_a_turn_keeps_its_place_whatever_holds_its_message(night, agent, hold):
+    first, _ = night.board.add("First"), night.board.add("Second")
+    night.start(agents=1)
+    night.report(first)
+    night.restart()
+    night.host.request("tab.report", tab=night.board[first]["tab"], agent=agent)
+    night.host.request("message.held", id=night.host.section("messages")[0]["id"], reason=hold)
+    for _ in range(2):
+        night.wait(minutes=4)
+    assert (night.jobs(), list(night.sections()["under_way"])) == ({}, [first])
 
 
 @pytest.mark.parametrize("hold", ["left_over", "draft", "no_submit_key"])

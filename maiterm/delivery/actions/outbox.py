@@ -78,7 +78,9 @@ def resend_message(*, actor: Actor, message: Message) -> Message:
         controls.RESEND.check(actor, message)
         signals.message_resending.send(Message, message=message, actor=actor)
         afresh = {"expires_at": timezone.now() + Message.LIFETIME, "stuck_since": None, "insisted": True, **NO_ALERT}
-        make_due_again(message, actor, "resent", **afresh, **_hold_ahead(message.tab, kind_of(message)))
+        make_due_again(
+            message, actor, "resent", only_finish=False, **afresh, **_hold_ahead(message.tab, kind_of(message))
+        )
     return message
 
 
@@ -87,6 +89,13 @@ def submit_message(*, actor: Actor, message: Message) -> None:
     with locked(message, actor) as message:
         controls.SUBMIT.check(actor, message)
         resend_message(actor=actor, message=message)
+
+
+def finish_message(*, message: Message) -> None:
+    """Have the host go on where it was cut off. If anyone has been at the tab since, it is unconfirmed again."""
+    with locked(message, SYSTEM) as message:
+        signals.message_resending.send(Message, message=message, actor=SYSTEM)
+        make_due_again(message, SYSTEM, "resent", only_finish=True, stuck_since=None, **NO_ALERT)
 
 
 def hurry_message(*, actor: Actor, message: Message) -> None:

@@ -153,7 +153,8 @@ class Delivery:
             link.report(wire.message_release(id=row["id"], attempt=row["attempt"]))
             raise
         self._spent.add(_attempt(row))
-        return Claim(row["id"], row["attempt"], row["urgent"], claimed["text"], claimed["reference"])
+        only_finish = row.get("only_finish", False)
+        return Claim(row["id"], row["attempt"], row["urgent"], claimed["text"], claimed["reference"], only_finish)
 
     def _expect_receipts(self, tab: Tab, look: Look | None) -> None:
         """An agent may queue a message for as long as its turn runs, so only idle time counts against a receipt."""

@@ -7,7 +7,7 @@ from maiterm.common import worktree_names
 from maiterm.core.actions.lifecycle import close_tab
 from maiterm.core.actors import SYSTEM, Actor
 from maiterm.core.models import Tab
-from maiterm.delivery.actions.outbox import cancel_message, submit_message
+from maiterm.delivery.actions.outbox import cancel_message, finish_message
 from maiterm.delivery.models import Message
 from maiterm.delivery.queries import due_messages
 from maiterm.shifts import messages, planning
@@ -37,7 +37,7 @@ def advance(shift: Shift, *, now: datetime) -> None:
             if failed.task and failed.task.stored_lane != Lane.BLOCKED:  # somebody has helped its agent
                 enter(shift, failed, Stage.WORKING, detail="", unread=False)
         for message in cut_short(shift.pk):
-            submit_message(actor=SYSTEM, message=message)
+            finish_message(message=message)
         while True:
             assignments = {each.pk: each for each in assignments_of(shift)}
             standing = standing_of(shift, list(assignments.values()), now)

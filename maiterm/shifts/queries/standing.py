@@ -26,7 +26,7 @@ from tasks_app.lanes import Lane
 RESTING_AFTER = timedelta(seconds=15)
 NO_CAP = 10**9
 _BETWEEN_TURNS = (AgentState.IDLE, AgentState.EXITED)
-_HOLDS_FOR_A_HUMAN = (Hold.DRAFT, Hold.LEFT_OVER, Hold.NO_SUBMIT_KEY, Hold.UNRECOGNISED, Hold.TMUX_FAILED)
+_HOLDS_FOR_A_HUMAN = (Hold.DRAFT, Hold.LEFT_OVER, Hold.NO_SUBMIT_KEY, Hold.TMUX_FAILED)
 
 
 def assignments_of(shift: Shift) -> list[Assignment]:
@@ -98,7 +98,7 @@ def workers_of(shift: Shift, assignments: list[Assignment], now: datetime) -> li
             resting=resting,
             nudged=each.nudged,
             recovering=recovering,
-            stuck=not recovering and (stall is not None or at_a_dialog or each.tab_id in held_up),
+            stuck=not recovering and (stall is not None or at_a_dialog or (idle and each.tab_id in held_up)),
             broken=each.tab_id in written_to or bool(stall and stall.cause in (Cause.ERROR, Cause.EXITED)),
             limited=each.pool.runtime in limited,
         )
@@ -140,11 +140,8 @@ def _unsent(shift_id: int, now: datetime) -> QuerySet[Message, tuple[int, str, s
 
 @prepared
 def cut_short(shift_id: int) -> QuerySet[Message]:
-    """Its own messages that a dying host left in an input box, and that the next host has seen there.
-
-    Not one that was sent again: that may have had its Enter since it was seen.
-    """
-    left = all_messages().filter(state=Message.State.UNCONFIRMED, in_box=True, insisted=False, kind=SHIFT.name)
+    """Its own messages that a dying host left in an input box, and that the next host has seen there."""
+    left = all_messages().filter(state=Message.State.UNCONFIRMED, in_box=True, kind=SHIFT.name)
     return left.filter(outcome__in=[HOST_STOPPED, HOST_LOST], tab__in=_tabs(shift_id), tab__state=Tab.State.OPEN)
 
 

@@ -48,9 +48,10 @@ class Stage:
         await self.server.hears("tab.report", tab=opened["tab"], agent="idle")
         return SimpleNamespace(tab=self.host.tabs.get(opened["tab"]), transcript=transcript)
 
-    async def offer(self, id, text, *, attempt=0, urgent=False):
+    async def offer(self, id, text, *, attempt=0, urgent=False, **more):
         self.texts[id] = text
-        await self.server.send("messages", [{"id": id, "attempt": attempt, "tab": 1, "urgent": urgent, "due_at": 0}])
+        row = {"id": id, "attempt": attempt, "tab": 1, "urgent": urgent, "due_at": 0}
+        await self.server.send("messages", [row | more])
 
     async def delivered(self, id):
         await self.server.hears("message.received", references=[f"mt-{id:012}"])
@@ -194,6 +195,7 @@ async def cut_short(stage, monkeypatch, text, *, lines):
     monkeypatch.setattr(stage.host.tabs.get(1).runtime, "pastes", lambda text: text.splitlines(keepends=True))
     with monkeypatch.context() as patch:
         patch.setattr(panes, "paste", paste_some)
+        patch.setattr(panes, "press_enter", lambda *_: asyncio.sleep(0, False))
         await stage.offer(1, text)
         await stage.server.hears("message.left", id=1, in_box=True)
 
@@ -300,6 +302,23 @@ async def test_half_a_message_is_a_draft_once_a_key_may_have_moved_the_cursor(st
     await stage.offer(1, "One\nTwo", attempt=1)
     await stage.server.hears("message.held", id=1, reason="draft")
     assert len(stage.transcript.entries("paste")) == 1
+
+
+async def test_a_message_that_is_only_to_be_finished_goes_in_whole(stage, monkeypatch):
+    await cut_short(stage, monkeypatch, "One\nTwo", lines=1)
+    await stage.offer(1, "One\nTwo", attempt=1, only_finish=True)
+    await stage.delivered(1)
+    assert stage.transcript.prompts() == ["One\nTwo\nEND mt-000000000001"]
+
+
+@pytest.mark.parametrize(("lines", "key"), [(1, b"\r"), (1, b"\x03"), (3, b"\x1b[D")], ids=["sent", "cleared", "moved"])
+async def test_it_is_not_finished_once_a_human_has_been_at_it(stage, keyboard, monkeypatch, lines, key):
+    await cut_short(stage, monkeypatch, "One\nTwo", lines=lines)
+    os.write(keyboard, key)
+    await eventually(lambda: stage.transcript.entries("key"))
+    await stage.offer(1, "One\nTwo", attempt=1, only_finish=True)
+    assert "not finished" in (await stage.server.hears("message.unconfirmed", id=1, attempt=1))["detail"]
+    assert (len(stage.transcript.entries("paste")), len(stage.transcript.entries("key"))) == (lines, 1)
 
 
 async def test_copy_mode_holds_until_it_has_been_left_alone(stage, monkeypatch):
