@@ -8,7 +8,7 @@ from maiterm.delivery.models import Message
 
 # message, actor, changed (the names of the fields; none for a new message)
 message_changed = Signal()
-# message, actor. A human is about to have it typed again.
+# message, actor. A human is about to have it typed again, or a shift to have it finished.
 message_resending = Signal()
 # message. It now needs a human; sent once for each cause.
 alert_raised = Signal()

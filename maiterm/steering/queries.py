@@ -55,23 +55,20 @@ def _each_once(logged: list[Turn], tab: Tab) -> tuple[list[Turn], list[Message]]
     """
     just_delivered = Q(delivered_at__gt=timezone.now() - _LOG_LAG)
     messages = list(_said(tab).filter(_ON_THEIR_WAY | just_delivered))
-    in_log = {reference for turn in logged for reference in _references(turn)}
-    answered = {reference for turn in logged if turn["reply"] for reference in _references(turn)}
+    turns = [(turn, set(_END.findall(turn["prompt"]))) for turn in logged]
+    in_log = {reference for _, references in turns for reference in references}
+    answered = {reference for turn, references in turns if turn["reply"] for reference in references}
     waiting: list[Message] = []
     unlogged: list[Turn] = []
     for message in messages:
-        if message.state != Message.State.DELIVERED:
-            if message.state == Message.State.DUE or message.reference not in answered:
-                waiting.append(message)
-        elif message.reference not in in_log:
-            unlogged.append({"prompt": message.text, "reply": "", "at": None})
+        if message.state == Message.State.DELIVERED:
+            if message.reference not in in_log:
+                unlogged.append({"prompt": message.text, "reply": "", "at": None})
+        elif message.state == Message.State.DUE or message.reference not in answered:
+            waiting.append(message)
     unsure = {message.reference for message in waiting}
-    kept = [turn for turn in logged if turn["reply"] or not _references(turn) or _references(turn) - unsure]
+    kept = [turn for turn, references in turns if turn["reply"] or not references or references - unsure]
     return kept + unlogged, waiting
-
-
-def _references(turn: Turn) -> set[str]:
-    return set(_END.findall(turn["prompt"]))
 
 
 def _context(tokens: int, window: int) -> dict[str, Any] | None:

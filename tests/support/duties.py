@@ -43,9 +43,9 @@ class FakeLink:
 
 
 @asynccontextmanager
-async def running(duty, home, link=None):
+async def running(duty, home, link=None, tabs=()):
     link = link or FakeLink()
-    task = asyncio.create_task(duty.run(SimpleNamespace(home=home, tabs=(), link=link, local=LocalSocket(home))))
+    task = asyncio.create_task(duty.run(SimpleNamespace(home=home, tabs=tabs, link=link, local=LocalSocket(home))))
     try:
         yield link
     finally:

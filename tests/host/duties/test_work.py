@@ -2,9 +2,10 @@ import asyncio
 from types import SimpleNamespace
 
 from maiterm.common import wire
+from maiterm.common.home import Home
 from maiterm.common.protocol import AgentState
 from maiterm.host.duties import work
-from tests.support.duties import FakeLink, eventually
+from tests.support.duties import FakeLink, eventually, running
 
 
 class SlowLink(FakeLink):
@@ -38,30 +39,22 @@ async def test_a_task_is_read_again_when_its_agent_dies_in_a_turn_and_not_before
     tab.agent, tab.agent_since = AgentState.IDLE, 1
     link.answers.release()
     link.send(wire.WORKS.name, [{"task": 1, "step": 1, "tab": 1, "trail": trail_in(tmp_path)}])
-    duty = asyncio.create_task(work.run(SimpleNamespace(link=link, tabs=OneTab([tab]))))
-    try:
+    async with running(work, Home(tmp_path), link, tabs=OneTab([tab])):
         await eventually(lambda: link.reports)
         tab.agent, tab.agent_since = AgentState.BUSY, 2
         await asyncio.sleep(0.1)
         tab.agent = AgentState.EXITED  # which leaves `agent_since` as it was
         await eventually(lambda: len(reads) == 2)
         assert reads == [AgentState.IDLE, AgentState.EXITED]
-    finally:
-        duty.cancel()
-        await asyncio.gather(duty, return_exceptions=True)
 
 
 async def test_readings_do_not_pile_up_ahead_of_other_reports_while_the_server_is_slow(tmp_path):
     link, trail = SlowLink(), trail_in(tmp_path)
     link.send(wire.WORKS.name, [{"task": task, "step": 1, "tab": None, "trail": trail} for task in range(1, 11)])
-    duty = asyncio.create_task(work.run(SimpleNamespace(link=link, tabs={})))
-    try:
+    async with running(work, Home(tmp_path), link, tabs={}):
         await eventually(lambda: link.reports)
         await asyncio.sleep(0.3)
         assert len(link.reports) <= 2
         for _ in range(10):
             link.answers.release()
         await eventually(lambda: len(link.reports) == 10)
-    finally:
-        duty.cancel()
-        await asyncio.gather(duty, return_exceptions=True)
