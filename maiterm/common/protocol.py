@@ -20,14 +20,20 @@ TAB_VARIABLES_PREFIX = "MAITERM_TAB"
 # What a condition finds its agent's value in.
 VALUE_VARIABLE = "MAITERM_VALUE"
 
-# Each message's frame holds one random reference. Finding it in a prompt hook's text is the proof of delivery.
+# Each message has one random reference. Anyone may mention it, so only its frame's last line is proof of delivery.
 REFERENCE = re.compile(r"mt-[0-9a-f]{12}")
+_LAST_LINE = "⟦END {}⟧"
+FRAME_END = re.compile(_LAST_LINE.format(f"({REFERENCE.pattern})"))
 # Why a message is unconfirmed, whether the host could still say so or the server finds it out.
 HOST_STOPPED = "Its host stopped while typing it."
 
 # Permission requests that are not for leave to use a tool. Claude Code's names, which other runtimes borrow.
 QUESTION_TOOL = "AskUserQuestion"
 PLAN_TOOL = "ExitPlanMode"
+
+
+def frame_end(reference: str) -> str:
+    return _LAST_LINE.format(reference)
 
 
 def socket_url(server: str, path: str) -> str:

@@ -8,6 +8,7 @@ import re
 from datetime import datetime
 
 from maiterm.common import limits
+from maiterm.common.protocol import frame_end
 from maiterm.common.text import printable
 from maiterm.delivery.kinds import kind_of
 from maiterm.delivery.models import Message
@@ -21,7 +22,7 @@ def frame(message: Message, now: datetime) -> str:
     heading = defuse(kind.heading(message, now))
     body = printable(message.text) if message.by_human else defuse(message.text)
     lines = [f"⟦{kind.label}⟧ {heading}".rstrip(), body.strip("\n"), *_quoted(message)]
-    return "\n".join([*lines, f"⟦END {message.reference}⟧"])
+    return "\n".join([*lines, frame_end(message.reference)])
 
 
 def defuse(text: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from maiterm.common import wire
-from maiterm.common.protocol import REFERENCE
+from maiterm.common.protocol import FRAME_END, frame_end
 from maiterm.common.text import shorten
 from maiterm.host import leftovers
 from maiterm.host.link import Link
@@ -33,7 +33,7 @@ def judge(entries: Iterable[Entry], reference: str) -> Verdict | None:
     """None while the log does not say. A prompt can be logged and then stopped, before the model is asked."""
     verdict = None
     for entry in entries:
-        if entry.kind is EntryKind.PROMPT and reference in entry.text:
+        if entry.kind is EntryKind.PROMPT and frame_end(reference) in entry.text:
             verdict = Verdict(taken=True)
         elif entry.kind is EntryKind.REFUSED:
             return Verdict(taken=False, reason=entry.text)
@@ -68,7 +68,7 @@ def hear(link: Link, tab: Tab, event: Event, *, log_size: int) -> None:
         for earlier in turn.heard.values():
             earlier.alone = False
         turn.prompt = Prompt(event.log, log_size, alone=not turn.in_turn)
-        references = sorted(set(REFERENCE.findall(event.prompt)))
+        references = sorted(set(FRAME_END.findall(event.prompt)))
         turn.heard |= dict.fromkeys(references, turn.prompt)
     elif event.kind in SIGNS_OF_A_TURN and turn.heard and not (event.subagent or event.interrupted):
         answered = {reference: Verdict(taken=True) for reference, prompt in turn.heard.items() if prompt.alone}
@@ -77,7 +77,7 @@ def hear(link: Link, tab: Tab, event: Event, *, log_size: int) -> None:
 
 def hear_late(link: Link, tab: Tab, event: Event, *, log_size: int) -> None:
     """From an agent that has gone since."""
-    for reference in sorted(set(REFERENCE.findall(event.prompt))):
+    for reference in sorted(set(FRAME_END.findall(event.prompt))):
         if not event.log or judge(entries_since(tab, Prompt(event.log, log_size)), reference) == Verdict(taken=True):
             link.report(wire.message_received(tab=tab.id, references=[reference]))
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from maiterm.common import lookup_wire
 from maiterm.common.lookup_wire import Turn
-from maiterm.common.protocol import REFERENCE
+from maiterm.common.protocol import FRAME_END
 from maiterm.common.text import printable
 from maiterm.core.actors import Actor
 from maiterm.core.models import Tab
@@ -19,8 +19,7 @@ from maiterm.stack.actions.lookups import look_up
 from maiterm.steering import controls
 from maiterm.steering.actions import SAID
 
-_END = re.compile(rf"⟦END ({REFERENCE.pattern})⟧")
-_FRAME = re.compile(rf"^⟦{SAID.label}⟧ *\n|\n{_END.pattern}$", re.MULTILINE)
+_FRAME = re.compile(rf"^⟦{SAID.label}⟧ *\n|\n{FRAME_END.pattern}$", re.MULTILINE)
 _GAP = re.compile(r"\n(?: *\n){2,}")
 _ON_THEIR_WAY = Q(state__in=(Message.State.DUE, Message.State.SENDING, Message.State.UNCONFIRMED))
 _LOG_LAG = timedelta(seconds=5)  # Claude Code may end a turn before it writes the prompt down
@@ -55,7 +54,7 @@ def _each_once(logged: list[Turn], tab: Tab) -> tuple[list[Turn], list[Message]]
     """
     just_delivered = Q(delivered_at__gt=timezone.now() - _LOG_LAG)
     messages = list(_said(tab).filter(_ON_THEIR_WAY | just_delivered))
-    turns = [(turn, set(_END.findall(turn["prompt"]))) for turn in logged]
+    turns = [(turn, set(FRAME_END.findall(turn["prompt"]))) for turn in logged]
     in_log = {reference for _, references in turns for reference in references}
     answered = {reference for turn, references in turns if turn["reply"] for reference in references}
     waiting: list[Message] = []

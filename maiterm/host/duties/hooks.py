@@ -11,7 +11,7 @@ from typing import cast
 from maiterm.common import local_wire, wire
 from maiterm.common.errors import Refused
 from maiterm.common.home import write_private
-from maiterm.common.protocol import REFERENCE, AgentState
+from maiterm.common.protocol import FRAME_END, AgentState
 from maiterm.host import hook, places, receipts
 from maiterm.host.daemon import Host
 from maiterm.host.runtimes import files
@@ -97,7 +97,7 @@ class Hooks:
             return False
         self._heard.append((tab.key, call["at"]))
         stranger = event.session_id in self._strangers and event.session_id != tab.record.session_id
-        if not stranger or REFERENCE.search(event.prompt):
+        if not stranger or FRAME_END.search(event.prompt):
             hear = receipts.hear if call["launch"] == tab.record.launch else receipts.hear_late
             hear(self._host.link, tab, event, log_size=call.get("log_size", 0))
             self.follow_prompts(tab)

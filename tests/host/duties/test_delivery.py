@@ -36,7 +36,7 @@ class Stage:
         }
 
     def claim(self, id, attempt):
-        return {"result": {"text": f"{self.texts[id]}\nEND mt-{id:012}", "reference": f"mt-{id:012}"}}
+        return {"result": {"text": f"{self.texts[id]}\n⟦END mt-{id:012}⟧", "reference": f"mt-{id:012}"}}
 
     async def open(self):
         transcript = Transcript(self.folder / f"{time.time_ns()}.jsonl")
@@ -114,6 +114,17 @@ async def test_the_server_hears_of_the_turn_before_the_receipt_and_so_sees_no_id
     await stage.delivered(1)
     heard = [args.get("agent") or request for request, args in stage.server.heard]
     assert "busy" in heard[: heard.index("message.received")]
+
+
+async def test_a_prompt_that_only_mentions_a_message_is_no_receipt_for_it(stage):
+    await stage.offer(1, "Did mt-000000000002 arrive? Its last line was [END mt-000000000002].")
+    await stage.delivered(1)
+    await stage.offer(3, "Carry on")
+    await stage.delivered(3)
+    assert [each["references"] for each in stage.server.all("message.received")] == [
+        ["mt-000000000001"],
+        ["mt-000000000003"],
+    ]
 
 
 async def test_an_attempt_that_stale_rows_still_list_is_not_claimed_again(stage):
@@ -209,7 +220,7 @@ async def test_a_paste_that_was_cut_short_is_finished_when_the_message_is_sent_a
     await stage.server.hears("message.held", id=2, reason="left_over")
     await stage.offer(1, text, attempt=1)
     await stage.delivered(1)
-    assert stage.transcript.prompts() == [f"{text}\nEND mt-000000000001"]
+    assert stage.transcript.prompts() == [f"{text}\n⟦END mt-000000000001⟧"]
 
 
 async def test_a_piece_that_never_reached_tmux_is_not_counted_as_pasted(stage, monkeypatch):
@@ -308,7 +319,7 @@ async def test_a_message_that_is_only_to_be_finished_goes_in_whole(stage, monkey
     await cut_short(stage, monkeypatch, "One\nTwo", lines=1)
     await stage.offer(1, "One\nTwo", attempt=1, only_finish=True)
     await stage.delivered(1)
-    assert stage.transcript.prompts() == ["One\nTwo\nEND mt-000000000001"]
+    assert stage.transcript.prompts() == ["One\nTwo\n⟦END mt-000000000001⟧"]
 
 
 @pytest.mark.parametrize(("lines", "key"), [(1, b"\r"), (1, b"\x03"), (3, b"\x1b[D")], ids=["sent", "cleared", "moved"])
@@ -347,7 +358,7 @@ async def test_a_long_message_can_be_pasted_line_by_line(stage, monkeypatch):
     monkeypatch.setattr(stage.host.tabs.get(1).runtime, "pastes", lambda text: text.splitlines(keepends=True))
     await stage.offer(1, "One;\n\n\tthree #{pane_id} \x1b[201~")
     await stage.delivered(1)
-    assert stage.transcript.texts("paste") == ["One;\n", "\n", "\tthree #{pane_id} [201~\n", "END mt-000000000001"]
+    assert stage.transcript.texts("paste") == ["One;\n", "\n", "\tthree #{pane_id} [201~\n", "⟦END mt-000000000001⟧"]
 
 
 async def test_a_woken_turn_that_stops_short_is_reported_until_it_goes_on(stage, monkeypatch):

@@ -37,6 +37,7 @@ GEMINI_STOPPED = {"type": "info", "content": "Agent execution stopped: No."}
         ("codex", [CODEX_ENDED], Verdict(False)),
         ("codex", [CODEX_ENDED, CODEX_PROMPT], TAKEN),
         ("gemini", [GEMINI_PROMPT], TAKEN),
+        ("gemini", [{"type": "user", "content": [{"text": f"Did {REFERENCE} arrive?"}]}], None),
         ("gemini", [{"type": "warning", "content": "Agent execution blocked: No."}], Verdict(False, "No.")),
         ("gemini", [GEMINI_PROMPT, GEMINI_STOPPED], Verdict(False, "No.")),
         ("gemini", [GEMINI_PROMPT, {"type": "gemini", "content": "Yes."}, GEMINI_STOPPED], TAKEN),
