@@ -5,6 +5,7 @@ from collections import deque
 
 # A card may have gone, or changed, since it was read.
 _OVERTAKEN = ["not_found", "already_answered", "host_away", "host_silent", "not_in_box", "not_open", "not_failed"]
+_OVERTAKEN += ["cannot_resend"]  # a shift finishes its own cut-off prompt, and may be first
 
 
 class Phone:
