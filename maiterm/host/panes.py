@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from maiterm.host.runtimes.keys import ENTER
 from maiterm.host.tabs import AGENT_OPTION, Pane, Tab
-from maiterm.host.tmux import Tmux, TmuxFailed
+from maiterm.host.tmux import Tmux, TmuxFailed, TmuxSilent
 
 DEFAULT_SIZE = (120, 40)
 LAST_LINES = 1000
@@ -187,8 +187,11 @@ async def _if_it_takes_keys(
     able = f"#{{?pane_in_mode,0,#{{?pane_dead,0,#{{&&:{is_ours(tab)},{permitted}}}}}}}"
     aimed = [command.replace(" ", f" -t {tab.pane.id} ", 1) for command in commands]
     action = " ; ".join([*aimed, "display-message -p typed"])  # one that fails drops those after it
-    check = ["if-shell", "-F", "-t", tab.pane.id, able, action]
-    return await tmux.batch(*filter(None, [first, check]), stdin=stdin) == "typed\n"
+    check = ["if-shell", "-F", "-t", tab.pane.id, able, action, "display-message -p declined"]
+    said = await tmux.batch(*filter(None, [first, check]), stdin=stdin)
+    if said not in ("typed\n", "declined\n"):  # a tmux that is told to end does so with status 0
+        raise TmuxSilent("tmux stopped before it said whether it had sent the keys.")
+    return said == "typed\n"
 
 
 async def leave_copy_mode(tmux: Tmux, pane: Pane) -> None:

@@ -15,7 +15,7 @@ from maiterm.host.latest import Latest
 from maiterm.host.records import Record
 from maiterm.host.runtimes.base import Runtime
 from maiterm.host.runtimes.registry import find_runtime
-from maiterm.host.tmux import Tmux, TmuxFailed, TmuxLost, TmuxSilent
+from maiterm.host.tmux import Tmux, TmuxDied, TmuxFailed, TmuxLost, TmuxSilent
 from maiterm.host.turns import Turn
 
 logger = logging.getLogger(__name__)
@@ -162,6 +162,8 @@ async def _list_panes(tmux: Tmux) -> list[str]:
     while True:
         try:
             return (await tmux.run("list-panes", "-a", "-F", columns)).splitlines()
+        except TmuxDied:  # and its panes with it
+            return []
         except TmuxSilent:
             await asyncio.sleep(1)  # taking a slow tmux for a missing one would start its agents a second time
         except TmuxLost:

@@ -31,6 +31,10 @@ class TmuxSilent(TmuxFailed):
     """tmux did not say whether it acted, so keys may have been typed."""
 
 
+class TmuxDied(TmuxSilent):
+    """Its server went away during the command."""
+
+
 class TmuxLost(TmuxFailed):
     """tmux and its agents run, out of reach."""
 
@@ -94,7 +98,8 @@ class Tmux:
                 client.kill()
         if client.returncode != 0:
             said = complaint.decode(errors="replace").strip().partition("\n")[0]
-            raise TmuxFailed(f"tmux said: {said}.") if said else TmuxSilent("tmux stopped without a word.")
+            failure = TmuxDied if said.startswith("server exited") else TmuxFailed
+            raise failure(f"tmux said: {said}.") if said else TmuxSilent("tmux stopped without a word.")
         return output.decode(errors="replace")
 
 

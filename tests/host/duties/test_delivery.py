@@ -4,6 +4,7 @@ import asyncio
 import os
 import pty
 import time
+from contextlib import suppress
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -75,7 +76,8 @@ async def stage(tmp_path, monkeypatch):
         finally:
             running.cancel()
             await asyncio.gather(running, return_exceptions=True)
-            await host.tmux.run("kill-server")
+            with suppress(TmuxFailed):  # a test may have killed it
+                await host.tmux.run("kill-server")
             if host.tmux.socket.parent.is_symlink():
                 host.tmux.socket.parent.unlink()
 
@@ -150,6 +152,22 @@ async def test_when_tmux_fails_a_message_is_due_again_only_if_no_key_can_have_be
     await stage.server.hears(outcome, id=1)
     assert [name for name, _ in stage.server.heard if name.startswith("message.")] == ["message.claim", outcome]
     assert bool(stage.host.tabs.get(1).turn.pasted) == (failure is TmuxSilent)
+
+
+@pytest.mark.parametrize("dies", ["server", "client"])
+async def test_a_paste_during_which_tmux_dies_is_not_taken_for_one_that_it_refused(stage, monkeypatch, dies):
+    batch = stage.host.tmux.batch
+
+    async def dying(*commands, stdin=""):
+        if "Look at CI" not in stdin:
+            return await batch(*commands, stdin=stdin)
+        await batch(*commands, *[["run-shell", "kill -KILL #{pid}"]] * (dies == "server"), stdin=stdin)
+        return ""  # at SIGTERM a client leaves with status 0, and without what it had yet to print
+
+    monkeypatch.setattr(stage.host.tmux, "batch", dying)
+    await stage.offer(1, "Look at CI")
+    await eventually(lambda: stage.server.all("message.unconfirmed") or stage.server.all("message.release"))
+    assert not stage.server.all("message.release")
 
 
 async def test_a_paste_that_tmux_refused_is_not_tried_again_at_once_and_says_why(stage, monkeypatch):
