@@ -8,7 +8,7 @@ import re
 from datetime import datetime
 
 from maiterm.common import limits
-from maiterm.common.protocol import frame_end
+from maiterm.common.protocol import FRAME_END, frame_end
 from maiterm.common.text import printable
 from maiterm.delivery.kinds import kind_of
 from maiterm.delivery.models import Message
@@ -20,7 +20,7 @@ _BRACKETS = str.maketrans("⟦⟧〚〛", "[][]")
 def frame(message: Message, now: datetime) -> str:
     kind = kind_of(message)
     heading = defuse(kind.heading(message, now))
-    body = printable(message.text) if message.by_human else defuse(message.text)
+    body = _unframed(printable(message.text)) if message.by_human else defuse(message.text)
     lines = [f"⟦{kind.label}⟧ {heading}".rstrip(), body.strip("\n"), *_quoted(message)]
     return "\n".join([*lines, frame_end(message.reference)])
 
@@ -28,6 +28,11 @@ def frame(message: Message, now: datetime) -> str:
 def defuse(text: str) -> str:
     """For text that no human wrote: it can neither attach a file nor pass for our frame."""
     return _MENTION.sub(r"\\@", printable(text).translate(_BRACKETS))
+
+
+def _unframed(text: str) -> str:
+    """Another message's last line would be taken for its receipt."""
+    return FRAME_END.sub(lambda end: end[0].translate(_BRACKETS), text)
 
 
 def _quoted(message: Message) -> list[str]:
