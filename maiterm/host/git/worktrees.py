@@ -14,6 +14,7 @@ from maiterm.host.git.running import GitFailed, attempt, commit_of, git, paths, 
 
 # git reads every worktree's files as it adds or removes one, and fails on another that is half made.
 _lock = threading.RLock()
+_BEING_MADE = "initializing"  # git's own reason for locking one, until its files are all there
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,9 @@ def ensure(home: Home, checkout: Path, name: str, start: str) -> Path:
     path, branch = Path(names.path_of(str(checkout), name)), names.branch_of(name)
     with _lock:
         if (path / ".git").is_file():
+            if _lock_on(path) == _BEING_MADE:  # a commit there would delete the files that git had yet to write
+                git(path, "reset", "--quiet", "--hard")
+                git(path, "worktree", "unlock", str(path))
             return path
         if commit_of(checkout, f"refs/heads/{branch}"):
             raise Refused("branch_taken", f"There is already a branch {branch}. Merge and delete it, or rename it.")
@@ -103,7 +107,7 @@ def describe(path: Path) -> Worktree:
         branch=git(path, "branch", "--show-current"),
         changed=len(status),
         commits=int(git(path, "rev-list", "--count", *tips, "--not", f"--exclude={own}", "--branches")),
-        locked=any(each.get("worktree") == str(path) and "locked" in each for each in _registered(path)),
+        locked=_lock_on(path) is not None,
     )
 
 
@@ -126,6 +130,11 @@ def remove_if_safe(path: Path) -> bool:
 def checked_out_in(checkout: Path, ref: str) -> str:
     """The folder that has this branch, or ""."""
     return next((each["worktree"] for each in _registered(checkout) if each.get("branch") == ref), "")
+
+
+def _lock_on(path: Path) -> str | None:
+    """The reason for which it is locked, which may be empty; or None."""
+    return next((each.get("locked") for each in _registered(path) if each.get("worktree") == str(path)), None)
 
 
 def _registered(folder: Path) -> list[dict[str, str]]:
