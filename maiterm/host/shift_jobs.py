@@ -11,6 +11,7 @@ from pathlib import Path
 from maiterm.common import wire, worktree_names
 from maiterm.common.errors import Refused
 from maiterm.common.protocol import AgentState
+from maiterm.common.text import shorten
 from maiterm.common.wire import JobResult
 from maiterm.host import conversations, recipes
 from maiterm.host.daemon import Host
@@ -22,6 +23,7 @@ from maiterm.host.scripts.runner import Result, Runner
 CHECKOUT_VARIABLE = "MAITERM_MAIN_CHECKOUT"
 _LOOK_SECONDS = 5
 _FILES_NAMED = 20
+_SAID_WIDTH = 300  # the server shortens a long detail, and the advice at its end must survive that
 
 
 class CommandFailed(Exception):
@@ -82,10 +84,16 @@ class Jobs:
         return JobResult("merged", f"Merged into {self._branch}, which is now at {tip[:10]}. {checked}", sha=tip)
 
     async def _bounce(self, job: wire.ShiftJob, tip: str, failure: CommandFailed) -> JobResult:
-        await to_thread(merging.begin_merge, path := self._worktree(job), tip)
+        refusal = await to_thread(merging.begin_merge, path := self._worktree(job), tip)
         behind = await to_thread(merging.update_submodules, path)
+        merge = (
+            f"git would not begin the merge in the worktree: “{shorten(refusal, _SAID_WIDTH)}” Put that right, and run "
+            f"`git merge {self._branch}` if you can."
+            if refusal
+            else "The merge with the shift's branch is begun in the worktree, so only the files need editing."
+        )
         advice = " Run `git submodule update` first, or you will undo another task's work." * bool(behind)
-        return JobResult("bounced", failure.detail + advice, failure.output)
+        return JobResult("bounced", f"{shorten(failure.detail, _SAID_WIDTH * 2)} {merge}{advice}", failure.output)
 
     async def _check(self, merged: str) -> None:
         """The bench was set up for an earlier commit, and this one may need more: a new dependency, say."""

@@ -45,8 +45,8 @@ def nudge(assignment: Assignment) -> str:
 def bounce(assignment: Assignment) -> str:
     return (
         f"Task #{assignment.number} is Active again. {assignment.detail}\n"
-        "The merge with the shift's branch is begun in your worktree, so you need only edit; keep both sides' intent. "
-        f"Then set the task to review again. This was try {assignment.bounces} of {BOUNCES_ALLOWED}."
+        "Keep both sides' intent, and then set the task to review again. "
+        f"This was try {assignment.bounces} of {BOUNCES_ALLOWED}."
     )
 
 

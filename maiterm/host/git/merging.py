@@ -58,9 +58,7 @@ def commit_all(path: Path, subject: str, tip: str) -> tuple[str, int]:
     git(path, "add", "--all")
     added = set(paths(path, "diff", "--cached", "-z", "--name-only", "--diff-filter=A"))
     for name, blob in _left_by_set_up(path).items():
-        if name in added or (
-            blob and attempt(path, "rev-parse", "-q", "--verify", f":0:{name}").stdout.strip() == blob
-        ):
+        if (name in added or (blob and _blob(path, ":0", name) == blob)) and not _came_with_the_merge(path, name):
             git(path, "reset", "--quiet", "HEAD", "--", name)
     if commit_of(path, "MERGE_HEAD") or not holds(path, "diff", "--cached", "--quiet", _WITH_SUBMODULES):
         git(path, *identity(path), "commit", "--quiet", "--no-verify", "--allow-empty", "-m", subject)
@@ -69,10 +67,15 @@ def commit_all(path: Path, subject: str, tip: str) -> tuple[str, int]:
     return head, int(git(path, "rev-list", "--count", f"{tip}..{head}")) * changes
 
 
-def begin_merge(path: Path, tip: str) -> None:
-    """In the agent's worktree. git refuses if that would touch anything that is not committed."""
-    if not commit_of(path, "MERGE_HEAD"):
-        attempt(path, *identity(path), "merge", "--no-commit", "--no-ff", tip, expected=(0, 1, 2, 128))
+def begin_merge(path: Path, tip: str) -> str:
+    """In the agent's worktree. Gives git's words if it refuses, as for anything uncommitted that is in the way."""
+    if commit_of(path, "MERGE_HEAD"):
+        return ""
+    for name, blob in _in_the_way(path, tip).items():
+        if (path / name).is_file() and git(path, "hash-object", "--", name) == blob:
+            git(path, "checkout", "--quiet", "HEAD", "--", name)  # it holds nothing of the agent's
+    begun = attempt(path, *identity(path), "merge", "--no-commit", "--no-ff", tip, expected=(0, 1, 2, 128))
+    return "" if not begun.returncode or commit_of(path, "MERGE_HEAD") else begun.stderr or begun.stdout
 
 
 def update_submodules(path: Path) -> list[str]:
@@ -107,6 +110,8 @@ class Bench:
         """The files that are in conflict."""
         with _bench_lock:
             tip, message = commit_of(self.path, "HEAD"), f"Merge: {subject}"
+            for name in _in_the_way(self.path, commit):
+                git(self.path, "clean", "--quiet", "-ff", "--", name)
             merged = holds(self.path, *identity(self.path), "merge", "--no-ff", "--no-verify", "-m", message, commit)
         if not merged:
             if conflicts := paths(self.path, "diff", "-z", "--name-only", "--diff-filter=U"):
@@ -167,6 +172,23 @@ def _mark(path: Path) -> Path:
 
 def _untracked(path: Path) -> list[str]:
     return paths(path, "ls-files", "-z", "--others", "--exclude-standard")
+
+
+def _blob(path: Path, revision: str, name: str) -> str:
+    return attempt(path, "rev-parse", "-q", "--verify", f"{revision}:{name}").stdout.strip()
+
+
+def _came_with_the_merge(path: Path, name: str) -> bool:
+    """Another task has committed it, and to leave it out would undo that."""
+    return _blob(path, "MERGE_HEAD", name) not in ("", _blob(path, "HEAD", name))
+
+
+def _in_the_way(path: Path, commit: str) -> dict[str, str]:
+    """Of what the set-up left, the files that a merge of `commit` would write."""
+    if not (left := _left_by_set_up(path)):
+        return {}
+    incoming = paths(path, "diff", "-z", "--name-only", "--no-renames", f"HEAD...{commit}")
+    return {name: left[name] for name in incoming if name in left}
 
 
 def _left_by_set_up(path: Path) -> dict[str, str]:

@@ -135,6 +135,32 @@ async def test_set_up_gets_the_named_variables_and_what_it_leaves_is_not_committ
     assert failure.value.output.strip() == "[$TOKEN]/"
 
 
+@pytest.mark.parametrize("theirs", ["pinned\n", "pinned anew\n"])
+async def test_a_file_that_the_set_up_changed_does_not_keep_the_merge_from_beginning(site, theirs):
+    commit(site.checkout, {"lock": "loose\n"})
+    site.row["setup"] = "echo pinned > lock"
+    await site.prepare("pear", "plum")
+    commit(site.path("pear"), {"lock": theirs})
+    assert (await site.land("pear", {"trees.txt": "apple\npear\n"})).outcome == "merged"
+    assert "is begun" in (await site.land("plum", {"trees.txt": "apple\nplum\n"})).detail
+    assert "<<<<<<<" in (site.path("plum") / "trees.txt").read_text()
+    assert (await site.land("plum", {"trees.txt": "apple\npear\nplum\n"}, bounced=True)).outcome == "merged"
+    assert site.merged("lock") == theirs.strip()
+
+
+async def test_a_merge_that_git_will_not_begin_is_not_said_to_be_begun(site):
+    site.row["setup"] = "echo mine > made"
+    await site.prepare("pear", "plum")
+    commit(site.path("pear"), {"made": "theirs"})
+    assert (await site.land("pear", {"trees.txt": "apple\npear\n"})).outcome == "merged"
+    bounce = await site.land("plum", {"trees.txt": "apple\nplum\n"})
+    assert ("is begun" in bounce.detail, "overwritten by merge: made" in bounce.detail) == (False, True)
+    (site.path("plum") / "made").unlink()
+    assert "is begun" in (await site.land("plum", {}, bounced=True)).detail
+    assert (await site.land("plum", {"trees.txt": "apple\npear\nplum\n"}, bounced=True)).outcome == "merged"
+    assert site.merged("made") == "theirs"
+
+
 async def test_at_its_end_only_the_worktrees_that_hold_nothing_go(site):
     await site.prepare("s1-1-empty", "s1-2-untracked", "s1-3-detached", "s1-4-open", "s11-5-another")
     (site.path("s1-2-untracked") / "notes").touch()
