@@ -3,8 +3,8 @@
 import asyncio
 import re
 import signal
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from maiterm.host.runtimes.keys import ENTER
@@ -61,18 +61,30 @@ def is_ours(tab: Tab) -> str:
 
 
 async def spawn(tmux: Tmux, tab: Tab, argv: Sequence[str], size: Sequence[int]) -> Pane:
-    """Start `argv` in the tab's pane if it still has one, so that whoever is attached stays, or in a new session."""
+    """Start `argv` in the tab's pane if it still has one, so that whoever is attached stays, or in a new session.
+
+    A start that tmux did not answer may have happened, so it is not made again.
+    """
     if tab.pane is not None:
-        with suppress(TmuxFailed):
-            if await tmux.run("display-message", "-p", "-t", tab.pane.id, is_ours(tab)) == "1\n":
+        with _unless_refused():
+            if await tmux.ask("display-message", "-p", "-t", tab.pane.id, is_ours(tab)) == "1\n":
                 return await _start(tmux, tab, tab.pane.id, ["respawn-pane", "-k", "-t", tab.pane.id, "--", *argv])
     create = ["new-session", "-d", "-s", tab.session, "-x", str(size[0]), "-y", str(size[1]), "--", *argv]
+    with _unless_refused():
+        return await _start(tmux, tab, f"={tab.session}:", create)
+    # A side pane has kept the session alive, or the tmux server was just leaving with its last session.
+    await remove(tmux, tab)
+    return await _start(tmux, tab, f"={tab.session}:", create)
+
+
+@contextmanager
+def _unless_refused() -> Iterator[None]:
     try:
-        return await _start(tmux, tab, f"={tab.session}:", create)
+        yield
+    except TmuxSilent:
+        raise
     except TmuxFailed:
-        # A side pane has kept the session alive, or the tmux server was just leaving with its last session.
-        await remove(tmux, tab)
-        return await _start(tmux, tab, f"={tab.session}:", create)
+        pass
 
 
 async def _start(tmux: Tmux, tab: Tab, target: str, command: Sequence[str]) -> Pane:
@@ -117,8 +129,8 @@ async def remains(tmux: Tmux, pane_id: str, key: str) -> Remains | None:
     columns = f"#{{{AGENT_OPTION}}},#{{pane_dead_status}},#{{pane_dead_signal}}"
     with suppress(TmuxFailed):
         for _ in range(STATUS_TRIES):
-            output = await tmux.run("show-buffer", "-b", _last_output(key))
-            owner, status, number = (await tmux.run("display-message", "-p", "-t", pane_id, columns)).strip().split(",")
+            output = await tmux.ask("show-buffer", "-b", _last_output(key))
+            owner, status, number = (await tmux.ask("display-message", "-p", "-t", pane_id, columns)).strip().split(",")
             if owner != key:
                 break
             if output != _NOT_YET:

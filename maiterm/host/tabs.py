@@ -15,13 +15,14 @@ from maiterm.host.latest import Latest
 from maiterm.host.records import Record
 from maiterm.host.runtimes.base import Runtime
 from maiterm.host.runtimes.registry import find_runtime
-from maiterm.host.tmux import Tmux, TmuxDied, TmuxFailed, TmuxLost, TmuxSilent
+from maiterm.host.tmux import Tmux, TmuxFailed, TmuxLost, TmuxSilent
 from maiterm.host.turns import Turn
 
 logger = logging.getLogger(__name__)
 
 # A pane option, set on the agent's pane alone, to the tab's key. Pane ids start again with each tmux server.
 AGENT_OPTION = "@maiterm_agent"
+_SECOND_LOOK_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,11 @@ class Tabs:
 
     async def find_panes(self, tmux: Tmux) -> None:
         """Adopt the panes that outlived the last host."""
-        for line in await _list_panes(tmux):
+        lines = await _list_panes(tmux)
+        if not lines and any(tab.record.launch for tab in self):  # their sessions would be killed, so make sure
+            await asyncio.sleep(_SECOND_LOOK_SECONDS)
+            lines = await _list_panes(tmux)
+        for line in lines:
             pane, pid, dead, key = line.split(" ")
             if tab := self.by_key(key):
                 tab.pane = Pane(pane, int(pid), dead == "1")
@@ -162,8 +167,6 @@ async def _list_panes(tmux: Tmux) -> list[str]:
     while True:
         try:
             return (await tmux.run("list-panes", "-a", "-F", columns)).splitlines()
-        except TmuxDied:  # and its panes with it
-            return []
         except TmuxSilent:
             await asyncio.sleep(1)  # taking a slow tmux for a missing one would start its agents a second time
         except TmuxLost:

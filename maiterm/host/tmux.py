@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from maiterm.common.environment import scrubbed
@@ -31,8 +32,8 @@ class TmuxSilent(TmuxFailed):
     """tmux did not say whether it acted, so keys may have been typed."""
 
 
-class TmuxDied(TmuxSilent):
-    """Its server went away during the command."""
+class TmuxDied(TmuxFailed):
+    """Its server went away, with every pane, perhaps after it had carried out the command."""
 
 
 class TmuxLost(TmuxFailed):
@@ -73,6 +74,12 @@ class Tmux:
 
     async def run(self, *words: str, stdin: str = "") -> str:
         return await self.batch(words, stdin=stdin)
+
+    async def ask(self, *words: str) -> str:
+        """For a command that changes nothing. An answer is also lost when the machine sleeps, so it asks twice."""
+        with suppress(TmuxSilent):
+            return await self.run(*words)
+        return await self.run(*words)
 
     async def batch(self, *commands: Sequence[str], stdin: str = "") -> str:
         """Run commands in one go, with no output from any pane read between them, and return what they print."""

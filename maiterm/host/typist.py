@@ -12,7 +12,7 @@ from maiterm.host.daemon import Host
 from maiterm.host.runtimes.base import Box
 from maiterm.host.screens import Look
 from maiterm.host.tabs import Tab
-from maiterm.host.tmux import TmuxFailed, TmuxSilent
+from maiterm.host.tmux import TmuxDied, TmuxFailed, TmuxSilent
 from maiterm.host.turns import Pasted
 
 STEP_SECONDS = 0.05
@@ -129,7 +129,7 @@ class Typist:
         try:
             self._touched = await panes.paste(self._host.tmux, tab, pieces[0], self._permit)
         except TmuxFailed as failure:
-            self._touched, self.tmux_refusal = isinstance(failure, TmuxSilent), failure.message
+            self._touched, self.tmux_refusal = isinstance(failure, TmuxSilent | TmuxDied), failure.message
             raise
         finally:
             if not self._touched:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import pty
+import signal
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -168,6 +169,47 @@ async def test_a_paste_during_which_tmux_dies_is_not_taken_for_one_that_it_refus
     await stage.offer(1, "Look at CI")
     await eventually(lambda: stage.server.all("message.unconfirmed") or stage.server.all("message.release"))
     assert not stage.server.all("message.release")
+
+
+def losing_one_answer(stage, monkeypatch, command, lost):
+    """tmux carries out the first such command, and the caller gets `lost()` in place of what it said."""
+    batch, seen = stage.host.tmux.batch, []
+
+    async def lossy(*commands, stdin=""):
+        said = await batch(*commands, stdin=stdin)
+        if commands[0][0] == command:
+            seen.append(said)
+            return lost() if len(seen) == 1 else said
+        return said
+
+    monkeypatch.setattr(stage.host.tmux, "batch", lossy)
+    return seen
+
+
+def silence():
+    raise TmuxSilent("tmux did not answer.")
+
+
+async def test_a_start_that_tmux_did_not_answer_is_not_made_again(stage, monkeypatch):
+    starts = losing_one_answer(stage, monkeypatch, "new-session", silence)
+    with pytest.raises(Refused, match="did not answer"):
+        await stage.open()
+    assert len(starts) == 1
+
+
+async def test_an_exit_is_known_for_what_it_was_though_tmux_missed_an_answer(stage, monkeypatch):
+    losing_one_answer(stage, monkeypatch, "show-buffer", silence)
+    os.kill(stage.host.tabs.get(1).pane.pid, signal.SIGKILL)
+    await stage.server.hears("tab.exited", tab=1)
+    assert "terminal is gone" not in stage.server.all("tab.exited")[0]["detail"]
+
+
+async def test_a_new_host_does_not_take_one_empty_answer_for_the_end_of_all_agents(stage, monkeypatch):
+    losing_one_answer(stage, monkeypatch, "list-panes", str)
+    tab = stage.host.tabs.get(1)
+    pane, tab.pane = tab.pane, None
+    await stage.host.tabs.find_panes(stage.host.tmux)
+    assert tab.pane == pane
 
 
 async def test_a_paste_that_tmux_refused_is_not_tried_again_at_once_and_says_why(stage, monkeypatch):
