@@ -1,6 +1,7 @@
 """A tab's own checkout. One is removed only when that loses nothing."""
 
 import hashlib
+import shlex
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -50,8 +51,8 @@ def ensure(home: Home, checkout: Path, name: str, start: str) -> Path:
     with _lock:
         if (path / ".git").is_file():
             if _lock_on(path) == _BEING_MADE:  # a commit there would delete the files that git had yet to write
-                git(path, "reset", "--quiet", "--hard")
-                git(path, "worktree", "unlock", str(path))
+                mend = f"git worktree remove --force --force {shlex.quote(str(path))} && git branch -D {branch}"
+                raise GitFailed("half_made", f"git has not finished making {path}. If it was cut short, run: {mend}")
             return path
         if commit_of(checkout, f"refs/heads/{branch}"):
             raise Refused("branch_taken", f"There is already a branch {branch}. Merge and delete it, or rename it.")

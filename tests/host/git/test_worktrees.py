@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from maiterm.common import worktree_names
@@ -114,19 +116,17 @@ def test_signing_and_a_failing_hook_do_not_matter_and_a_missing_filter_is_named_
     assert (worktrees.ensure(home, checkout, "7-prune", "HEAD") / "a.bin").read_text() == "y"
 
 
-def test_one_whose_making_was_killed_is_finished_before_it_is_used(home, checkout):
+def test_one_whose_making_was_killed_is_given_to_nobody(home, checkout):
     commit(checkout, {".gitattributes": "*.bin filter=large\n", "a.bin": "x", "z.txt": "Last"})
     git(checkout, "config", "filter.large.smudge", "kill -KILL 0")  # git has a process group of its own
     with pytest.raises(running.GitFailed):
         worktrees.ensure(home, checkout, "7-prune", "HEAD")
     git(checkout, "config", "filter.large.smudge", "cat")
-    with pytest.raises(running.GitFailed, match=r"index\.lock"):  # for all that we know, that git still runs
+    with pytest.raises(running.GitFailed, match="has not finished making") as refusal:
         worktrees.ensure(home, checkout, "7-prune", "HEAD")
-    (checkout / ".git/worktrees/7-prune/index.lock").unlink()
+    subprocess.run(refusal.value.message.partition("run: ")[2], shell=True, cwd=checkout, check=True)
     path = worktrees.ensure(home, checkout, "7-prune", "HEAD")
     assert (git(path, "status", "--porcelain"), (path / "z.txt").read_text()) == ("", "Last")
-    (path / "z.txt").write_text("Edited")
-    assert (worktrees.ensure(home, checkout, "7-prune", "HEAD") / "z.txt").read_text() == "Edited"
 
 
 def test_work_in_a_submodule_keeps_it(home, checkout, tmp_path):
