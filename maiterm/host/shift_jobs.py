@@ -23,7 +23,7 @@ from maiterm.host.scripts.runner import Result, Runner
 CHECKOUT_VARIABLE = "MAITERM_MAIN_CHECKOUT"
 _LOOK_SECONDS = 5
 _FILES_NAMED = 20
-_SAID_WIDTH = 300  # the server shortens a long detail, and the advice at its end must survive that
+_SAID_WIDTH = 250  # the server shortens a long detail, and the advice at its end must survive that
 
 
 class CommandFailed(Exception):
@@ -84,7 +84,8 @@ class Jobs:
         return JobResult("merged", f"Merged into {self._branch}, which is now at {tip[:10]}. {checked}", sha=tip)
 
     async def _bounce(self, job: wire.ShiftJob, tip: str, failure: CommandFailed) -> JobResult:
-        refusal = await to_thread(merging.begin_merge, path := self._worktree(job), tip)
+        undone = await to_thread(merging.undo_set_up, path := self._worktree(job), tip)
+        refusal = await to_thread(merging.begin_merge, path, tip)
         behind = await to_thread(merging.update_submodules, path)
         merge = (
             f"git would not begin the merge in the worktree: “{shorten(refusal, _SAID_WIDTH)}” Put that right, and run "
@@ -93,6 +94,8 @@ class Jobs:
             else "The merge with the shift's branch is begun in the worktree, so only the files need editing."
         )
         advice = " Run `git submodule update` first, or you will undo another task's work." * bool(behind)
+        if undone:
+            advice += f" The set-up's changes to {shorten(', '.join(undone), 100)} were undone; hand in none of them."
         return JobResult("bounced", f"{shorten(failure.detail, _SAID_WIDTH * 2)} {merge}{advice}", failure.output)
 
     async def _check(self, merged: str) -> None:

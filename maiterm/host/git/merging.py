@@ -57,23 +57,36 @@ def commit_all(path: Path, subject: str, tip: str) -> tuple[str, int]:
         raise Refused("unmerged", "Its worktree is in the middle of a rebase or a cherry-pick.")
     git(path, "add", "--all")
     added = set(paths(path, "diff", "--cached", "-z", "--name-only", "--diff-filter=A"))
+    merging = commit_of(path, "MERGE_HEAD")
+    theirs = _in_the_way(path, merging) if merging else {}  # to put these back as in HEAD would undo another task
     for name, blob in _left_by_set_up(path).items():
-        if (name in added or (blob and _blob(path, ":0", name) == blob)) and not _came_with_the_merge(path, name):
-            git(path, "reset", "--quiet", "HEAD", "--", name)
-    if commit_of(path, "MERGE_HEAD") or not holds(path, "diff", "--cached", "--quiet", _WITH_SUBMODULES):
+        if name in added or (blob and _blob(path, ":0", name) == blob):
+            git(path, "reset", "--quiet", merging if name in theirs else "HEAD", "--", name)
+    if merging or not holds(path, "diff", "--cached", "--quiet", _WITH_SUBMODULES):
         git(path, *identity(path), "commit", "--quiet", "--no-verify", "--allow-empty", "-m", subject)
     head = commit_of(path, "HEAD")
     changes = not holds(path, "diff", "--quiet", "--no-ext-diff", _WITH_SUBMODULES, f"{tip}...{head}")
     return head, int(git(path, "rev-list", "--count", f"{tip}..{head}")) * changes
 
 
+def undo_set_up(path: Path, tip: str) -> list[str]:
+    """Restore, and name, the files that a merge of `tip` would write and that only the set-up has changed."""
+    if commit_of(path, "MERGE_HEAD"):
+        return []
+    undone = [
+        name
+        for name, blob in _in_the_way(path, tip).items()
+        if _blob(path, "HEAD", name) and (path / name).is_file() and git(path, "hash-object", "--", name) == blob
+    ]
+    if undone:
+        git(path, "checkout", "--quiet", "HEAD", "--", *undone)
+    return undone
+
+
 def begin_merge(path: Path, tip: str) -> str:
     """In the agent's worktree. Gives git's words if it refuses, as for anything uncommitted that is in the way."""
     if commit_of(path, "MERGE_HEAD"):
         return ""
-    for name, blob in _in_the_way(path, tip).items():
-        if (path / name).is_file() and git(path, "hash-object", "--", name) == blob:
-            git(path, "checkout", "--quiet", "HEAD", "--", name)  # it holds nothing of the agent's
     begun = attempt(path, *identity(path), "merge", "--no-commit", "--no-ff", tip, expected=(0, 1, 2, 128))
     return "" if not begun.returncode or commit_of(path, "MERGE_HEAD") else begun.stderr or begun.stdout
 
@@ -176,11 +189,6 @@ def _untracked(path: Path) -> list[str]:
 
 def _blob(path: Path, revision: str, name: str) -> str:
     return attempt(path, "rev-parse", "-q", "--verify", f"{revision}:{name}").stdout.strip()
-
-
-def _came_with_the_merge(path: Path, name: str) -> bool:
-    """Another task has committed it, and to leave it out would undo that."""
-    return _blob(path, "MERGE_HEAD", name) not in ("", _blob(path, "HEAD", name))
 
 
 def _in_the_way(path: Path, commit: str) -> dict[str, str]:

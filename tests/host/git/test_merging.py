@@ -135,17 +135,22 @@ async def test_set_up_gets_the_named_variables_and_what_it_leaves_is_not_committ
     assert failure.value.output.strip() == "[$TOKEN]/"
 
 
-@pytest.mark.parametrize("theirs", ["pinned\n", "pinned anew\n"])
-async def test_a_file_that_the_set_up_changed_does_not_keep_the_merge_from_beginning(site, theirs):
+@pytest.mark.parametrize(("theirs", "set_up_again"), [("pinned", False), ("anew", False), ("anew", True), ("", True)])
+async def test_a_file_that_the_set_up_changed_neither_holds_up_the_merge_nor_lands(site, theirs, set_up_again):
     commit(site.checkout, {"lock": "loose\n"})
-    site.row["setup"] = "echo pinned > lock"
+    site.row["setup"] = "printf pinned > lock"
     await site.prepare("pear", "plum")
-    commit(site.path("pear"), {"lock": theirs})
+    if theirs:
+        commit(site.path("pear"), {"lock": theirs})
+    else:
+        (site.path("pear") / "lock").unlink()
     assert (await site.land("pear", {"trees.txt": "apple\npear\n"})).outcome == "merged"
-    assert "is begun" in (await site.land("plum", {"trees.txt": "apple\nplum\n"})).detail
+    bounce = await site.land("plum", {"trees.txt": "apple\nplum\n"})
+    assert ("is begun" in bounce.detail, "changes to lock were undone" in bounce.detail) == (True, True)
     assert "<<<<<<<" in (site.path("plum") / "trees.txt").read_text()
-    assert (await site.land("plum", {"trees.txt": "apple\npear\nplum\n"}, bounced=True)).outcome == "merged"
-    assert site.merged("lock") == theirs.strip()
+    mended = {"trees.txt": "apple\npear\nplum\n"} | ({"lock": "pinned"} if set_up_again else {})
+    assert (await site.land("plum", mended, bounced=True)).outcome == "merged"
+    assert git(site.checkout, "diff", "--name-only", "maiterm/pear", BRANCH) == "trees.txt"
 
 
 async def test_a_merge_that_git_will_not_begin_is_not_said_to_be_begun(site):
@@ -157,7 +162,8 @@ async def test_a_merge_that_git_will_not_begin_is_not_said_to_be_begun(site):
     assert ("is begun" in bounce.detail, "overwritten by merge: made" in bounce.detail) == (False, True)
     (site.path("plum") / "made").unlink()
     assert "is begun" in (await site.land("plum", {}, bounced=True)).detail
-    assert (await site.land("plum", {"trees.txt": "apple\npear\nplum\n"}, bounced=True)).outcome == "merged"
+    mended = {"trees.txt": "apple\npear\nplum\n", "made": "mine, moved back"}
+    assert (await site.land("plum", mended, bounced=True)).outcome == "merged"
     assert site.merged("made") == "theirs"
 
 
