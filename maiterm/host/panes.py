@@ -66,11 +66,11 @@ async def spawn(tmux: Tmux, tab: Tab, argv: Sequence[str], size: Sequence[int]) 
     A start that tmux did not answer may have happened, so it is not made again.
     """
     if tab.pane is not None:
-        with _unless_refused():
+        with _going_on_if_refused():
             if await tmux.ask("display-message", "-p", "-t", tab.pane.id, is_ours(tab)) == "1\n":
                 return await _start(tmux, tab, tab.pane.id, ["respawn-pane", "-k", "-t", tab.pane.id, "--", *argv])
     create = ["new-session", "-d", "-s", tab.session, "-x", str(size[0]), "-y", str(size[1]), "--", *argv]
-    with _unless_refused():
+    with _going_on_if_refused():
         return await _start(tmux, tab, f"={tab.session}:", create)
     # A side pane has kept the session alive, or the tmux server was just leaving with its last session.
     await remove(tmux, tab)
@@ -78,7 +78,7 @@ async def spawn(tmux: Tmux, tab: Tab, argv: Sequence[str], size: Sequence[int]) 
 
 
 @contextmanager
-def _unless_refused() -> Iterator[None]:
+def _going_on_if_refused() -> Iterator[None]:
     try:
         yield
     except TmuxSilent:
